@@ -1,0 +1,43 @@
+//! The nanomesh pack: its layout, reading, writing and validation, the page codec, and the CPU
+//! references for cut selection and deformation.
+//!
+//! A pack is a header, a [`Table`] that is used in place, and compressed [`Blob`]s: cluster
+//! pages, texture mips and voxels.
+//!
+//! ```no_run
+//! use nanomesh_format::Pack;
+//!
+//! let pack = Pack::open("dragon.nmpack")?;
+//! for mesh in pack.table().meshes.iter() {
+//!     let cut = pack.cut(mesh.geometry, |_, group| group.geometric_error > 0.001)?;
+//!     println!("{}: {} clusters within a millimetre", mesh.name, cut.len());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(target_endian = "big")]
+compile_error!("packs are little-endian and are used in place");
+
+#[macro_use]
+mod record;
+
+mod bounds;
+mod cut;
+mod error;
+mod file;
+pub mod page;
+mod pose;
+mod table;
+pub mod texels;
+pub mod voxels;
+
+pub use bounds::{Aabb, Cone, Sphere};
+pub use cut::{CutCluster, cut};
+pub use error::{PackError, PackErrorKind};
+pub use file::{
+    Compressed, EXTENSION, FileRange, MAGIC, Pack, PackBytes, PackWriter, Source, VERSION,
+    replace_file,
+};
+pub use pose::{Placement, Pose};
+pub use record::floats;
+pub use table::*;

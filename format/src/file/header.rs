@@ -1,0 +1,69 @@
+//! The first 48 bytes of a pack.
+
+use bytemuck::{Pod, Zeroable};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::PackErrorKind;
+use crate::error::require;
+
+/// The first bytes of every pack.
+pub const MAGIC: [u8; 8] = *b"NMPACK\r\n";
+/// The format version that this release writes.
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Header {
+    magic: [u8; 8],
+    version: u32,
+    reserved: u32,
+    pub file_size: u64,
+    pub table_size: u64,
+    pub table_checksum: u64,
+    checksum: u64,
+}
+
+impl Header {
+    /// A multiple of 16, so that the table after it is aligned in a map.
+    pub const SIZE: usize = size_of::<Self>();
+
+    pub fn new(table: &[u8], blob_bytes: u64) -> Self {
+        let header = Self {
+            magic: MAGIC,
+            version: VERSION,
+            reserved: 0,
+            file_size: (Self::SIZE + table.len()) as u64 + blob_bytes,
+            table_size: table.len() as u64,
+            table_checksum: xxh3_64(table),
+            checksum: 0,
+        };
+        Self { checksum: header.own_checksum(), ..header }
+    }
+
+    /// Reads the start of a file of `actual` bytes.
+    pub fn parse(start: &[u8], actual: u64) -> Result<Self, PackErrorKind> {
+        if !start.starts_with(&MAGIC) {
+            return Err(PackErrorKind::NotAPack);
+        }
+        let header: Self = bytemuck::try_pod_read_unaligned(start)
+            .map_err(|_| PackErrorKind::Length { expected: Self::SIZE as u64, actual })?;
+        if header.checksum != header.own_checksum() {
+            return Err(PackErrorKind::Checksum("the header".into()));
+        }
+        if header.version != VERSION {
+            return Err(PackErrorKind::Version(header.version));
+        }
+        if header.file_size != actual {
+            return Err(PackErrorKind::Length { expected: header.file_size, actual });
+        }
+        require!(
+            header.table_size <= actual - Self::SIZE as u64,
+            "the table lies outside the file"
+        );
+        Ok(header)
+    }
+
+    fn own_checksum(&self) -> u64 {
+        xxh3_64(&bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, checksum)])
+    }
+}

@@ -1,0 +1,14 @@
+//! The file around the table: header, blobs, and where the bytes come from.
+
+mod header;
+mod read;
+mod source;
+mod write;
+
+pub use header::{MAGIC, VERSION};
+pub use read::Pack;
+pub use source::{FileRange, Source};
+pub use write::{Compressed, PackBytes, PackWriter, replace_file};
+
+/// The ending of a pack's file name, without the dot.
+pub const EXTENSION: &str = "nmpack";

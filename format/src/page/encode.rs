@@ -1,0 +1,241 @@
+//! Quantizes clusters and codes them into planes.
+
+use glam::{Vec2, Vec3, Vec3A};
+
+use super::planes::{PLANES, Plane, PlaneWriter, zigzag};
+use super::quantize::{
+    EXPONENTS, extent, nearest, position_words, power_of_two, to_octahedral, uv_words,
+};
+use super::residuals::{self, Predictor, coding};
+use super::topology::TopologyEncoder;
+use super::{Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Streams};
+use crate::{Compressed, Cone, PageInfo};
+
+/// Beyond this level zstd only finds matches that cost more than the bytes they replace.
+const ZSTD_LEVEL: i32 = 1;
+
+/// How finely a geometry is quantized. Clusters that share vertices must share this too.
+#[derive(Clone, Copy, Debug)]
+pub struct Precision {
+    /// Positions are rounded to multiples of two to this power, and must stay under 2³⁰ of them.
+    pub position_exponent: i32,
+    /// The same for each UV set.
+    pub uv_exponents: [i32; 2],
+    /// Bits of each octahedral coordinate of normals and tangents, from 2 to 16.
+    pub normal_bits: u32,
+    /// No coordinate of a morph displacement exceeds this.
+    pub morph_scale: f32,
+}
+
+/// Encoded clusters, before compression.
+#[derive(Clone, Debug, Default)]
+pub struct EncodedClusters {
+    planes: [Vec<u8>; PLANES],
+    /// What they decode to.
+    pub info: PageInfo,
+}
+
+impl EncodedClusters {
+    /// Adds the clusters of `other` after these.
+    pub fn append(&mut self, other: &Self) {
+        self.planes
+            .iter_mut()
+            .zip(&other.planes)
+            .for_each(|(plane, more)| plane.extend_from_slice(more));
+        self.info.clusters += other.info.clusters;
+        self.info.words += other.info.words;
+    }
+
+    /// The blob of a page with these clusters.
+    pub fn compress(&self) -> Compressed {
+        self.with_parts(|parts| Compressed::from_parts(parts, ZSTD_LEVEL))
+    }
+
+    /// What that blob decompresses to, which [`decode`](super::decode) takes.
+    pub fn to_vec(&self) -> Vec<u8> {
+        self.with_parts(|parts| parts.concat())
+    }
+
+    fn with_parts<R>(&self, take: impl FnOnce(&[&[u8]]) -> R) -> R {
+        let sizes = self.planes.each_ref().map(|plane| plane.len() as u32);
+        let mut parts = vec![bytemuck::bytes_of(&sizes)];
+        parts.extend(self.planes.iter().map(Vec::as_slice));
+        take(&parts)
+    }
+}
+
+/// Encodes clusters. It reorders triangles and vertices, and drops vertices that none uses.
+#[derive(Default)]
+pub struct PageEncoder {
+    writer: PlaneWriter,
+    topology: TopologyEncoder,
+    face_normals: Vec<Vec3A>,
+    info: PageInfo,
+}
+
+impl PageEncoder {
+    /// Appends a cluster and returns its normal cone. Its positions must lie on the grid of
+    /// `precision` already, or the cone may not hold.
+    ///
+    /// # Panics
+    /// If the cluster is empty or too large, or an index is out of range.
+    pub fn push(&mut self, cluster: &Cluster, precision: &Precision) -> Cone {
+        assert!(
+            (1..=MAX_TRIANGLES).contains(&cluster.triangles.len())
+                && cluster.positions.len() <= MAX_VERTICES
+        );
+        self.face_normals.clear();
+        self.face_normals.extend(cluster.face_normals());
+        let cone = Cone::around(&self.face_normals, 0.0);
+        let used = |influences: &super::Influences| {
+            influences.iter().rposition(|i| i.weight > 0).unwrap_or(0) + 1
+        };
+        let influences = cluster.influences.iter().map(used).max().unwrap_or(0);
+
+        self.writer.number(cluster.triangles.len() as u32);
+        self.writer.number(cluster.slot);
+        self.writer.number(cluster.finer_group.map_or(0, |group| group + 1));
+        self.writer.number(flags(cluster, influences).0);
+        self.writer.number(cluster.morphs.len() as u32);
+        self.writer.number(precision.normal_bits);
+        self.writer.bits(bytemuck::cast(cone), 32);
+        self.topology.encode(&cluster.triangles, &mut self.writer);
+        let size = self
+            .grid(coding::POSITION, precision.position_exponent, |v| cluster.positions[v].into());
+        let words = ClusterHeader::WORDS
+            + cluster.triangles.len()
+            + position_words(size) * self.topology.order.len()
+            + self.attributes(cluster, precision)
+            + self.skin(cluster, influences)
+            + self.morphs(cluster, precision.morph_scale);
+        self.writer.end_cluster();
+        self.info =
+            PageInfo { clusters: self.info.clusters + 1, words: self.info.words + words as u32 };
+        cone
+    }
+
+    /// Returns the clusters pushed since the last call.
+    pub fn take(&mut self) -> EncodedClusters {
+        let planes = self.writer.planes.clone();
+        self.writer.planes.iter_mut().for_each(Vec::clear);
+        EncodedClusters { planes, info: std::mem::take(&mut self.info) }
+    }
+
+    /// Each of these stages returns the words that it takes in GPU memory.
+    fn attributes(&mut self, cluster: &Cluster, precision: &Precision) -> usize {
+        let (vertices, mut words) = (self.topology.order.len(), 0);
+        let steps = ((1 << (precision.normal_bits - 1)) - 1) as f32;
+        let direction = |d: Vec3| (to_octahedral(d) * steps).to_array().map(nearest);
+        if !cluster.normals.is_empty() {
+            words += self.stream(coding::NOISY, |v| direction(cluster.normals[v]));
+        }
+        if !cluster.tangents.is_empty() {
+            words += self.stream(coding::NOISY, |v| direction(cluster.tangents[v].truncate()));
+            self.stream(coding::LABEL, |v| [i32::from(cluster.tangents[v].w < 0.0)]);
+        }
+        for (uvs, exponent) in cluster.uvs.iter().zip(precision.uv_exponents) {
+            if !uvs.is_empty() {
+                words += 3 + vertices
+                    * uv_words(self.grid(coding::LINEAR, exponent, |v| Vec2::into(uvs[v])));
+            }
+        }
+        if !cluster.colors.is_empty() {
+            words += self.stream(coding::NOISY, |v| {
+                let [r, g, b, a] = cluster.colors[v].to_array().map(|c| c.clamp(0.0, 1.0));
+                [r.sqrt(), g.sqrt(), b.sqrt(), a].map(|c| nearest(c * 255.0))
+            });
+        }
+        words
+    }
+
+    fn skin(&mut self, cluster: &Cluster, width: usize) -> usize {
+        let mut joints = Vec::new();
+        for rank in 0..width {
+            // An unused influence repeats the first joint, which adds none to the cluster's list.
+            let joint = |v: usize| {
+                let influences = &cluster.influences[v];
+                influences[if influences[rank].weight > 0 { rank } else { 0 }].joint
+            };
+            joints.extend(self.topology.order.iter().map(|&v| joint(v.into())));
+            self.stream(coding::LABEL, |v| [joint(v).into()]);
+            self.stream(coding::NOISY, |v| [cluster.influences[v][rank].weight.into()]);
+        }
+        joints.sort_unstable();
+        joints.dedup();
+        usize::from(width > 0) + joints.len() + width * self.topology.order.len()
+    }
+
+    fn morphs(&mut self, cluster: &Cluster, scale: f32) -> usize {
+        if cluster.morphs.is_empty() {
+            return 0;
+        }
+        self.writer.bits(scale.to_bits(), 32);
+        let snorm = |d: Vec3| (d.clamp(Vec3::NEG_ONE, Vec3::ONE) * 32767.0).to_array().map(nearest);
+        for morph in &cluster.morphs {
+            self.writer.number(morph.target);
+            self.stream(coding::LINEAR, |v| {
+                snorm(morph.deltas[v][0] / scale.max(f32::MIN_POSITIVE))
+            });
+            self.stream(coding::NOISY, |v| snorm(morph.deltas[v][1] * 0.5));
+        }
+        2 + cluster.morphs.len() * (2 + 3 * self.topology.order.len())
+    }
+
+    /// Codes points on the coarsest grid that holds them all, and returns their box's size on it.
+    fn grid<const N: usize>(
+        &mut self,
+        coding: (Plane, Predictor),
+        exponent: i32,
+        point: impl Fn(usize) -> [f32; N],
+    ) -> [u32; N] {
+        let exponent = exponent.clamp(*EXPONENTS.start(), *EXPONENTS.end());
+        let scale = power_of_two(-exponent);
+        let mut values = self.gather(|v| point(v).map(|c| nearest(c * scale)));
+        let values = &mut values[..self.topology.order.len()];
+        let all_bits = values.as_flattened().iter().fold(1 << 30, |all, value| all | value);
+        let shift = (all_bits.trailing_zeros() as i32).min(EXPONENTS.end() - exponent);
+        values.as_flattened_mut().iter_mut().for_each(|value| *value >>= shift);
+        self.writer.number(zigzag(exponent + shift));
+        residuals::encode(&mut self.writer, coding, &self.topology.region.contexts, values);
+        extent(values).1
+    }
+
+    /// Codes a value per vertex, and returns how many there are.
+    fn stream<const N: usize>(
+        &mut self,
+        coding: (Plane, Predictor),
+        value: impl Fn(usize) -> [i32; N],
+    ) -> usize {
+        let (values, count) = (self.gather(value), self.topology.order.len());
+        residuals::encode(
+            &mut self.writer,
+            coding,
+            &self.topology.region.contexts,
+            &values[..count],
+        );
+        count
+    }
+
+    fn gather<const N: usize>(
+        &self,
+        value: impl Fn(usize) -> [i32; N],
+    ) -> [[i32; N]; MAX_VERTICES] {
+        let mut values = [[0; N]; MAX_VERTICES];
+        values.iter_mut().zip(&self.topology.order).for_each(|(slot, &v)| *slot = value(v.into()));
+        values
+    }
+}
+
+/// The cluster's streams, with one word for each UV set and none for positions: the decoder
+/// finds the true widths.
+fn flags(cluster: &Cluster, influences: usize) -> Streams {
+    let present = [
+        (cluster.normals.len(), Streams::NORMAL),
+        (cluster.tangents.len(), Streams::TANGENT),
+        (cluster.uvs[0].len(), 1 << Streams::UV_SHIFT),
+        (cluster.uvs[1].len(), 4 << Streams::UV_SHIFT),
+        (cluster.colors.len(), Streams::COLOR),
+    ];
+    let flags = present.iter().filter(|(count, _)| *count > 0).map(|(_, flag)| flag).sum::<u32>();
+    Streams(flags | (influences as u32) << Streams::INFLUENCE_SHIFT)
+}

@@ -1,0 +1,148 @@
+//! Sampling clips and placing nodes.
+
+use glam::{Affine3A, Quat, Vec3};
+
+use crate::{
+    ArchivedChannel, ArchivedClip, ArchivedSceneGraph, ArchivedSkin, Interpolation, MeshId, NodeId,
+    Property, SkinId, Transform, floats,
+};
+
+/// The local transform and morph weights of every node of a graph.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pose {
+    /// Per node, relative to its parent.
+    pub transforms: Vec<Transform>,
+    /// Per node, the weight of each morph target.
+    pub weights: Vec<Vec<f32>>,
+}
+
+/// One drawing of a mesh.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    /// The node that draws it.
+    pub node: NodeId,
+    /// The mesh.
+    pub mesh: MeshId,
+    /// The skin that deforms it.
+    pub skin: Option<SkinId>,
+    /// Applies after skinning, and so leaves out the node's own transform where there is a skin.
+    pub world_from_mesh: Affine3A,
+}
+
+impl Pose {
+    /// The default pose.
+    pub fn rest(graph: &ArchivedSceneGraph) -> Self {
+        Self {
+            transforms: graph.nodes.iter().map(|node| node.transform).collect(),
+            weights: graph.nodes.iter().map(|node| floats(&node.weights).to_vec()).collect(),
+        }
+    }
+
+    /// Sets what `clip` moves to its value at `time` seconds, clamped to the keyframes.
+    pub fn sample(&mut self, clip: &ArchivedClip, time: f32) {
+        for channel in clip.channels.iter() {
+            let transform = &mut self.transforms[channel.node.index()];
+            let value = match channel.property {
+                Property::Translation => transform.translation.as_mut_slice(),
+                Property::Rotation => &mut transform.rotation,
+                Property::Scale => &mut transform.scale,
+                Property::Weights => &mut self.weights[channel.node.index()],
+            };
+            sample(channel, time, value);
+        }
+    }
+
+    /// Moves this pose towards `other`, all the way at a `share` of one.
+    pub fn blend(&mut self, other: &Self, share: f32) {
+        let mix = |a: [f32; 3], b: [f32; 3]| Vec3::from(a).lerp(b.into(), share).into();
+        for (a, b) in self.transforms.iter_mut().zip(&other.transforms) {
+            a.translation = mix(a.translation, b.translation);
+            a.rotation =
+                Quat::from_array(a.rotation).slerp(Quat::from_array(b.rotation), share).into();
+            a.scale = mix(a.scale, b.scale);
+        }
+        for (a, b) in self.weights.iter_mut().flatten().zip(other.weights.iter().flatten()) {
+            *a += (b - *a) * share;
+        }
+    }
+
+    /// The transform of every node.
+    pub fn world_from_nodes(&self, graph: &ArchivedSceneGraph) -> Vec<Affine3A> {
+        let mut world: Vec<Affine3A> = Vec::with_capacity(graph.nodes.len());
+        for (node, &transform) in graph.nodes.iter().zip(&self.transforms) {
+            let local =
+                node.matrix.as_ref().map_or_else(|| transform.into(), |&m| Affine3A::from(m));
+            world.push(node.parent.as_ref().map_or(local, |parent| world[parent.index()] * local));
+        }
+        world
+    }
+}
+
+impl ArchivedSkin {
+    /// The skinning matrix of each joint, from [`Pose::world_from_nodes`].
+    pub fn world_from_mesh(&self, world_from_nodes: &[Affine3A]) -> impl Iterator<Item = Affine3A> {
+        (self.joints.iter())
+            .map(|j| world_from_nodes[j.node.index()] * Affine3A::from(j.joint_from_mesh))
+    }
+}
+
+impl ArchivedSceneGraph {
+    /// Every drawing of a mesh in a scene, from [`Pose::world_from_nodes`].
+    pub fn placements(&self, scene: usize, world_from_nodes: &[Affine3A]) -> Vec<Placement> {
+        let mut placements = Vec::new();
+        for id in self.scene_nodes(scene) {
+            let node = &self.nodes[id.index()];
+            let Some(&mesh) = node.mesh.as_ref() else { continue };
+            let skin = node.skin.as_ref().copied();
+            let base =
+                if skin.is_some() { Affine3A::IDENTITY } else { world_from_nodes[id.index()] };
+            let at = |world_from_mesh| Placement { node: id, mesh, skin, world_from_mesh };
+            if node.instances.is_empty() {
+                placements.push(at(base));
+            }
+            placements.extend(node.instances.iter().map(|&local| at(base * Affine3A::from(local))));
+        }
+        placements
+    }
+}
+
+fn sample(channel: &ArchivedChannel, time: f32, value: &mut [f32]) {
+    let (times, values, width) = (floats(&channel.times), floats(&channel.values), value.len());
+    let passed = times.partition_point(|&key| key <= time);
+    let (before, after) = (passed.saturating_sub(1), passed.min(times.len() - 1));
+    let span = times[after] - times[before];
+    let t = if span > 0.0 { (time - times[before]) / span } else { 0.0 };
+    let key = |index: usize| &values[index * width..][..width];
+    let rotation = channel.property == Property::Rotation;
+    match channel.interpolation {
+        Interpolation::Step => value.copy_from_slice(key(before)),
+        Interpolation::Linear if rotation => {
+            let [from, to] = [before, after].map(|index| unit(key(index)));
+            from.slerp(to, t).write_to_slice(value);
+        }
+        Interpolation::Linear => {
+            for ((value, from), to) in value.iter_mut().zip(key(before)).zip(key(after)) {
+                *value = from + (to - from) * t;
+            }
+        }
+        Interpolation::CubicSpline => {
+            let ease = t * t * (3.0 - 2.0 * t);
+            let terms = [
+                (1.0 - ease, key(3 * before + 1)),
+                (span * t * (1.0 - t) * (1.0 - t), key(3 * before + 2)),
+                (span * t * t * (t - 1.0), key(3 * after)),
+                (ease, key(3 * after + 1)),
+            ];
+            for (index, value) in value.iter_mut().enumerate() {
+                *value = terms.iter().map(|(weight, key)| weight * key[index]).sum();
+            }
+        }
+    }
+    if rotation {
+        unit(value).write_to_slice(value);
+    }
+}
+
+fn unit(xyzw: &[f32]) -> Quat {
+    glam::Vec4::from_slice(xyzw).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+}

@@ -1,0 +1,214 @@
+//! The node tree, with its cameras and lights.
+
+use bytemuck::{NoUninit, Pod, Zeroable};
+use glam::{Affine3A, Quat};
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::{Aabb, CameraId, Clip, LightId, MeshId, NodeId, Skin, SkinId};
+
+/// Nodes and what moves them.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
+pub struct SceneGraph {
+    /// Every node comes after its parent.
+    pub nodes: Vec<Node>,
+    /// The default scene first.
+    pub scenes: Vec<Scene>,
+    /// Skins.
+    pub skins: Vec<Skin>,
+    /// Animation clips.
+    pub clips: Vec<Clip>,
+}
+
+/// Nodes that are shown together.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
+pub struct Scene {
+    /// The glTF name.
+    pub name: String,
+    /// The glTF extras.
+    pub extras: String,
+    /// These and their descendants are shown, each once.
+    pub roots: Vec<NodeId>,
+    /// The tight world-space box of the source in its default pose.
+    pub bounds: Aabb,
+}
+
+/// A place in the tree.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
+pub struct Node {
+    /// The glTF name.
+    pub name: String,
+    /// The glTF extras.
+    pub extras: String,
+    /// The node that this one moves with.
+    pub parent: Option<NodeId>,
+    /// Relative to the parent.
+    pub transform: Transform,
+    /// Used in place of `transform` by a node that no clip moves, since it can hold a shear.
+    pub matrix: Option<Matrix>,
+    /// The mesh drawn here.
+    pub mesh: Option<MeshId>,
+    /// Deforms the mesh, which then ignores this node's transform.
+    pub skin: Option<SkinId>,
+    /// The default weight of each of the mesh's morph targets.
+    pub weights: Vec<f32>,
+    /// Where not empty, the mesh is drawn at each of these, relative to the node.
+    pub instances: Vec<Transform>,
+    /// The camera here, looking along -Z.
+    pub camera: Option<CameraId>,
+    /// The light here, shining along -Z.
+    pub light: Option<LightId>,
+}
+
+/// A camera.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub struct Camera {
+    /// The glTF name.
+    pub name: String,
+    /// The glTF extras.
+    pub extras: String,
+    /// Its projection.
+    pub lens: Lens,
+}
+
+/// A punctual light.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub struct Light {
+    /// The glTF name.
+    pub name: String,
+    /// The glTF extras.
+    pub extras: String,
+    /// What it emits.
+    pub emitter: Emitter,
+}
+
+records! {
+    /// Scale, then rotation, then translation.
+    #[derive(Pod, Zeroable)]
+    #[repr(C)]
+    pub struct Transform {
+        /// The translation.
+        pub translation: [f32; 3],
+        /// A unit quaternion, XYZW.
+        pub rotation: [f32; 4],
+        /// The scale along each axis.
+        pub scale: [f32; 3],
+    }
+
+    /// An affine map.
+    #[derive(Pod, Zeroable)]
+    #[repr(C)]
+    pub struct Matrix {
+        /// The images of the three axes, then the translation.
+        pub columns: [[f32; 3]; 4],
+    }
+
+    /// A camera's projection.
+    #[derive(NoUninit)]
+    #[repr(C)]
+    pub struct Lens {
+        /// Perspective or orthographic.
+        pub kind: LensKind,
+        /// The vertical field of view in radians, or half the height of an orthographic view.
+        pub vertical: f32,
+        /// Width over height, or zero to follow the viewport.
+        pub aspect: f32,
+        /// Distance of the near plane.
+        pub near: f32,
+        /// Distance of the far plane, which may be infinite.
+        pub far: f32,
+    }
+
+    /// A kind of projection.
+    #[derive(NoUninit, Eq)]
+    #[repr(u32)]
+    pub enum LensKind {
+        /// Perspective.
+        Perspective,
+        /// Orthographic.
+        Orthographic,
+    }
+
+    /// What a light emits.
+    #[derive(NoUninit)]
+    #[repr(C)]
+    pub struct Emitter {
+        /// Its shape.
+        pub kind: LightKind,
+        /// Linear colour.
+        pub color: [f32; 3],
+        /// Lux for a directional light, else candela.
+        pub intensity: f32,
+        /// Where a point or spot light ends, which may be infinite.
+        pub range: f32,
+        /// Radians from a spot's axis at which it starts to fade.
+        pub inner_angle: f32,
+        /// Radians from a spot's axis at which it ends.
+        pub outer_angle: f32,
+    }
+
+    /// The shape of a light.
+    #[derive(NoUninit, Eq)]
+    #[repr(u32)]
+    pub enum LightKind {
+        /// Parallel rays.
+        Directional,
+        /// The same in all directions.
+        Point,
+        /// A cone.
+        Spot,
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self { translation: [0.0; 3], rotation: [0.0, 0.0, 0.0, 1.0], scale: [1.0; 3] }
+    }
+}
+
+impl From<Transform> for Affine3A {
+    fn from(t: Transform) -> Self {
+        let rotation = Quat::from_array(t.rotation);
+        Self::from_scale_rotation_translation(t.scale.into(), rotation, t.translation.into())
+    }
+}
+
+impl From<Matrix> for Affine3A {
+    fn from(matrix: Matrix) -> Self {
+        Self::from_cols_array_2d(&matrix.columns)
+    }
+}
+
+impl From<Affine3A> for Matrix {
+    fn from(affine: Affine3A) -> Self {
+        Self { columns: affine.to_cols_array_2d() }
+    }
+}
+
+impl SceneGraph {
+    /// Calls `read` with the archived form, which [`Pose`](crate::Pose) works on.
+    pub fn with_archived<R>(&self, read: impl FnOnce(&ArchivedSceneGraph) -> R) -> R {
+        let bytes =
+            rkyv::to_bytes::<rkyv::rancor::Panic>(self).unwrap_or_else(|never| match never {});
+        // SAFETY: the bytes were serialized from this type on the line above.
+        read(unsafe { rkyv::access_unchecked(&bytes) })
+    }
+}
+
+impl ArchivedSceneGraph {
+    /// The nodes that a scene shows, parents first; none where there is no such scene.
+    pub fn scene_nodes(&self, scene: usize) -> Vec<NodeId> {
+        let mut shown = vec![false; self.nodes.len()];
+        for root in self.scenes.get(scene).into_iter().flat_map(|scene| scene.roots.iter()) {
+            shown[root.index()] = true;
+        }
+        for (index, node) in self.nodes.iter().enumerate() {
+            shown[index] |= node.parent.as_ref().is_some_and(|parent| shown[parent.index()]);
+        }
+        (0..self.nodes.len() as u32).map(NodeId).filter(|node| shown[node.index()]).collect()
+    }
+
+    /// The first node of this name.
+    pub fn find_node(&self, name: &str) -> Option<NodeId> {
+        self.nodes.iter().position(|node| node.name == name).map(|i| NodeId(i as u32))
+    }
+}

@@ -1,0 +1,1 @@
+//! Decoding of block-compressed textures on the CPU.

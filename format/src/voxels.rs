@@ -1,0 +1,1 @@
+//! Voxel bricks of a mesh.
