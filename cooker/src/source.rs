@@ -1,7 +1,48 @@
-//! Triangles as import hands them to the later stages: decoded, in range and finite.
+//! An asset as import hands it to the later stages: decoded, in range and finite.
 
 use glam::{Vec2, Vec3, Vec4};
+use nanomesh_format::Table;
 use nanomesh_format::page::Influences;
+
+use crate::fingerprint::Digest;
+use crate::textures::Usage;
+
+/// An imported glTF file.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The triangles, in the order of the pack's geometries.
+    pub geometries: Vec<SourceGeometry>,
+    /// The pack's table without geometries, pages and textures.
+    pub table: Table,
+    /// What was left out, or will be drawn otherwise than the file says.
+    pub warnings: Vec<String>,
+    pub(crate) images: Vec<SourceImage>,
+    /// What the maps of the table's materials index until the textures are cooked.
+    pub(crate) textures: Vec<SourceTexture>,
+}
+
+/// An image file, not yet decoded.
+#[derive(Clone, Debug)]
+pub(crate) struct SourceImage {
+    /// Names it in messages.
+    pub label: String,
+    pub file: Vec<u8>,
+    pub digest: Digest,
+    pub size: [u32; 2],
+}
+
+impl SourceImage {
+    pub fn texels(&self) -> u64 {
+        u64::from(self.size[0]) * u64::from(self.size[1])
+    }
+}
+
+/// One use of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SourceTexture {
+    pub image: usize,
+    pub usage: Usage,
+}
 
 /// The triangles of one or more glTF meshes that differ only in their materials.
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,141 @@
+//! The cook of one asset, in memory.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use nanomesh_format::{Pack, PackWriter, Table};
+use serde::{Deserialize, Serialize};
+
+use crate::cache::Cache;
+use crate::error::{Cause, CookError};
+use crate::geometry::{self, Rig};
+use crate::import::{self, AssetRoot, Reader};
+use crate::settings::Settings;
+use crate::source::{Source, SourceImage};
+use crate::textures;
+
+/// A triangle takes about as long to cook as this many texels.
+const TEXELS_PER_TRIANGLE: u64 = 24;
+const MEMORY_PER_TRIANGLE: u64 = 100;
+/// The decoded image, its mips and their blocks.
+const MEMORY_PER_TEXEL: u64 = 8;
+
+/// Is told the share of an asset's work that is done.
+pub(crate) type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+
+/// A pack in memory.
+#[derive(Clone, Debug)]
+pub struct Cooked {
+    /// The bytes of the file.
+    pub pack: Vec<u8>,
+    /// What it holds.
+    pub summary: Summary,
+}
+
+/// What a pack holds, in brief.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Source triangles, with each geometry counted once.
+    pub triangles: u64,
+    /// Clusters of all levels.
+    pub clusters: u64,
+    /// Levels of the deepest hierarchy.
+    pub levels: usize,
+    /// Distinct textures.
+    pub textures: usize,
+    /// The size of the pack.
+    pub bytes: u64,
+    /// What was left out, or is drawn otherwise than the glTF says.
+    pub warnings: Vec<String>,
+}
+
+impl Cooked {
+    /// Opens the pack without writing it anywhere.
+    pub fn open(self) -> Result<Pack, nanomesh_format::PackError> {
+        Pack::from_source("the cooked pack", self.pack)
+    }
+}
+
+/// Reads a glTF file and all that it refers to.
+pub fn import(path: impl AsRef<Path>, settings: &Settings) -> Result<Source, CookError> {
+    let (path, mut reader) = (path.as_ref(), Reader::new(settings, AssetRoot::Parent));
+    rayon::scope(|_| import::import(path, settings, &mut reader))
+        .map_err(|cause| CookError::new(path, cause))
+}
+
+/// Cooks one glTF file on the current rayon pool, and writes nothing.
+///
+/// ```no_run
+/// let cooked = nanomesh_cooker::cook("dragon.glb", &Default::default())?;
+/// println!("{} clusters", cooked.summary.clusters);
+/// std::fs::write("dragon.nmpack", cooked.pack)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn cook(path: impl AsRef<Path>, settings: &Settings) -> Result<Cooked, CookError> {
+    let error = |cause| CookError::new(path.as_ref(), cause);
+    settings.check().map_err(Cause::Settings).map_err(error)?;
+    build(import(&path, settings)?, settings, &Cache::default(), &|_| {}).map_err(error)
+}
+
+/// The most memory that [`build`] is expected to hold.
+pub(crate) fn expected_memory(source: &Source) -> u64 {
+    let mut texels: Vec<_> = source.images.iter().map(SourceImage::texels).collect();
+    texels.sort_unstable();
+    let in_flight: u64 = texels.iter().rev().take(rayon::current_num_threads()).sum();
+    triangles(source) * MEMORY_PER_TRIANGLE
+        + in_flight * MEMORY_PER_TEXEL
+        + 2 * texels.iter().sum::<u64>()
+}
+
+fn triangles(source: &Source) -> u64 {
+    source.geometries.iter().map(|geometry| geometry.triangle_count() as u64).sum()
+}
+
+pub(crate) fn build(
+    source: Source,
+    settings: &Settings,
+    cache: &Cache,
+    progress: Progress,
+) -> Result<Cooked, Cause> {
+    let total = triangles(&source) * TEXELS_PER_TRIANGLE
+        + source.images.iter().map(SourceImage::texels).sum::<u64>();
+    let done = AtomicU64::new(0);
+    let advance = |texels| {
+        progress((done.fetch_add(texels, Ordering::Relaxed) + texels) as f64 / total.max(1) as f64)
+    };
+    let mesh_geometries: Vec<_> = source.table.meshes.iter().map(|mesh| mesh.geometry).collect();
+    let rig = Rig { graph: &source.table.graph, mesh_geometries: &mesh_geometries };
+
+    let mut hierarchies = None;
+    let textures = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| {
+            let advance = |triangles| advance(triangles * TEXELS_PER_TRIANGLE);
+            hierarchies =
+                Some(geometry::cook(&source.geometries, rig, &settings.geometry, &advance));
+        });
+        // This thread may wait for the claim; `rayon::scope` then hands the work to the pool.
+        let _claim = cache.claim(textures::keys(&source, settings));
+        rayon::scope(|_| textures::cook(&source, settings, cache, &advance))
+    })?;
+
+    let Source { mut table, warnings, geometries, images, .. } = source;
+    drop((geometries, images));
+    let mut writer = PackWriter::default();
+    hierarchies.expect("the scope has ended").store(&mut writer, &mut table);
+    textures::store(textures, &mut writer, &mut table);
+    let pack = writer.finish(&table).to_vec();
+    Ok(Cooked { summary: summarize(&table, pack.len() as u64, warnings), pack })
+}
+
+fn summarize(table: &Table, bytes: u64, warnings: Vec<String>) -> Summary {
+    let geometries = || table.geometries.iter();
+    Summary {
+        triangles: geometries().map(|geometry| u64::from(geometry.info.source_triangles)).sum(),
+        clusters: geometries().map(|geometry| u64::from(geometry.info.clusters)).sum(),
+        levels: geometries().map(|geometry| geometry.levels.len()).max().unwrap_or(0),
+        textures: table.textures.len(),
+        bytes,
+        warnings,
+    }
+}

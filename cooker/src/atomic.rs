@@ -1,0 +1,66 @@
+//! Writing a file so that readers, and a process killed halfway, see the old one or the new one.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+const PREFIX: &str = ".nanomesh-";
+const SUFFIX: &str = ".tmp";
+
+/// The folder that `path` is in.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Writes `parts` to a temporary file beside `path`, making its folder, and renames it.
+pub(crate) fn write(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
+    write_then(path, parts, |_| Ok(()))
+}
+
+/// Like [`write`], but what it replaces is not given up until the disk has the new bytes.
+pub(crate) fn write_durably(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
+    write_then(path, parts, |file| if path.exists() { file.sync_data() } else { Ok(()) })
+}
+
+fn write_then(
+    path: &Path,
+    parts: &[&[u8]],
+    before_rename: impl FnOnce(&File) -> io::Result<()>,
+) -> io::Result<File> {
+    fs::create_dir_all(folder_of(path))?;
+    // Made here and not by `tempfile`, whose files only their owner may read.
+    let create = |path: &Path| File::create_new(path);
+    let mut temporary =
+        tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder_of(path), create)?;
+    let file = temporary.as_file_mut();
+    // The lock tells `sweep` that the writer is alive. Where locks fail, it removes nothing.
+    let _ = file.lock();
+    parts.iter().try_for_each(|part| file.write_all(part))?;
+    // Finer than the file system's own clock, so any later write gives another time.
+    let _ = file.set_modified(SystemTime::now());
+    before_rename(file)?;
+    let file = temporary.persist(path)?;
+    let _ = file.unlock();
+    Ok(file)
+}
+
+/// Removes the temporary files that killed processes left in `folder`.
+pub(crate) fn sweep(folder: &Path) {
+    let is_temporary = |name: &str| name.starts_with(PREFIX) && name.ends_with(SUFFIX);
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_str().is_some_and(is_temporary)) {
+        let _ = remove_if_abandoned(&entry.path());
+    }
+}
+
+fn remove_if_abandoned(path: &Path) -> io::Result<()> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    // A new, empty file may belong to a writer that is about to lock it.
+    let is_old = metadata.modified()?.elapsed().is_ok_and(|age| age.as_secs() > 60);
+    if (metadata.len() > 0 || is_old) && file.try_lock().is_ok() {
+        fs::remove_file(path)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! What decides the bytes of a pack.
+
+mod config;
+mod layer;
+
+use std::path::PathBuf;
+
+pub(crate) use config::absolute;
+pub use config::{Config, ConfigError};
+pub(crate) use layer::nearest;
+use serde::{Deserialize, Serialize};
+
+use crate::fingerprint::Digest;
+use crate::geometry::GeometrySettings;
+
+/// How an asset is cooked. The field names are the keys of `nanomesh.toml`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// How the cluster hierarchy is built. Its keys stand beside the others, not in a table.
+    #[serde(flatten)]
+    pub geometry: GeometrySettings,
+    /// The GPU format of textures.
+    pub textures: TextureFamily,
+    /// How hard the texture encoder tries.
+    pub texture_quality: TextureQuality,
+    /// Larger images are halved until both sides are within this many texels.
+    pub max_texture_size: u32,
+    /// Whether to store the voxel bricks that global illumination needs.
+    pub voxels: bool,
+    /// Further glTF files whose clips are added, matched by joint name.
+    pub animations: Vec<PathBuf>,
+    /// The folder that URIs may read from, in place of the cautious default.
+    pub asset_root: Option<PathBuf>,
+}
+
+/// A family of GPU texture formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum TextureFamily {
+    /// BC7, for desktop GPUs.
+    Bc,
+    /// ASTC 4x4, for phones.
+    Astc,
+    /// ETC2, for old phones.
+    Etc2,
+    /// Uncompressed.
+    Rgba,
+}
+
+/// The effort spent on block compression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum TextureQuality {
+    /// For everyday builds.
+    Fast,
+    /// Slower, with fewer block artefacts.
+    High,
+}
+
+/// Settings for a class of device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// BC7 textures of up to 8192 texels; the defaults.
+    Desktop,
+    /// ASTC textures of up to 2048 texels.
+    Mobile,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::preset(Preset::Desktop)
+    }
+}
+
+impl Settings {
+    /// The built-in settings for a class of device.
+    pub fn preset(preset: Preset) -> Self {
+        let (textures, max_texture_size) = match preset {
+            Preset::Desktop => (TextureFamily::Bc, 8192),
+            Preset::Mobile => (TextureFamily::Astc, 2048),
+        };
+        Self {
+            geometry: GeometrySettings::default(),
+            textures,
+            texture_quality: TextureQuality::Fast,
+            max_texture_size,
+            voxels: true,
+            animations: Vec::new(),
+            asset_root: None,
+        }
+    }
+
+    /// Says which value is out of range, if one is.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        if !(4..=crate::limits::IMAGE_SIDE).contains(&self.max_texture_size.into()) {
+            return Err(format!(
+                "max_texture_size must be from 4 to {}",
+                crate::limits::IMAGE_SIDE
+            ));
+        }
+        self.geometry.validate().map_err(|error| error.to_string())
+    }
+
+    /// A hash of the settings and the cooker, the same in every checkout.
+    pub(crate) fn digest(&self) -> Digest {
+        let names = self.animations.iter().map(|path| path.file_name().unwrap_or_default());
+        let animations = names.map(|name| name.to_string_lossy().into_owned().into()).collect();
+        let portable = Self { animations, asset_root: None, ..self.clone() };
+        Digest::of_value(&(crate::BUILD, portable))
+    }
+}

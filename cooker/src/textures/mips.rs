@@ -1,0 +1,189 @@
+//! Resampling and mip chains.
+//!
+//! Texels are averaged in the space where that is right: colours in linear light, weighted by their
+//! alpha so that what is invisible does not bleed in, and normals as vectors. Only tables and basic
+//! IEEE operations are used, so that every processor gives the same bytes.
+
+use std::sync::LazyLock;
+
+use glam::{Vec3, Vec4};
+use image::RgbaImage;
+use rayon::prelude::*;
+
+/// How the texels of an image are averaged.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Space {
+    Linear,
+    Srgb,
+    Normal,
+}
+
+const LINEAR_STEPS: usize = 1 << 14;
+/// Keeps a colour for regions that are wholly transparent.
+const LEAST_WEIGHT: f32 = 1.0 / 4096.0;
+
+struct SrgbTables {
+    to_linear: [f32; 256],
+    from_linear: Vec<u8>,
+}
+
+static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
+    let decode = |code: f64| match code / 255.0 {
+        dark @ ..=0.04045 => (dark / 12.92) as f32,
+        bright => ((bright + 0.055) / 1.055).powf(2.4) as f32,
+    };
+    let borders: [f32; 255] = std::array::from_fn(|code| decode(code as f64 + 0.5));
+    let encode =
+        |step| borders.partition_point(|&at| at * LINEAR_STEPS as f32 <= step as f32) as u8;
+    SrgbTables {
+        to_linear: std::array::from_fn(|code| decode(code as f64)),
+        from_linear: (0..=LINEAR_STEPS).map(encode).collect(),
+    }
+});
+
+impl Space {
+    fn load(self, srgb: &SrgbTables, texel: [u8; 4]) -> Vec4 {
+        let plain = Vec4::from(texel.map(f32::from)) * (1.0 / 255.0);
+        if self != Self::Srgb {
+            return plain;
+        }
+        let [r, g, b, _] = texel.map(|code| srgb.to_linear[usize::from(code)]);
+        Vec4::new(r, g, b, 1.0) * (plain.w + LEAST_WEIGHT)
+    }
+
+    fn store(self, srgb: &SrgbTables, mean: Vec4) -> [u8; 4] {
+        let quantize = |value: Vec4| (value * 255.0 + 0.5).to_array().map(|channel| channel as u8);
+        match self {
+            Self::Linear => quantize(mean),
+            Self::Normal => {
+                let normal = (mean.truncate() * 2.0 - 1.0).normalize_or(Vec3::Z);
+                quantize((normal * 0.5 + 0.5).extend(mean.w))
+            }
+            Self::Srgb => {
+                let steps = (mean / mean.w * LINEAR_STEPS as f32 + 0.5).to_array();
+                let [r, g, b, _] =
+                    steps.map(|at| srgb.from_linear[(at as usize).min(LINEAR_STEPS)]);
+                [r, g, b, quantize(mean - LEAST_WEIGHT)[3]]
+            }
+        }
+    }
+}
+
+/// The source texels, and their shares, that make texel `at` of `to` from `from` texels.
+///
+/// A box at least one source texel wide: an area average going down, linear interpolation going up.
+fn taps(at: u32, from: u32, to: u32) -> Vec<(usize, f32)> {
+    let scale = f64::from(from) / f64::from(to);
+    let (centre, width) = ((f64::from(at) + 0.5) * scale, scale.max(1.0));
+    let (start, end) = (centre - width / 2.0, centre + width / 2.0);
+    let tap = |texel: i64| {
+        let overlap = end.min(texel as f64 + 1.0) - start.max(texel as f64);
+        (texel.clamp(0, i64::from(from) - 1) as usize, (overlap / width) as f32)
+    };
+    (start.floor() as i64..end.ceil() as i64).map(tap).collect()
+}
+
+pub(super) fn resample(image: &RgbaImage, [width, height]: [u32; 2], space: Space) -> RgbaImage {
+    let srgb = &*SRGB;
+    let source_width = image.width() as usize;
+    let source = image.as_chunks::<4>().0;
+    let columns: Vec<_> = (0..width).map(|x| taps(x, image.width(), width)).collect();
+    let mut result = RgbaImage::new(width, height);
+    let rows = result.par_chunks_mut(4 * width as usize).enumerate().with_min_len(16);
+    rows.for_each(|(y, row)| {
+        let mut sums = vec![Vec4::ZERO; source_width];
+        for (source_y, share) in taps(y as u32, image.height(), height) {
+            for (sum, &texel) in sums.iter_mut().zip(&source[source_y * source_width..]) {
+                *sum += space.load(srgb, texel) * share;
+            }
+        }
+        for (texel, taps) in row.as_chunks_mut::<4>().0.iter_mut().zip(&columns) {
+            *texel = space.store(srgb, taps.iter().map(|&(x, share)| sums[x] * share).sum());
+        }
+    });
+    result
+}
+
+/// `base` and every level below it, down to one texel.
+pub(super) fn chain(base: RgbaImage, space: Space) -> Vec<RgbaImage> {
+    let next = |finer: &RgbaImage| {
+        let size = [finer.width(), finer.height()];
+        (size != [1, 1]).then(|| resample(finer, size.map(|side| (side / 2).max(1)), space))
+    };
+    std::iter::successors(Some(base), next).collect()
+}
+
+/// For each alpha value, the share of texels that reach it.
+fn coverage(image: &RgbaImage) -> [f64; 256] {
+    let mut reaching = [0u32; 256];
+    image.pixels().for_each(|texel| reaching[usize::from(texel[3])] += 1);
+    (0..255).rev().for_each(|alpha| reaching[alpha] += reaching[alpha + 1]);
+    reaching.map(|count| f64::from(count) / f64::from(reaching[0]))
+}
+
+/// Scales the alpha of each coarser level so that as much of it passes `cutoff` as of the first.
+/// Plain averaging would thin out leaves and fences until they vanish.
+pub(super) fn keep_coverage(levels: &mut [RgbaImage], cutoff: u8) {
+    let wanted = coverage(&levels[0])[usize::from(cutoff)];
+    levels[1..].par_iter_mut().for_each(|level| {
+        let reaching = coverage(level);
+        // Passing nothing is never the nearest: far foliage had better be solid than gone.
+        let usable = |&alpha: &u8| wanted == 0.0 || reaching[usize::from(alpha)] > 0.0;
+        let miss = |&alpha: &u8| {
+            ((reaching[usize::from(alpha)] - wanted).abs().to_bits(), alpha.abs_diff(cutoff))
+        };
+        let Some(threshold) = (1..=255).filter(usable).min_by_key(miss) else { return };
+        for texel in level.pixels_mut() {
+            let scaled = u32::from(texel[3]) * u32::from(cutoff) / u32::from(threshold);
+            texel[3] = scaled.min(255) as u8;
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use image::Rgba;
+
+    use super::*;
+
+    fn mean(left: [u8; 4], right: [u8; 4], space: Space) -> [u8; 4] {
+        resample(&RgbaImage::from_raw(2, 1, [left, right].concat()).unwrap(), [1, 1], space)[(0, 0)]
+            .0
+    }
+
+    #[test]
+    fn colours_average_in_linear_light() {
+        assert_eq!(mean([0, 0, 0, 255], [255; 4], Space::Srgb), [188, 188, 188, 255]);
+        assert_eq!(mean([0, 0, 0, 255], [254; 4], Space::Linear)[0], 127);
+    }
+
+    #[test]
+    fn every_flat_colour_is_kept() {
+        for code in 0..=255 {
+            assert_eq!(mean([code; 4], [code; 4], Space::Srgb), [code; 4]);
+        }
+    }
+
+    #[test]
+    fn invisible_colours_do_not_bleed() {
+        assert_eq!(mean([0, 200, 0, 254], [40, 0, 40, 0], Space::Srgb), [0, 200, 0, 127]);
+    }
+
+    #[test]
+    fn normals_stay_unit_vectors() {
+        assert_eq!(mean([37, 128, 218, 255], [218, 128, 218, 255], Space::Normal)[2], 255);
+    }
+
+    #[test]
+    fn a_sparse_mask_keeps_its_coverage() {
+        let mut random = nanomesh_fixtures::Rng::new(1);
+        let speck = |_, _| Rgba([0, 0, 0, (random.unit().powi(4) * 255.0) as u8]);
+        let mut levels = chain(RgbaImage::from_fn(250, 250, speck), Space::Srgb);
+        let wanted = coverage(&levels[0])[128];
+        assert!(coverage(&levels[3])[128] < 0.1 * wanted);
+        keep_coverage(&mut levels, 128);
+        for level in &levels[1..4] {
+            assert!((coverage(level)[128] / wanted - 1.0).abs() < 0.15);
+        }
+    }
+}

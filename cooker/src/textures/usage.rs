@@ -1,0 +1,57 @@
+//! What a material reads from an image, which decides how it is filtered and stored.
+
+use image::RgbaImage;
+use serde::Serialize;
+
+use super::mips::Space;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub(crate) enum Usage {
+    /// An sRGB colour.
+    Color,
+    /// An sRGB colour with alpha.
+    Blended,
+    /// An sRGB colour whose alpha is tested against `cutoff`.
+    Masked { cutoff: u8 },
+    /// A tangent-space normal.
+    Normal,
+    /// Linear values in red, green and blue.
+    Data,
+    /// A linear value in alpha.
+    Alpha,
+    /// Glossiness in alpha, times `factor`, which is stored as a metallic-roughness map.
+    Glossiness { factor: u8 },
+}
+
+impl Usage {
+    pub(super) fn space(self) -> Space {
+        match self {
+            Self::Color | Self::Blended | Self::Masked { .. } => Space::Srgb,
+            Self::Normal => Space::Normal,
+            Self::Data | Self::Alpha | Self::Glossiness { .. } => Space::Linear,
+        }
+    }
+
+    pub(super) fn reads_alpha(self) -> bool {
+        matches!(self, Self::Blended | Self::Masked { .. } | Self::Alpha)
+    }
+
+    /// The simplest usage that gives the same texture for an image without transparency.
+    pub(super) fn when_opaque(self) -> Self {
+        if self.space() == Space::Srgb { Self::Color } else { self }
+    }
+
+    /// Flattens the channels that are not read, so that no bits are spent on them.
+    pub(super) fn prepare(self, image: &mut RgbaImage) {
+        let texels = image.as_chunks_mut::<4>().0.iter_mut();
+        match self {
+            Self::Blended | Self::Masked { .. } => {}
+            Self::Color | Self::Normal | Self::Data => texels.for_each(|texel| texel[3] = 255),
+            Self::Alpha => texels.for_each(|texel| *texel = [texel[3]; 4]),
+            Self::Glossiness { factor } => texels.for_each(|texel| {
+                let glossiness = (u16::from(texel[3]) * u16::from(factor) + 127) / 255;
+                *texel = [255, 255 - glossiness as u8, 0, 255];
+            }),
+        }
+    }
+}
