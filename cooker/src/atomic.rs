@@ -1,7 +1,7 @@
 //! Writing a file so that readers, and a process killed halfway, see the old one or the new one.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -21,6 +21,27 @@ pub(crate) fn write(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
 /// Like [`write`], but what it replaces is not given up until the disk has the new bytes.
 pub(crate) fn write_durably(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
     write_then(path, parts, |file| if path.exists() { file.sync_data() } else { Ok(()) })
+}
+
+/// Like [`write`], but fails if `path` holds a text whose start `is_ours` does not accept.
+pub(crate) fn replace_own(
+    path: &Path,
+    kind: &str,
+    is_ours: impl Fn(&str) -> bool,
+    bytes: &[u8],
+) -> io::Result<()> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        File::open(path)?.take(1 << 13).read_to_end(&mut start)?;
+    }
+    if path.exists()
+        && !(path.is_file() && (start.is_empty() || is_ours(&String::from_utf8_lossy(&start))))
+    {
+        return Err(io::Error::other(format!(
+            "it exists and is not a nanomesh {kind}, so it is left alone"
+        )));
+    }
+    write(path, &[bytes]).map(drop)
 }
 
 fn write_then(

@@ -17,6 +17,7 @@ mod import;
 pub mod limits;
 mod settings;
 pub mod source;
+pub mod stats;
 #[doc(hidden)]
 pub mod text;
 mod textures;

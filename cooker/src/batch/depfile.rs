@@ -1,16 +1,13 @@
 //! Dependency files, in the dialect that Make and Ninja both read.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use super::Outcome;
 use crate::atomic;
 
 pub(super) fn write(path: &Path, assets: &[Outcome]) -> io::Result<()> {
-    if !may_replace(path) {
-        return Err(io::Error::other("something that is not a depfile is in its place"));
-    }
     let mut text = Vec::new();
     let mut sources = BTreeSet::new();
     for asset in assets {
@@ -25,15 +22,10 @@ pub(super) fn write(path: &Path, assets: &[Outcome]) -> io::Result<()> {
     }
     // Empty rules keep Make going when a file that is no longer used has been deleted.
     sources.iter().for_each(|source| text.extend([source, &b":\n"[..]].concat()));
-    atomic::write(path, &[&text]).map(drop)
-}
-
-fn may_replace(path: &Path) -> bool {
-    let is_ours = |old: Vec<u8>| {
-        let first_rule = old.split(|&byte| byte == b'\n').next().unwrap_or_default();
-        old.is_empty() || first_rule.windows(8).any(|word| word.eq_ignore_ascii_case(b".nmpack:"))
+    let is_depfile = |start: &str| {
+        start.lines().next().is_some_and(|rule| rule.to_lowercase().contains(".nmpack:"))
     };
-    !path.exists() || path.is_file() && fs::read(path).is_ok_and(is_ours)
+    atomic::replace_own(path, "depfile", is_depfile, &text)
 }
 
 fn escape(path: &Path) -> io::Result<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 mod console;
 mod cook;
+mod stats;
 
 use std::process::ExitCode;
 
@@ -26,6 +27,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Cook(Box<cook::Cook>),
+    Stats(stats::Stats),
+    Diff(stats::Diff),
+    Report(stats::Report),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  nanomesh completions bash > ~/.local/share/bash-completion/completions/nanomesh"
@@ -59,6 +63,9 @@ fn run(cli: Cli, console: &Console) -> Verdict {
     }
     match cli.command {
         Command::Cook(cook) => cook.run(console),
+        Command::Stats(stats) => stats.run(console),
+        Command::Diff(diff) => diff.run(console),
+        Command::Report(report) => report.run(console),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "nanomesh", &mut script);
