@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use nanomesh_format::{Pack, PackWriter, Table};
+use nanomesh_format::{Pack, PackWriter, Table, VoxelLevel};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
@@ -12,7 +13,8 @@ use crate::geometry::{self, Rig};
 use crate::import::{self, AssetRoot, Reader};
 use crate::settings::Settings;
 use crate::source::{Source, SourceImage};
-use crate::textures;
+use crate::textures::{self, CookedTexture};
+use crate::voxels;
 
 /// A triangle takes about as long to cook as this many texels.
 const TEXELS_PER_TRIANGLE: u64 = 24;
@@ -108,15 +110,18 @@ pub(crate) fn build(
     let rig = Rig { graph: &source.table.graph, mesh_geometries: &mesh_geometries };
 
     let mut hierarchies = None;
-    let textures = rayon::in_place_scope(|scope| {
+    let (textures, bricks) = rayon::in_place_scope(|scope| {
         scope.spawn(|_| {
             let advance = |triangles| advance(triangles * TEXELS_PER_TRIANGLE);
             hierarchies =
                 Some(geometry::cook(&source.geometries, rig, &settings.geometry, &advance));
         });
         // This thread may wait for the claim; `rayon::scope` then hands the work to the pool.
-        let _claim = cache.claim(textures::keys(&source, settings));
-        rayon::scope(|_| textures::cook(&source, settings, cache, &advance))
+        let claim = cache.claim(textures::keys(&source, settings));
+        let textures = rayon::scope(|_| textures::cook(&source, settings, cache, &advance))?;
+        drop(claim);
+        let bricks = settings.voxels.then(|| rayon::scope(|_| voxelize(&source, &textures)));
+        Ok::<_, Cause>((textures, bricks.unwrap_or_default()))
     })?;
 
     let Source { mut table, warnings, geometries, images, .. } = source;
@@ -124,8 +129,26 @@ pub(crate) fn build(
     let mut writer = PackWriter::default();
     hierarchies.expect("the scope has ended").store(&mut writer, &mut table);
     textures::store(textures, &mut writer, &mut table);
+    for (mesh, levels) in table.meshes.iter_mut().zip(bricks) {
+        let store = |voxels::Level { blob, voxel_size, bricks }| VoxelLevel {
+            blob: writer.add(blob),
+            voxel_size,
+            bricks,
+        };
+        mesh.voxels = levels.into_iter().map(store).collect();
+    }
     let pack = writer.finish(&table).to_vec();
     Ok(Cooked { summary: summarize(&table, pack.len() as u64, warnings), pack })
+}
+
+/// The voxel levels of each mesh.
+fn voxelize(source: &Source, textures: &[CookedTexture]) -> Vec<Vec<voxels::Level>> {
+    let meshes = source.table.meshes.iter().map(|mesh| voxels::Input {
+        geometry: &source.geometries[mesh.geometry.index()],
+        materials: &mesh.materials,
+    });
+    let thumbnails: Vec<_> = textures.par_iter().map(CookedTexture::thumbnail).collect();
+    voxels::cook(&Vec::from_iter(meshes), &source.table.materials, &thumbnails)
 }
 
 fn summarize(table: &Table, bytes: u64, warnings: Vec<String>) -> Summary {

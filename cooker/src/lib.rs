@@ -21,6 +21,7 @@ pub mod stats;
 #[doc(hidden)]
 pub mod text;
 mod textures;
+mod voxels;
 mod walk;
 
 pub use asset::{Cooked, Summary, cook, import};

@@ -1,16 +1,18 @@
 //! From a decoded image to its compressed mips, and to and from the cache.
 
 use image::RgbaImage;
-use nanomesh_format::{ColorSpace, Compressed, Digest, TextureFormat, TextureInfo};
+use nanomesh_format::{ColorSpace, Compressed, Digest, TextureFormat, TextureInfo, texels};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::mips::{self, Space};
 use super::{Usage, encode};
 use crate::settings::{Settings, TextureFamily, TextureQuality};
+use crate::voxels::Thumbnail;
 
 /// Block formats gain little from higher levels.
 const ZSTD_LEVEL: i32 = 2;
+const THUMBNAIL_SIDE: u32 = 128;
 const FORMATS: [TextureFormat; 5] = {
     use TextureFormat::*;
     [Rgba8, Bc7, Astc4x4, Etc2Rgb, Etc2Rgba]
@@ -80,6 +82,18 @@ impl CookedTexture {
         let compress =
             |level| Compressed::new(&encode::encode(level, info, target.quality), ZSTD_LEVEL);
         Self { info, mips: levels.into_par_iter().map(compress).collect() }
+    }
+
+    /// The largest mip that is small enough to colour voxels; `None` unless it holds colours.
+    pub fn thumbnail(&self) -> Option<Thumbnail> {
+        let is_small =
+            |&mip: &u32| self.info.mip_size(mip).iter().all(|&side| side <= THUMBNAIL_SIDE);
+        let mip = (0..).find(is_small).filter(|_| self.info.color_space == ColorSpace::Srgb)?;
+        let blocks = self.mips[mip as usize].decompress().ok()?;
+        Some(Thumbnail {
+            size: self.info.mip_size(mip),
+            texels: texels::decode(&self.info, mip, &blocks),
+        })
     }
 
     /// Names the content.
