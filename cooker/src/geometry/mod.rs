@@ -1,10 +1,37 @@
 //! From source triangles to cluster hierarchies in pages.
+//!
+//! Data flows through `prepare`, `cluster`, `hierarchy` (which calls `simplify` and `distance`
+//! for each group), `pages` and `skin`. Work is split by the data alone and gathered in order, so
+//! the result does not depend on the number of threads.
 
+mod cluster;
+mod distance;
+mod hierarchy;
+mod pages;
+mod prepare;
 mod settings;
+mod simplify;
+mod skin;
 
-use nanomesh_format::{CutCluster, GeometryId, PackWriter, SceneGraph, Table};
-pub use settings::{GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use nanomesh_format::page::{self, DecodedPage};
+use nanomesh_format::{
+    Compressed, CutCluster, Geometry, GeometryId, PackWriter, Page, PageId, SceneGraph, SkinBounds,
+    Table,
+};
+use rayon::prelude::*;
+
+pub(crate) use self::cluster::bisect_points;
+pub(crate) use self::distance::{Nearest, TriangleTree, offset_from_triangle};
+pub use self::settings::{
+    GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights,
+};
+
+use self::hierarchy::Hierarchy;
+use self::prepare::{Extent, Grid, Prepared};
+use self::simplify::Context;
+use self::skin::Poses;
 use crate::source::SourceGeometry;
 
 /// How the geometries are used, which decides the poses that they must hold in.
@@ -17,22 +44,81 @@ pub struct Rig<'a> {
 }
 
 /// Hierarchies and their compressed pages.
-pub struct CookedGeometry {}
+pub struct CookedGeometry {
+    geometries: Vec<Geometry>,
+    pages: Vec<(Page, Compressed)>,
+    skin_bounds: Vec<SkinBounds>,
+}
 
 /// Cooks all the geometries of a pack on the current rayon pool. `progress` is told of finished
 /// work in source triangles, which add up to all of them.
-pub fn cook(_: &[SourceGeometry], _: Rig, _: &GeometrySettings, _progress: &(dyn Fn(u64) + Sync)) -> CookedGeometry {
-    todo!()
+pub fn cook(
+    sources: &[SourceGeometry],
+    _rig: Rig,
+    settings: &GeometrySettings,
+    progress: &(dyn Fn(u64) + Sync),
+) -> CookedGeometry {
+    let extents: Vec<Extent> = sources.par_iter().map(Extent::of).collect();
+    let sized = extents.iter().filter(|extent| extent.area > 0.0);
+    let finest = sized.map(|extent| extent.grid(settings)).min().unwrap_or(Grid(0));
+    let build = |(source, extent)| build(source, extent, finest, &Poses, settings, progress);
+    let (geometries, pages) =
+        pages::paginate(sources.par_iter().zip(&extents).with_max_len(1).map(build).collect());
+    CookedGeometry { geometries, pages, skin_bounds: Vec::new() }
+}
+
+fn build(
+    source: &SourceGeometry,
+    extent: &Extent,
+    finest: Grid,
+    poses: &Poses,
+    settings: &GeometrySettings,
+    progress: &(dyn Fn(u64) + Sync),
+) -> Hierarchy {
+    // Level 0 counts as a fifth of the work, and each triangle that enters a merge as two fifths.
+    let (total, fifths) = (source.triangle_count(), AtomicUsize::new(0));
+    let advance = |more: usize| {
+        let before = fifths.fetch_add(more, Relaxed);
+        progress((((before + more) / 5).min(total) - (before / 5).min(total)) as u64);
+    };
+    let prepared = Prepared::new(source, extent, finest, settings);
+    let pieces = cluster::of_source(&prepared);
+    advance(total);
+    let mut built =
+        hierarchy::build(Context { prepared: &prepared, settings }, poses, pieces, &|merged| {
+            advance(2 * merged)
+        });
+    advance(5 * total);
+
+    let info = &mut built.geometry.info;
+    (info.area, info.position_step, info.source_triangles) =
+        (extent.area, prepared.grid.step(), total as u32);
+    info.slots = source.primitives.iter().map(|primitive| primitive.slot + 1).max().unwrap_or(0);
+    built
 }
 
 impl CookedGeometry {
     /// The coarsest cut of a geometry that is within `error` of the source.
-    pub fn cut(&self, _: GeometryId, _error: f32) -> Vec<CutCluster> {
-        todo!()
+    pub fn cut(&self, geometry: GeometryId, error: f32) -> Vec<CutCluster> {
+        let groups = &self.geometries[geometry.index()].groups;
+        let read = |page| Ok::<_, std::convert::Infallible>(self.page(page));
+        let Ok(cut) = nanomesh_format::cut(groups, |_, group| group.geometric_error > error, read);
+        cut
+    }
+
+    fn page(&self, id: PageId) -> DecodedPage {
+        let (page, blob) = &self.pages[id.index()];
+        let bytes = blob.decompress().expect("the page was compressed a moment ago");
+        page::decode(&bytes, page.info).expect("the page was encoded a moment ago")
     }
 
     /// Adds the pages to `writer`, and fills the table's geometries, pages and skin bounds.
-    pub fn store(self, _: &mut PackWriter, _: &mut Table) {
-        todo!()
+    pub fn store(self, writer: &mut PackWriter, table: &mut Table) {
+        table.pages = self
+            .pages
+            .into_iter()
+            .map(|(page, blob)| Page { blob: writer.add(blob), ..page })
+            .collect();
+        (table.geometries, table.skin_bounds) = (self.geometries, self.skin_bounds);
     }
 }

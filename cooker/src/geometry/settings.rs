@@ -20,8 +20,8 @@ pub struct GeometrySettings {
     pub lock_borders: bool,
     /// Grows the loose parts that remain as others are removed, so that foliage keeps its cover.
     pub keep_coverage: bool,
-    /// A mesh's longest side is cut into at least 2 to this power of steps, less one bit for
-    /// rounding the step to a power of two. Meshes with short edges get finer steps.
+    /// The longest side of a mesh is cut into at least 2 to this power of steps. Thin features
+    /// and open borders get finer ones.
     pub position_bits: u32,
     /// The step of every mesh, rounded down to a power of two; packs that abut should share it.
     pub position_step: Option<f32>,
@@ -131,9 +131,16 @@ impl GeometrySettings {
         check((4..=15).contains(&self.normal_bits), "normal_bits", "from 4 to 15")?;
         check((8..=24).contains(&self.uv_bits), "uv_bits", "from 8 to 24")?;
         let lods = &self.match_lods;
-        let in_range = |lod: &LodTarget| (1.0..=1e6).contains(&lod.screen_size) && lod.share > 0.0 && lod.share < 1.0;
-        check(lods.iter().all(in_range), "match_lods", "sizes from 1 to 1e6 pixels and shares between 0 and 1")?;
-        let falling = lods.windows(2).all(|w| w[0].screen_size > w[1].screen_size && w[0].share > w[1].share);
+        let in_range = |lod: &LodTarget| {
+            (1.0..=1e6).contains(&lod.screen_size) && lod.share > 0.0 && lod.share < 1.0
+        };
+        check(
+            lods.iter().all(in_range),
+            "match_lods",
+            "sizes from 1 to 1e6 pixels and shares between 0 and 1",
+        )?;
+        let falling =
+            lods.windows(2).all(|w| w[0].screen_size > w[1].screen_size && w[0].share > w[1].share);
         check(falling, "match_lods", "ordered by falling size and falling share")
     }
 }
@@ -142,16 +149,24 @@ impl MergeCoefficient {
     fn validate(&self) -> Result<(), SettingError> {
         let valid = match self {
             Self::Base(base) => (2.0..=16.0).contains(base),
-            Self::Factors(list) => !list.is_empty() && list.iter().all(|f| (1.5..=16.0).contains(f)),
+            Self::Factors(list) => {
+                !list.is_empty() && list.iter().all(|f| (1.5..=16.0).contains(f))
+            }
         };
-        check(valid, "merge_coefficient", "a base from 2 to 16, or a list of factors from 1.5 to 16")
+        check(
+            valid,
+            "merge_coefficient",
+            "a base from 2 to 16, or a list of factors from 1.5 to 16",
+        )
     }
 
     /// The source's triangles over those that `level` aims at.
     pub(super) fn divisor(&self, level: usize) -> f64 {
         match self {
             Self::Base(base) => std::iter::repeat_n(base, level).product::<f64>().floor(),
-            Self::Factors(list) => (0..level).map(|merge| list[merge.min(list.len() - 1)]).product(),
+            Self::Factors(list) => {
+                (0..level).map(|merge| list[merge.min(list.len() - 1)]).product()
+            }
         }
     }
 }
@@ -161,7 +176,8 @@ impl FromStr for MergeCoefficient {
 
     /// Reads a base, `2`, or a list, `2,2,4`.
     fn from_str(text: &str) -> Result<Self, SettingError> {
-        let list: Vec<f64> = text.split(',').map(|part| part.trim().parse().unwrap_or(f64::NAN)).collect();
+        let list: Vec<f64> =
+            text.split(',').map(|part| part.trim().parse().unwrap_or(f64::NAN)).collect();
         let parsed = if let [base] = list[..] { Self::Base(base) } else { Self::Factors(list) };
         parsed.validate().map(|()| parsed)
     }

@@ -1,0 +1,45 @@
+//! Cuts surfaces into clusters.
+
+mod bisect;
+mod patch;
+mod split;
+
+use glam::Vec3;
+use nanomesh_format::page::MAX_TRIANGLES;
+use rayon::prelude::*;
+
+pub(crate) use bisect::bisect_points;
+pub(super) use patch::{NONE, Patch, Piece, Point, Wedge, triangle_count};
+pub(super) use split::split;
+
+use super::prepare::Prepared;
+
+/// The source is cut into chunks of this many triangles, each of which fits a core's cache.
+const CHUNK: usize = 64 * MAX_TRIANGLES;
+
+/// The clusters of level 0.
+pub(super) fn of_source(prepared: &Prepared) -> Vec<Piece> {
+    let pieces = |kind: usize| {
+        let Prepared { source, points, .. } = prepared;
+        let center = |triangle: u32| {
+            let corners = source
+                .triangle(triangle)
+                .map(|v| points.positions[points.of_vertex[v as usize] as usize]);
+            (corners.into_iter().sum::<Vec3>().to_array(), triangle)
+        };
+        let mut triangles = Vec::new();
+        for &primitive in &prepared.kinds[kind].primitives {
+            triangles.par_extend(
+                source.triangles_of(primitive).into_par_iter().with_min_len(CHUNK).map(center),
+            );
+        }
+        bisect_points(&mut triangles, CHUNK, |triangle| triangle.0);
+        let order: Vec<u32> =
+            triangles.into_par_iter().with_min_len(CHUNK).map(|triangle| triangle.1).collect();
+        let chunk = |chunk: &[u32]| {
+            split(&Patch::of_source(prepared, kind, chunk.iter().copied()), prepared.lanes.count)
+        };
+        order.par_chunks(CHUNK).flat_map_iter(chunk).collect::<Vec<_>>()
+    };
+    (0..prepared.kinds.len()).into_par_iter().flat_map_iter(pieces).collect()
+}

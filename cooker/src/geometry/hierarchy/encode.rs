@@ -1,0 +1,75 @@
+//! Encodes the clusters of a group as soon as they are final, so that their floats can be freed.
+
+use glam::{Vec3, Vec4, Vec4Swizzles};
+use nanomesh_format::Level;
+use nanomesh_format::page::{Cluster, ClusterMorph, EncodedClusters, PageEncoder};
+
+use crate::geometry::cluster::{Patch, Piece};
+use crate::geometry::prepare::Prepared;
+
+/// Returns the encoded clusters, and what they add to their level's statistics.
+pub(super) fn encode(prepared: &Prepared, pieces: &[Piece]) -> (EncodedClusters, Level) {
+    let (mut encoder, mut cluster) = (PageEncoder::default(), Cluster::default());
+    let mut level = Level { groups: 1, clusters: pieces.len() as u32, ..Level::default() };
+    for piece in pieces {
+        cluster.finer_group = piece.finer_group;
+        fill(&mut cluster, prepared, &piece.patch);
+        level.useful_cones += u32::from(encoder.push(&cluster, &prepared.precision).can_cull());
+        level.triangles += cluster.triangles.len() as u32;
+        level.vertices += cluster.positions.len() as u32;
+    }
+    let encoded = encoder.take();
+    level.gpu_words = encoded.info.words;
+    (encoded, level)
+}
+
+fn refill<T>(stream: &mut Vec<T>, values: Option<impl Iterator<Item = T>>) {
+    stream.clear();
+    if let Some(values) = values {
+        stream.extend(values);
+    }
+}
+
+fn fill(cluster: &mut Cluster, prepared: &Prepared, patch: &Patch<u8>) {
+    let Prepared { source, lanes, .. } = prepared;
+    let kind = &prepared.kinds[patch.wedges[0].kind as usize];
+    let points = || patch.wedges.iter().map(|wedge| patch.points[wedge.point as usize]);
+    let lane = |lane: Option<usize>, present: bool| {
+        lane.filter(|_| present)
+            .map(|lane| patch.values.chunks_exact(lanes.count).map(move |values| values[lane]))
+    };
+    cluster.slot = kind.slot;
+    cluster.triangles.clone_from(&patch.triangles);
+    refill(&mut cluster.positions, Some(points().map(|point| point.position)));
+    refill(
+        &mut cluster.normals,
+        lane(lanes.normal, kind.streams.normals).map(|l| l.map(Vec4::truncate)),
+    );
+    refill(&mut cluster.uvs[0], lane(lanes.uv, kind.streams.uvs[0]).map(|l| l.map(Vec4::xy)));
+    refill(&mut cluster.uvs[1], lane(lanes.uv, kind.streams.uvs[1]).map(|l| l.map(Vec4::zw)));
+    refill(&mut cluster.colors, lane(lanes.color, kind.streams.colors));
+    let tangents = patch.wedges.iter().map(|wedge| source.tangent(wedge.source));
+    refill(&mut cluster.tangents, kind.streams.tangents.then_some(tangents));
+    let influences = points().map(|point| source.influences(point.id).copied().unwrap_or_default());
+    refill(&mut cluster.influences, source.influences(patch.points[0].id).map(|_| influences));
+    refill(
+        &mut cluster.morphs,
+        Some((0..source.morph_targets()).filter_map(|target| morph(prepared, patch, target))),
+    );
+}
+
+/// What a target does to the cluster, unless nothing.
+fn morph(prepared: &Prepared, patch: &Patch<u8>, target: usize) -> Option<ClusterMorph> {
+    let delta = |vertex: u32, normal: bool| {
+        let (primitive, index) = prepared.source.vertex(vertex);
+        let stream = primitive
+            .morphs
+            .get(target)
+            .map(|morph| if normal { &morph.normals } else { &morph.positions });
+        stream.and_then(|stream| stream.get(index)).copied().unwrap_or_default()
+    };
+    let deltas = (patch.wedges.iter())
+        .map(|w| [delta(patch.points[w.point as usize].id, false), delta(w.source, true)]);
+    let moves = deltas.clone().any(|deltas| deltas != [Vec3::ZERO; 2]);
+    moves.then(|| ClusterMorph { target: target as u32, deltas: deltas.collect() })
+}

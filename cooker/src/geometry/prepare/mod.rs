@@ -1,0 +1,146 @@
+//! Readies a source geometry for clustering: one numbering of its vertices, the kinds of its
+//! triangles, its precision, and its welded and quantized points.
+
+mod grid;
+mod kinds;
+mod weld;
+
+use glam::{Vec2, Vec3, Vec4};
+use nanomesh_format::page::{Influences, Precision};
+
+pub(super) use grid::{Extent, Grid};
+pub(super) use kinds::{Kind, Lanes};
+pub(super) use weld::{Points, edge_balance};
+
+use super::GeometrySettings;
+use crate::source::{Primitive, SourceGeometry};
+
+/// Work is handed to other threads in runs of at least this many vertices or triangles.
+const RUN: usize = 1 << 14;
+
+/// The primitives of a geometry, with their vertices and triangles numbered through.
+pub(super) struct Source<'a> {
+    pub primitives: &'a [Primitive],
+    first_vertex: Vec<u32>,
+    first_triangle: Vec<u32>,
+}
+
+/// A geometry that is ready for clustering.
+pub(super) struct Prepared<'a> {
+    pub source: Source<'a>,
+    pub kinds: Vec<Kind>,
+    pub lanes: Lanes,
+    pub points: Points,
+    pub grid: Grid,
+    pub precision: Precision,
+}
+
+impl<'a> Prepared<'a> {
+    /// `finest` is the finest grid of any geometry in the pack.
+    pub fn new(
+        geometry: &'a SourceGeometry,
+        extent: &Extent,
+        finest: Grid,
+        settings: &GeometrySettings,
+    ) -> Self {
+        let source = Source::new(geometry);
+        let grid = extent.grid(settings);
+        let (kinds, points) = rayon::join(
+            || kinds::find(source.primitives),
+            || Points::new(&source, extent, [grid, finest], settings.lock_borders),
+        );
+        let precision = grid::precision(source.primitives, extent, settings);
+        Self { lanes: Lanes::new(&kinds), source, kinds, points, grid, precision }
+    }
+}
+
+impl<'a> Source<'a> {
+    fn new(geometry: &'a SourceGeometry) -> Self {
+        let starts = |count: fn(&Primitive) -> usize| {
+            let ends = geometry.primitives.iter().scan(0, |end, primitive| {
+                *end += count(primitive) as u32;
+                Some(*end)
+            });
+            std::iter::once(0).chain(ends).collect()
+        };
+        Self {
+            primitives: &geometry.primitives,
+            first_vertex: starts(|primitive| primitive.positions.len()),
+            first_triangle: starts(|primitive| primitive.triangles.len()),
+        }
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.first_vertex[self.primitives.len()] as usize
+    }
+
+    pub fn triangles_of(&self, primitive: usize) -> std::ops::Range<u32> {
+        self.first_triangle[primitive]..self.first_triangle[primitive + 1]
+    }
+
+    pub fn triangle_count(&self) -> u32 {
+        self.first_triangle[self.primitives.len()]
+    }
+
+    /// The primitive that holds a vertex, and the index there.
+    #[inline]
+    pub fn vertex(&self, vertex: u32) -> (&'a Primitive, usize) {
+        let primitive = find(&self.first_vertex, vertex);
+        (&self.primitives[primitive], (vertex - self.first_vertex[primitive]) as usize)
+    }
+
+    #[inline]
+    pub fn triangle(&self, triangle: u32) -> [u32; 3] {
+        let primitive = find(&self.first_triangle, triangle);
+        let corners = self.primitives[primitive].triangles
+            [(triangle - self.first_triangle[primitive]) as usize];
+        corners.map(|corner| corner + self.first_vertex[primitive])
+    }
+
+    pub fn tangent(&self, vertex: u32) -> Vec4 {
+        let (primitive, index) = self.vertex(vertex);
+        primitive.tangents.get(index).copied().unwrap_or_default()
+    }
+
+    pub fn influences(&self, vertex: u32) -> Option<&'a Influences> {
+        let (primitive, index) = self.vertex(vertex);
+        primitive.influences.get(index)
+    }
+
+    pub fn morph_targets(&self) -> usize {
+        self.primitives.iter().map(|primitive| primitive.morphs.len()).max().unwrap_or(0)
+    }
+
+    /// The displacement of a vertex by each morph target that its primitive has.
+    pub fn displacements(&self, vertex: u32) -> impl Iterator<Item = Vec3> + use<'a> {
+        let (primitive, index) = self.vertex(vertex);
+        primitive
+            .morphs
+            .iter()
+            .map(move |morph| morph.positions.get(index).copied().unwrap_or_default())
+    }
+
+    /// The lanes of a vertex that is used by a triangle of `kind`.
+    #[inline]
+    pub fn values(&self, vertex: u32, kind: &Kind, lanes: &Lanes) -> [Vec4; Lanes::MAX] {
+        let (primitive, index) = self.vertex(vertex);
+        let mut values = [Vec4::ZERO; Lanes::MAX];
+        if let Some(lane) = lanes.normal.filter(|_| kind.streams.normals) {
+            values[lane] = primitive.normals[index].extend(0.0);
+        }
+        if let Some(lane) = lanes.uv {
+            let [a, b] =
+                primitive.uvs.each_ref().map(|uvs| uvs.get(index).copied().unwrap_or(Vec2::ZERO));
+            values[lane] = Vec4::new(a.x, a.y, b.x, b.y);
+        }
+        if let Some(lane) = lanes.color.filter(|_| kind.streams.colors) {
+            values[lane] = primitive.colors[index];
+        }
+        values
+    }
+}
+
+#[inline]
+fn find(starts: &[u32], index: u32) -> usize {
+    if starts.len() == 2 { 0 } else { starts.partition_point(|&start| start <= index) - 1 }
+}

@@ -1,0 +1,164 @@
+//! Welds vertices into *points* and puts those on their grids.
+//!
+//! A point is a position together with its deformation, and is named by its lowest vertex. Equal
+//! points are welded first. What is then still an open border is welded again on the grid, which
+//! closes seams whose two sides differ by rounding.
+
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI8, AtomicU32};
+
+use glam::{Vec3, Vec3A};
+use rayon::prelude::*;
+use rustc_hash::FxHasher;
+
+use super::{Extent, Grid, RUN, Source};
+
+/// A point's grid is this many halvings finer than the tallest of its triangles, so that a wire
+/// keeps its shape in a large mesh. One sliver among sound triangles changes nothing.
+const FEATURE_BITS: i32 = 4;
+
+pub(in crate::geometry) struct Points {
+    /// The point of each vertex.
+    pub of_vertex: Vec<u32>,
+    /// The quantized position of each point.
+    pub positions: Vec<Vec3>,
+    /// Per point, whether it may never move.
+    pub pinned: Vec<bool>,
+}
+
+/// What the triangles say about each point.
+struct Survey {
+    /// Nonzero where an edge at the point has no opposite.
+    imbalance: Vec<AtomicU32>,
+    /// The exponent of the greatest height of its triangles.
+    feature: Vec<AtomicI8>,
+}
+
+impl Points {
+    /// Open borders go on `finest`, which all of the pack's meshes share, and the rest on `grid`.
+    pub(super) fn new(
+        source: &Source,
+        extent: &Extent,
+        [grid, finest]: [Grid; 2],
+        lock_borders: bool,
+    ) -> Self {
+        let mut positions: Vec<Vec3> = Vec::with_capacity(source.vertex_count());
+        for primitive in source.primitives {
+            positions
+                .par_extend(primitive.positions.par_iter().with_min_len(RUN).map(|&p| p + 0.0));
+        }
+        let mut of_vertex = first_equal(source, positions.len(), |v| (v, positions[v as usize]));
+        let mut survey = Survey::new(source, &of_vertex, &positions);
+        let limit = extent.finest_grid();
+        let own_grid = |point: usize| {
+            Grid(i32::from(survey.feature[point].load(Relaxed)) - FEATURE_BITS).clamp(limit, grid)
+        };
+
+        let open: Vec<u32> =
+            (0..positions.len() as u32).filter(|&point| survey.is_open(point as usize)).collect();
+        let twins = first_equal(source, open.len(), |index| {
+            let point = open[index as usize];
+            (point, own_grid(point as usize).snap(positions[point as usize].into()).into())
+        });
+        positions.par_iter_mut().with_min_len(RUN).enumerate().for_each(|(point, position)| {
+            let shared = if survey.is_open(point) { finest.max(limit) } else { grid };
+            *position = own_grid(point).min(shared).snap((*position).into()).into();
+        });
+        if (0..).zip(&twins).any(|(index, &twin)| index != twin) {
+            of_vertex.par_iter_mut().with_min_len(RUN).for_each(|point| {
+                if survey.is_open(*point as usize) {
+                    *point = open[twins[open.partition_point(|other| other < point)] as usize];
+                }
+            });
+            if lock_borders {
+                survey = Survey::new(source, &of_vertex, &positions);
+            }
+        }
+        let pinned =
+            (0..positions.len()).map(|point| lock_borders && survey.is_open(point)).collect();
+        Self { of_vertex, positions, pinned }
+    }
+}
+
+impl Survey {
+    fn new(source: &Source, of_vertex: &[u32], positions: &[Vec3]) -> Self {
+        let imbalance: Vec<_> = positions.iter().map(|_| AtomicU32::new(0)).collect();
+        let feature: Vec<_> = positions.iter().map(|_| AtomicI8::new(i8::MIN)).collect();
+        (0..source.triangle_count()).into_par_iter().with_min_len(RUN).for_each(|triangle| {
+            let points = source.triangle(triangle).map(|vertex| of_vertex[vertex as usize]);
+            let [a, b, c] = points.map(|point| Vec3A::from(positions[point as usize]));
+            let longest = (b - a).abs().max((c - a).abs()).max((c - b).abs()).max_element();
+            let height = ((b - a) / longest).cross(c - a).abs().max_element();
+            let height = Grid::within(height.max(0.0)).0 as i8;
+            for (point, change) in points.into_iter().zip(edge_balance(points)) {
+                imbalance[point as usize].fetch_add(change, Relaxed);
+                if feature[point as usize].load(Relaxed) < height {
+                    feature[point as usize].fetch_max(height, Relaxed);
+                }
+            }
+        });
+        Self { imbalance, feature }
+    }
+
+    fn is_open(&self, point: usize) -> bool {
+        self.imbalance[point].load(Relaxed) != 0
+    }
+}
+
+/// Per corner, a hash of where its outgoing edge ends less one of where its incoming edge starts.
+/// Over the triangles of a vertex these sum to zero just where every edge has an opposite.
+#[inline]
+pub(in crate::geometry) fn edge_balance(corners: [u32; 3]) -> [u32; 3] {
+    let [a, b, c] = corners.map(|corner| {
+        let mixed = corner.wrapping_add(1).wrapping_mul(0x9e37_79b1);
+        (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b)
+    });
+    [b.wrapping_sub(c), c.wrapping_sub(a), a.wrapping_sub(b)]
+}
+
+/// For each of `count` items, the first with the same position and deformation. `item` gives the
+/// vertex and the position.
+///
+/// Threads share one hash table in which the lowest index wins, so their order does not matter.
+fn first_equal(
+    source: &Source,
+    count: usize,
+    item: impl Fn(u32) -> (u32, Vec3) + Sync,
+) -> Vec<u32> {
+    const EMPTY: u32 = u32::MAX;
+    let deformed =
+        source.primitives.iter().any(|p| !p.influences.is_empty() || !p.morphs.is_empty());
+    let deform_alike = |a: u32, b: u32| {
+        source.influences(a) == source.influences(b)
+            && source.displacements(a).eq(source.displacements(b))
+    };
+    let table: Vec<AtomicU32> = (0..count + count / 2 + 1).map(|_| AtomicU32::new(EMPTY)).collect();
+    let insert = |index: u32| {
+        let (vertex, position) = item(index);
+        let mut hasher = FxHasher::default();
+        position.to_array().map(f32::to_bits).hash(&mut hasher);
+        if deformed {
+            source.influences(vertex).hash(&mut hasher);
+        }
+        let mut slot = ((u128::from(hasher.finish().wrapping_mul(0x9e37_79b9_7f4a_7c15))
+            * table.len() as u128)
+            >> 64) as usize;
+        while let Err(other) = table[slot].compare_exchange(EMPTY, index, Relaxed, Relaxed) {
+            let (other_vertex, other_position) = item(other);
+            if other_position == position && (!deformed || deform_alike(vertex, other_vertex)) {
+                table[slot].fetch_min(index, Relaxed);
+                break;
+            }
+            slot = if slot + 1 == table.len() { 0 } else { slot + 1 };
+        }
+        slot as u32
+    };
+    let mut firsts: Vec<u32> =
+        (0..count as u32).into_par_iter().with_min_len(RUN).map(insert).collect();
+    firsts
+        .par_iter_mut()
+        .with_min_len(RUN)
+        .for_each(|slot| *slot = table[*slot as usize].load(Relaxed));
+    firsts
+}

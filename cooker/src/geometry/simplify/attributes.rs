@@ -1,0 +1,178 @@
+//! The cost of changing attributes, and their best new values (Hoppe's quadrics over wedges).
+//!
+//! Each triangle extends its attributes as a linear field. A wedge's cost at a position, with some
+//! value, is the weighted squared difference between that value and the fields of its triangles.
+//! Positions and values are measured from the wedge's own, and weights turn each lane's
+//! differences into lengths, so that the cost adds to the geometric one.
+
+use glam::{Mat3A, Vec3A, Vec4};
+
+use super::quadric::Quadric;
+use crate::geometry::Weights;
+use crate::geometry::cluster::Patch;
+use crate::geometry::prepare::Lanes;
+
+/// The weighted sum of one lane's fields.
+#[derive(Clone, Copy, Default)]
+struct Field {
+    /// The change of the four channels along X, Y and Z.
+    gradient: [Vec4; 3],
+    offset: Vec4,
+    weight: f32,
+}
+
+impl Field {
+    #[inline]
+    fn at(&self, x: Vec3A) -> Vec4 {
+        self.gradient[0] * x.x + self.gradient[1] * x.y + self.gradient[2] * x.z + self.offset
+    }
+}
+
+/// A wedge in a collapse, and how far its point moves.
+pub(super) type Moving = (u32, Vec3A);
+
+pub(super) struct Attributes {
+    lanes: usize,
+    /// Per wedge, the weighted sum of its fields' squares.
+    squares: Vec<Quadric>,
+    fields: Vec<Field>,
+    pub values: Vec<Vec4>,
+}
+
+impl Attributes {
+    pub fn new(patch: &mut Patch, positions: &[Vec3A], lanes: &Lanes, weights: &Weights) -> Self {
+        let mut this = Self {
+            lanes: lanes.count,
+            squares: vec![Quadric::ZERO; patch.wedges.len()],
+            fields: vec![Field::default(); patch.values.len()],
+            values: std::mem::take(&mut patch.values),
+        };
+        // A wrong normal or colour shows in proportion to the size of the triangle that has it.
+        for (lane, weight) in [(lanes.normal, weights.normal), (lanes.color, weights.color)] {
+            if let Some(lane) = lane {
+                this.add_lane(patch, positions, lane, |area| (weight * area).powi(2));
+            }
+        }
+        if let Some(lane) = lanes.uv {
+            let weight = weights.uv.powi(2) / this.density(patch, positions, lane);
+            this.add_lane(patch, positions, lane, |area| weight * area);
+        }
+        this
+    }
+
+    /// The area of a triangle and the gradient of a lane over it.
+    #[inline]
+    fn gradient(
+        &self,
+        patch: &Patch,
+        positions: &[Vec3A],
+        lane: usize,
+        triangle: [u32; 3],
+    ) -> (f32, [Vec4; 3]) {
+        let [a, b, c] = patch.points_of(triangle).map(|point| positions[point as usize]);
+        let [p, q, r] = triangle.map(|wedge| self.values[wedge as usize * self.lanes + lane]);
+        let normal = (b - a).cross(c - a);
+        let squared = normal.length_squared();
+        // A sliver's gradient is damped, since it is mostly rounding.
+        let damping = 1e-6 * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
+        let dual = normal / (squared + damping);
+        let (to_b, to_c) = ((c - a).cross(dual), dual.cross(b - a));
+        (0.5 * squared.sqrt(), [0, 1, 2].map(|axis| (q - p) * to_b[axis] + (r - p) * to_c[axis]))
+    }
+
+    /// The mean squared change of a lane per unit of length, which turns UVs into lengths.
+    fn density(&self, patch: &Patch, positions: &[Vec3A], lane: usize) -> f32 {
+        let (mut change, mut total) = (0.0, f32::MIN_POSITIVE);
+        for &triangle in patch.triangles.iter().step_by((patch.triangles.len() / 256) | 1) {
+            let (area, gradient) = self.gradient(patch, positions, lane, triangle);
+            change += 0.5 * area * gradient.iter().map(|g| g.length_squared()).sum::<f32>();
+            total += area;
+        }
+        (change / total).max(1e-8)
+    }
+
+    fn add_lane(
+        &mut self,
+        patch: &Patch,
+        positions: &[Vec3A],
+        lane: usize,
+        weight: impl Fn(f32) -> f32,
+    ) {
+        for &triangle in &patch.triangles {
+            let (area, gradient) = self.gradient(patch, positions, lane, triangle);
+            // The floor keeps a lane of weight zero following the surface.
+            let weight = weight(area).max(1e-12 * area);
+            let channels = glam::Mat4::from_cols(gradient[0], gradient[1], gradient[2], Vec4::ZERO)
+                .transpose();
+            let planes =
+                [0, 1, 2, 3].map(|i| Quadric::plane(Vec3A::from_vec4(channels.col(i)), weight));
+            let square: Mat3A = planes[0] + planes[1] + planes[2] + planes[3];
+            for wedge in triangle.map(|wedge| wedge as usize) {
+                self.squares[wedge].a += square;
+                let field = &mut self.fields[wedge * self.lanes + lane];
+                (0..3).for_each(|axis| field.gradient[axis] += gradient[axis] * weight);
+                field.weight += weight;
+            }
+        }
+    }
+
+    /// The best change of `keep`'s lane when `gone` joins it, that of `gone`'s, and the cost
+    /// beyond their squares. A `fixed` wedge keeps its value.
+    #[inline]
+    fn solve(
+        &self,
+        lane: usize,
+        keep: Moving,
+        gone: Option<Moving>,
+        fixed: bool,
+    ) -> ([Vec4; 2], f32) {
+        let term = |(wedge, x): Moving| {
+            let at = wedge as usize * self.lanes + lane;
+            (self.fields[at].at(x), self.fields[at].weight, self.values[at])
+        };
+        let (pull, weight, value) = term(keep);
+        let (other_pull, other_weight, other_value) = gone.map_or((Vec4::ZERO, 0.0, value), term);
+        let apart = other_value - value;
+        let best = (pull + other_pull + apart * other_weight)
+            / (weight + other_weight + f32::MIN_POSITIVE);
+        let change = if fixed { Vec4::ZERO } else { best };
+        let other_change = change - apart;
+        let cost = change * (change * weight - 2.0 * pull)
+            + other_change * (other_change * other_weight - 2.0 * other_pull);
+        ([change, other_change], cost.element_sum())
+    }
+
+    /// The cost of moving `keep`, and of merging `gone` into it.
+    #[inline]
+    pub fn cost(&self, keep: Moving, gone: Option<Moving>, fixed: bool) -> f32 {
+        if self.lanes == 0 {
+            return 0.0;
+        }
+        let square = |(wedge, x): Moving| self.squares[wedge as usize].at(x);
+        let lanes: f32 = (0..self.lanes).map(|lane| self.solve(lane, keep, gone, fixed).1).sum();
+        (square(keep) + gone.map_or(0.0, square) + lanes).max(0.0)
+    }
+
+    /// Does what [`Self::cost`] prices.
+    pub fn merge(&mut self, keep: Moving, gone: Option<Moving>, fixed: bool) {
+        let members = || std::iter::once(keep).chain(gone);
+        let mut square = Quadric::ZERO;
+        members().for_each(|(wedge, x)| square += self.squares[wedge as usize].moved(x));
+        for lane in 0..self.lanes {
+            let (changes, cost) = self.solve(lane, keep, gone, fixed);
+            let mut sum = Field::default();
+            square.bc.w += cost;
+            for ((wedge, x), change) in members().zip(changes) {
+                let field = &self.fields[wedge as usize * self.lanes + lane];
+                square.bc -= Vec3A::from(field.gradient.map(|g| g.dot(change))).extend(0.0);
+                (0..3).for_each(|axis| sum.gradient[axis] += field.gradient[axis]);
+                sum.offset += field.at(x) - change * field.weight;
+                sum.weight += field.weight;
+            }
+            let at = keep.0 as usize * self.lanes + lane;
+            self.fields[at] = sum;
+            self.values[at] += changes[0];
+        }
+        self.squares[keep.0 as usize] = square;
+    }
+}

@@ -1,0 +1,197 @@
+//! Collapses the cheapest edge until few enough triangles remain.
+
+mod apply;
+mod check;
+mod price;
+
+use glam::Vec3A;
+
+use self::check::{Harm, Neighbourhood};
+use self::price::Pairing;
+use super::Goal;
+use super::attributes::Attributes;
+use super::frame::Frame;
+use super::mesh::Mesh;
+use super::queue::{Edge, Queue};
+use super::shape::Shape;
+use crate::geometry::cluster::{NONE, Patch};
+
+/// An edge that harms the mesh goes back at four times the cost, for its surroundings may change.
+const PENALTY: usize = 2 * Queue::OCTAVE;
+/// After this many refusals an edge may pinch the surface, which closes tunnels and removes parts.
+const REFUSALS_TO_PINCH: u32 = 2;
+/// After this many it is dropped.
+const MAX_REFUSALS: u32 = 4;
+
+/// The state of a point.
+#[derive(Clone, Copy)]
+struct Site {
+    /// The sum of its triangles' normals, weighted by area.
+    normal: Vec3A,
+    /// The point that it has become, or itself.
+    into: u32,
+    /// Its only wedge, or [`NONE`] where it has several.
+    wedge: u32,
+    locked: bool,
+    rough: bool,
+    changed: bool,
+}
+
+/// One way to collapse an edge.
+#[derive(Clone, Copy)]
+struct Plan {
+    keep: u32,
+    gone: u32,
+    /// How far `keep` moves.
+    offset: Vec3A,
+    /// Squared distances times area, attributes included.
+    error: f32,
+    /// That area.
+    weight: f32,
+}
+
+pub(super) struct Collapser<'a> {
+    patch: &'a mut Patch,
+    frame: &'a Frame,
+    mesh: Mesh,
+    /// The rest pose first.
+    shapes: Vec<Shape>,
+    attributes: Attributes,
+    sites: Vec<Site>,
+    alive: Vec<bool>,
+    remaining: usize,
+    largest_error: f32,
+    pairing: Pairing,
+    near: Neighbourhood,
+}
+
+/// A simplified patch. Its points keep their indices.
+pub(super) struct Collapsed {
+    pub mesh: Mesh,
+    pub shapes: Vec<Shape>,
+    /// The point that each point has become.
+    pub survivors: Vec<u32>,
+    /// Per point: it took part in a collapse.
+    pub changed: Vec<bool>,
+    /// Per point: distances around it need dense sampling.
+    pub rough: Vec<bool>,
+    pub visual_error: f32,
+}
+
+impl<'a> Collapser<'a> {
+    pub fn new(
+        patch: &'a mut Patch,
+        mesh: Mesh,
+        shapes: Vec<Shape>,
+        attributes: Attributes,
+        frame: &'a Frame,
+    ) -> Self {
+        let site = |into| Site {
+            normal: Vec3A::ZERO,
+            into,
+            wedge: NONE,
+            locked: false,
+            rough: false,
+            changed: false,
+        };
+        let mut sites: Vec<Site> = (0..patch.points.len() as u32).map(site).collect();
+        let mut seen = vec![false; sites.len()];
+        for (index, wedge) in (0..).zip(&patch.wedges) {
+            let again = std::mem::replace(&mut seen[wedge.point as usize], true);
+            sites[wedge.point as usize].wedge = if again { NONE } else { index };
+        }
+        let (remaining, near) = (mesh.triangles.len(), Neighbourhood::new(sites.len()));
+        let (alive, pairing) = (vec![true; remaining], Pairing::default());
+        Self {
+            patch,
+            frame,
+            mesh,
+            shapes,
+            attributes,
+            sites,
+            alive,
+            remaining,
+            largest_error: 0.0,
+            pairing,
+            near,
+        }
+    }
+
+    /// Records what is known of each point.
+    pub fn mark(&mut self, locked: &[bool], rough: &[bool], normals: &[Vec3A]) {
+        for (point, site) in self.sites.iter_mut().enumerate() {
+            (site.locked, site.rough, site.normal) = (locked[point], rough[point], normals[point]);
+        }
+    }
+
+    /// Triangles may flip only where the goal cannot be met otherwise.
+    pub fn run(mut self, edges: &[[u32; 2]], goal: Goal) -> Option<Collapsed> {
+        self.collapse_to(edges, goal.target, Harm::Pinch);
+        if self.remaining > goal.at_most {
+            self.collapse_to(edges, goal.at_most, Harm::Flip);
+        }
+        (self.remaining <= goal.at_most).then(|| self.finish())
+    }
+
+    fn collapse_to(&mut self, edges: &[[u32; 2]], target: usize, worst: Harm) {
+        let mut queue = Queue::new(2 * edges.len());
+        for &ends in edges {
+            if let Some(plan) = self.plan(ends) {
+                queue.push(Edge { ends, refusals: 0 }, Queue::bucket(self.cost(&plan)));
+            }
+        }
+        while self.remaining > target {
+            let Some(edge) = queue.pop() else { break };
+            let Some(mut plan) = self.plan(edge.ends) else { continue };
+            let mut bucket = Queue::bucket(self.cost(&plan));
+            if bucket <= queue.current() {
+                let position = self.snap(&mut plan);
+                let Some(harm) = self.check(&mut plan) else { continue };
+                if harm > if edge.refusals < REFUSALS_TO_PINCH { Harm::None } else { worst } {
+                    if edge.refusals < MAX_REFUSALS {
+                        queue.push(
+                            Edge { refusals: edge.refusals + 1, ..edge },
+                            queue.current() + PENALTY,
+                        );
+                    }
+                    continue;
+                }
+                // The check adds the cost of points that vanish; snapping may add a little too.
+                bucket = Queue::bucket(self.cost(&plan));
+                if bucket <= queue.current() {
+                    self.apply(&plan, position, harm);
+                    continue;
+                }
+            }
+            queue.push(edge, bucket);
+        }
+    }
+
+    #[inline]
+    fn survivor(&self, mut point: u32) -> u32 {
+        loop {
+            let into = self.sites[point as usize].into;
+            if into == point {
+                return point;
+            }
+            point = into;
+        }
+    }
+
+    fn finish(self) -> Collapsed {
+        let survivors: Vec<u32> =
+            (0..self.sites.len() as u32).map(|point| self.survivor(point)).collect();
+        let mut alive = self.alive.iter();
+        self.patch.triangles.retain(|_| alive.next() == Some(&true));
+        self.patch.values = self.attributes.values;
+        let triangles = self.patch.triangles.iter().map(|&t| self.patch.points_of(t)).collect();
+        Collapsed {
+            mesh: Mesh::new(triangles, self.sites.len()),
+            shapes: self.shapes,
+            changed: self.sites.iter().map(|site| site.changed).collect(),
+            rough: survivors.iter().map(|&point| self.sites[point as usize].rough).collect(),
+            survivors,
+            visual_error: self.largest_error.sqrt(),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Triangles over points, with the fan of triangles at each point.
+
+/// A corner of a triangle: four times the triangle, plus 0, 1 or 2.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(in crate::geometry) struct Corner(u32);
+
+impl Corner {
+    #[inline]
+    pub fn triangle(self) -> usize {
+        self.0 as usize >> 2
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize & 3
+    }
+
+    /// The entries of `triangle`, starting at this corner.
+    #[inline]
+    pub fn turn(self, triangle: &[u32; 3]) -> [u32; 3] {
+        let [a, b, c] = *triangle;
+        let cycle = [a, b, c, a, b, c];
+        std::array::from_fn(|i| cycle[self.index() + i])
+    }
+}
+
+#[derive(Clone)]
+pub(in crate::geometry) struct Mesh {
+    pub triangles: Vec<[u32; 3]>,
+    /// Where each point's corners start and end.
+    spans: Vec<[u32; 2]>,
+    corners: Vec<Corner>,
+}
+
+impl Mesh {
+    pub fn new(triangles: Vec<[u32; 3]>, points: usize) -> Self {
+        let mut spans = vec![[0; 2]; points];
+        triangles.as_flattened().iter().for_each(|&point| spans[point as usize][1] += 1);
+        let mut start = 0;
+        for span in &mut spans {
+            (*span, start) = ([start; 2], start + span[1]);
+        }
+        let mut corners = vec![Corner::default(); start as usize];
+        for (triangle, points) in (0..).zip(&triangles) {
+            for (index, &point) in (0..).zip(points) {
+                let end = &mut spans[point as usize][1];
+                corners[*end as usize] = Corner(triangle << 2 | index);
+                *end += 1;
+            }
+        }
+        Self { triangles, spans, corners }
+    }
+
+    #[inline]
+    pub fn fan(&self, point: u32) -> &[Corner] {
+        let [start, end] = self.spans[point as usize];
+        &self.corners[start as usize..end as usize]
+    }
+
+    /// The points of a corner's triangle, its own first.
+    #[inline]
+    pub fn points(&self, corner: Corner) -> [u32; 3] {
+        corner.turn(&self.triangles[corner.triangle()])
+    }
+
+    /// Takes a triangle out of the fans of its points.
+    #[inline]
+    pub(super) fn detach(&mut self, triangle: usize, point: u32) {
+        if let Some(at) = self.fan(point).iter().position(|corner| corner.triangle() == triangle) {
+            let [start, end] = &mut self.spans[point as usize];
+            *end -= 1;
+            self.corners[*start as usize + at] = self.corners[*end as usize];
+        }
+    }
+
+    /// Gives `keep` the fan `corners`, and `gone` none.
+    #[inline]
+    pub(super) fn join(&mut self, keep: u32, gone: u32, corners: impl Iterator<Item = Corner>) {
+        let start = self.corners.len() as u32;
+        for corner in corners {
+            self.triangles[corner.triangle()][corner.index()] = keep;
+            self.corners.push(corner);
+        }
+        self.spans[keep as usize] = [start, self.corners.len() as u32];
+        self.spans[gone as usize] = [0; 2];
+    }
+}

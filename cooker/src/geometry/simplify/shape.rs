@@ -1,0 +1,167 @@
+//! The geometric quadrics of a patch in one pose.
+
+use glam::{Mat3A, Vec3A};
+
+use super::mesh::Mesh;
+use super::quadric::Quadric;
+use crate::geometry::cluster::Patch;
+use crate::geometry::prepare::edge_balance;
+
+/// The weight of the plane that holds an edge in place, per squared length of the edge: for an
+/// open border or a knife edge, and for each side of a seam.
+const BORDER_WEIGHT: f32 = 1.0;
+const SEAM_WEIGHT: f32 = 0.1;
+/// A point whose normals cancel to less than this share may lie on a knife edge.
+const CREASED: f32 = 0.8;
+/// One whose normals cancel to less than this share is the tip of a spike.
+const POINTED: f32 = 0.4;
+
+pub(super) struct Shape {
+    pub positions: Vec<Vec3A>,
+    pub quadrics: Vec<Quadric>,
+    /// How much this pose counts.
+    pub weight: f32,
+}
+
+/// An edge that the planes of the triangles would let slide: a border, a seam or a knife edge.
+pub(super) struct Rail {
+    /// Its ends, then the third corner of its triangle.
+    points: [u32; 3],
+    weight: f32,
+}
+
+/// What the first look at a patch finds.
+pub(super) struct Outline {
+    /// Every edge that has a free end, once.
+    pub edges: Vec<[u32; 2]>,
+    pub rails: Vec<Rail>,
+    /// Per point: the surface is open or sharply bent there.
+    pub rough: Vec<bool>,
+}
+
+impl Shape {
+    /// Also returns the sum of the unit normals around each point, weighted by area.
+    pub fn new(mesh: &Mesh, positions: Vec<Vec3A>, weight: f32) -> (Self, Vec<Vec3A>) {
+        let mut quadrics = vec![Quadric::ZERO; positions.len()];
+        let mut normals = vec![Vec3A::ZERO; positions.len()];
+        for triangle in &mesh.triangles {
+            let [a, b, c] = triangle.map(|point| positions[point as usize]);
+            let normal = (b - a).cross(c - a) * 0.5;
+            let plane = Quadric::plane(normal, (normal.length() + 1e-30).recip());
+            for &point in triangle {
+                quadrics[point as usize].a += plane;
+                normals[point as usize] += normal;
+            }
+        }
+        (Self { positions, quadrics, weight }, normals)
+    }
+
+    /// How much of a point's area its summed `normal` keeps: one where the surface is flat.
+    pub fn flatness(&self, point: usize, normal: Vec3A) -> f32 {
+        normal.length() / (self.quadrics[point].weight() + 1e-30)
+    }
+
+    /// Adds what keeps borders, seams and spikes from shrinking.
+    pub fn constrain(&mut self, rails: &[Rail], flatness: &[f32]) {
+        for (quadric, &flatness) in
+            self.quadrics.iter_mut().zip(flatness).filter(|(_, f)| **f < POINTED)
+        {
+            quadric.a += Mat3A::IDENTITY * (quadric.weight() * (1.0 - flatness / POINTED));
+        }
+        for rail in rails {
+            let [a, b, c] = rail.points.map(|point| self.positions[point as usize]);
+            let inwards = (c - a).reject_from(b - a).normalize_or_zero();
+            let plane = Quadric::plane(inwards, rail.weight * a.distance_squared(b));
+            rail.points[..2].iter().for_each(|&point| self.quadrics[point as usize].a += plane);
+        }
+    }
+}
+
+impl Outline {
+    pub fn new(
+        patch: &Patch,
+        mesh: &Mesh,
+        positions: &[Vec3A],
+        flatness: &[f32],
+        locked: &[bool],
+    ) -> Self {
+        // Only an edge between two special points can be a rail, which spares most of the search.
+        let mut rough: Vec<bool> = flatness.iter().map(|&flatness| flatness < CREASED).collect();
+        let mut special = rough.clone();
+        let mut imbalance = vec![0u32; patch.wedges.len()];
+        for &triangle in &patch.triangles {
+            for (wedge, change) in triangle.into_iter().zip(edge_balance(triangle)) {
+                imbalance[wedge as usize] = imbalance[wedge as usize].wrapping_add(change);
+            }
+        }
+        patch
+            .wedges
+            .iter()
+            .zip(imbalance)
+            .for_each(|(wedge, sum)| special[wedge.point as usize] |= sum != 0);
+
+        let (mut edges, mut rails) = (vec![[0; 2]; 3 * mesh.triangles.len()], Vec::new());
+        let mut count = 0;
+        for (&[a, b, c], &[u, v, w]) in mesh.triangles.iter().zip(&patch.triangles) {
+            for (points, wedges) in [([a, b, c], [u, v]), ([b, c, a], [v, w]), ([c, a, b], [w, u])]
+            {
+                let [from, to] = [points[0] as usize, points[1] as usize];
+                let (free, mut first) = (!(locked[from] & locked[to]), from < to);
+                if free & special[from] & special[to] {
+                    let across = Across::find(patch, mesh, positions, points, wedges);
+                    first |= across == Across::Nothing;
+                    let border = matches!(across, Across::Nothing | Across::Fold);
+                    (rough[from], rough[to]) = (rough[from] | border, rough[to] | border);
+                    if across != Across::Smooth {
+                        rails.push(Rail {
+                            points,
+                            weight: if border { BORDER_WEIGHT } else { SEAM_WEIGHT },
+                        });
+                    }
+                }
+                edges[count] = [points[0], points[1]];
+                count += usize::from(free & first);
+            }
+        }
+        edges.truncate(count);
+        Self { edges, rails, rough }
+    }
+}
+
+/// What lies across an edge; the later, the less it needs holding.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Across {
+    Nothing,
+    Fold,
+    Seam,
+    Smooth,
+}
+
+impl Across {
+    fn find(
+        patch: &Patch,
+        mesh: &Mesh,
+        positions: &[Vec3A],
+        points: [u32; 3],
+        wedges: [u32; 2],
+    ) -> Self {
+        let normal = |points: [u32; 3]| {
+            let [a, b, c] = points.map(|point| positions[point as usize]);
+            (b - a).cross(c - a).normalize_or_zero()
+        };
+        let opposites =
+            mesh.fan(points[1]).iter().filter(|&&corner| mesh.points(corner)[1] == points[0]);
+        let kinds = opposites.map(|&corner| {
+            if normal(points).dot(normal(mesh.points(corner))) < -0.3 {
+                Self::Fold
+            } else if corner.turn(&patch.triangles[corner.triangle()])[..2]
+                == [wedges[1], wedges[0]]
+            {
+                Self::Smooth
+            } else {
+                Self::Seam
+            }
+        });
+        kinds.max().unwrap_or(Self::Nothing)
+    }
+}
