@@ -34,10 +34,7 @@ pub mod voxels;
 pub use bounds::{Aabb, Cone, Sphere};
 pub use cut::{CutCluster, cut};
 pub use error::{PackError, PackErrorKind};
-pub use file::{
-    Compressed, EXTENSION, FileRange, MAGIC, Pack, PackBytes, PackWriter, Source, VERSION,
-    replace_file,
-};
+pub use file::{Compressed, EXTENSION, FileRange, MAGIC, Pack, PackWriter, Source, VERSION};
 pub use pose::{Placement, Pose};
 pub use record::floats;
 pub use table::*;

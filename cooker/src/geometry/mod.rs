@@ -15,10 +15,10 @@ mod skin;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use nanomesh_format::page::{self, DecodedPage};
+use nanomesh_format::page::{self, Cluster, DecodedPage};
 use nanomesh_format::{
-    Compressed, CutCluster, Geometry, GeometryId, PackWriter, Page, PageId, SceneGraph, SkinBounds,
-    Table,
+    ArchivedSceneGraph, Compressed, CutCluster, Geometry, GeometryId, Group, NodeId, PackWriter,
+    Page, PageId, SceneGraph, SkinBounds, Table,
 };
 use rayon::prelude::*;
 
@@ -29,7 +29,7 @@ pub use self::settings::{
 };
 
 use self::hierarchy::Hierarchy;
-use self::prepare::{Extent, Grid, Prepared};
+use self::prepare::{Extent, Grid, Prepared, deforms, morph_targets};
 use self::simplify::Context;
 use self::skin::Poses;
 use crate::source::SourceGeometry;
@@ -54,17 +54,36 @@ pub struct CookedGeometry {
 /// work in source triangles, which add up to all of them.
 pub fn cook(
     sources: &[SourceGeometry],
-    _rig: Rig,
+    rig: Rig,
     settings: &GeometrySettings,
     progress: &(dyn Fn(u64) + Sync),
 ) -> CookedGeometry {
-    let extents: Vec<Extent> = sources.par_iter().map(Extent::of).collect();
-    let sized = extents.iter().filter(|extent| extent.area > 0.0);
-    let finest = sized.map(|extent| extent.grid(settings)).min().unwrap_or(Grid(0));
-    let build = |(source, extent)| build(source, extent, finest, &Poses, settings, progress);
-    let (geometries, pages) =
-        pages::paginate(sources.par_iter().zip(&extents).with_max_len(1).map(build).collect());
-    CookedGeometry { geometries, pages, skin_bounds: Vec::new() }
+    rig.graph.with_archived(|graph| {
+        let users = skin::users(graph, rig.mesh_geometries, sources.len());
+        let extremes = Poses::extremes(graph);
+        let extents: Vec<Extent> = sources.par_iter().map(Extent::of).collect();
+        let sized = extents.iter().filter(|extent| extent.area > 0.0);
+        let finest = sized.map(|extent| extent.grid(settings)).min().unwrap_or(Grid(0));
+        let hierarchies = (sources, &extents, &users).into_par_iter().with_max_len(1).map(
+            |(source, extent, nodes)| {
+                let poses = Poses::new(graph, &extremes, nodes, morph_targets(&source.primitives));
+                build(source, extent, finest, &poses, settings, progress)
+            },
+        );
+        let (geometries, pages) = pages::paginate(hierarchies.collect());
+        let mut cooked = CookedGeometry { geometries, pages, skin_bounds: Vec::new() };
+        for (index, source) in
+            sources.iter().enumerate().filter(|(_, source)| deforms(&source.primitives))
+        {
+            cooked.bound_deformation(
+                graph,
+                GeometryId(index as u32),
+                &users[index],
+                morph_targets(&source.primitives),
+            );
+        }
+        cooked
+    })
 }
 
 fn build(
@@ -104,6 +123,26 @@ impl CookedGeometry {
         let read = |page| Ok::<_, std::convert::Infallible>(self.page(page));
         let Ok(cut) = nanomesh_format::cut(groups, |_, group| group.geometric_error > error, read);
         cut
+    }
+
+    /// Works on the decoded clusters, so that the bounds hold for what the GPU will see.
+    fn bound_deformation(
+        &mut self,
+        graph: &ArchivedSceneGraph,
+        id: GeometryId,
+        nodes: &[NodeId],
+        targets: usize,
+    ) {
+        let runs = self.geometries[id.index()].groups.par_chunk_by(|a, b| a.page == b.page);
+        let clusters: Vec<Cluster> = runs
+            .flat_map_iter(|groups| {
+                let page = self.page(groups[0].page);
+                groups.iter().flat_map(Group::in_page).map(move |index| page.cluster(index))
+            })
+            .collect();
+        skin::describe(&mut self.geometries[id.index()], &clusters, targets);
+        let bound = |skin| skin::main_bone_bounds(graph, (id, skin), nodes, &clusters);
+        self.skin_bounds.par_extend(skin::skins(graph, nodes).into_par_iter().map(bound));
     }
 
     fn page(&self, id: PageId) -> DecodedPage {

@@ -8,7 +8,7 @@ mod write;
 pub use header::{MAGIC, VERSION};
 pub use read::Pack;
 pub use source::{FileRange, Source};
-pub use write::{Compressed, PackBytes, PackWriter, replace_file};
+pub use write::{Compressed, PackWriter};
 
 /// The ending of a pack's file name, without the dot.
 pub const EXTENSION: &str = "nmpack";

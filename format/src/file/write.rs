@@ -1,13 +1,11 @@
-//! Assembling a pack and saving it.
+//! Assembling a pack.
 
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, Write};
 
-use rkyv::util::AlignedVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::header::Header;
-use crate::{Blob, PackError, Table};
+use crate::{Blob, Table};
 
 /// The contents of a blob, ready to store. Making one is the slow step, and needs no writer.
 #[derive(Clone, Debug)]
@@ -80,58 +78,17 @@ impl PackWriter {
         entry
     }
 
-    /// Puts the header and `table` before the blobs.
+    /// The bytes of the pack: the header, `table` and the blobs.
     ///
     /// # Panics
     /// If the table takes more than 2 GiB.
-    pub fn finish(self, table: &Table) -> PackBytes {
+    pub fn finish(self, table: &Table) -> Vec<u8> {
         let table = rkyv::to_bytes::<rkyv::rancor::Error>(table).expect("the table is under 2 GiB");
-        PackBytes { header: Header::new(&table, self.blob_bytes), table, blobs: self.blobs }
+        let header = Header::new(&table, self.blob_bytes);
+        let mut bytes = Vec::with_capacity(header.file_size as usize);
+        bytes.extend_from_slice(bytemuck::bytes_of(&header));
+        bytes.extend_from_slice(&table);
+        self.blobs.into_iter().for_each(|blob| bytes.extend(blob));
+        bytes
     }
-}
-
-/// A finished pack in memory.
-pub struct PackBytes {
-    header: Header,
-    table: AlignedVec,
-    blobs: Vec<Vec<u8>>,
-}
-
-impl PackBytes {
-    /// The length of the file.
-    pub fn size(&self) -> u64 {
-        self.header.file_size
-    }
-
-    /// The file's bytes, in pieces.
-    pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
-        let blobs = self.blobs.iter().map(Vec::as_slice);
-        [bytemuck::bytes_of(&self.header), self.table.as_slice()].into_iter().chain(blobs)
-    }
-
-    /// The file's bytes.
-    pub fn to_vec(&self) -> Vec<u8> {
-        self.pieces().collect::<Vec<_>>().concat()
-    }
-
-    /// Saves the pack with [`replace_file`].
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), PackError> {
-        replace_file(path.as_ref(), self.pieces()).map_err(|error| PackError {
-            name: path.as_ref().display().to_string(),
-            kind: error.into(),
-        })
-    }
-}
-
-/// Writes `pieces` to a temporary file, `.nanomesh-*.tmp` beside `path`, and renames it, so that
-/// whatever happens `path` holds its old contents or all of the new.
-pub fn replace_file<'a>(path: &Path, pieces: impl IntoIterator<Item = &'a [u8]>) -> io::Result<()> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file = (tempfile::Builder::new().prefix(".nanomesh-").suffix(".tmp"))
-        .make_in(folder, |path| std::fs::File::create_new(path))?;
-    let mut writer = BufWriter::with_capacity(1 << 18, file.as_file_mut());
-    pieces.into_iter().try_for_each(|piece| writer.write_all(piece))?;
-    writer.into_inner().map_err(io::IntoInnerError::into_error)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
 }

@@ -77,8 +77,6 @@ impl Digest {
 /// All that one glTF file became, but for the blobs.
 #[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
 pub struct Table {
-    /// Hash of the inputs, settings and cooker version that gave this pack.
-    pub recipe: Digest,
     /// The glTF's copyright notice.
     pub copyright: String,
     /// The extras of the glTF as a whole.

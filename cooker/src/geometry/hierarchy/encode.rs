@@ -54,7 +54,7 @@ fn fill(cluster: &mut Cluster, prepared: &Prepared, patch: &Patch<u8>) {
     refill(&mut cluster.influences, source.influences(patch.points[0].id).map(|_| influences));
     refill(
         &mut cluster.morphs,
-        Some((0..source.morph_targets()).filter_map(|target| morph(prepared, patch, target))),
+        Some((0..source.morph_targets).filter_map(|target| morph(prepared, patch, target))),
     );
 }
 

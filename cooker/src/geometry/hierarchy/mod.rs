@@ -145,7 +145,7 @@ impl Builder<'_> {
         let mut patch = Patch::of_pieces(prepared, &pieces);
         let locked: Vec<bool> =
             patch.points.iter().map(|point| self.locked[point.id as usize]).collect();
-        let poses = self.poses.of(&prepared.source, &patch.points);
+        let poses = self.poses.of(&prepared.source, &patch.points, &self.context.settings.weights);
         match simplify(self.context, &mut patch, &locked, poses, goal) {
             Some(errors) => {
                 let coarser = cluster::split(&patch, prepared.lanes.count);

@@ -21,6 +21,7 @@ const RUN: usize = 1 << 14;
 /// The primitives of a geometry, with their vertices and triangles numbered through.
 pub(super) struct Source<'a> {
     pub primitives: &'a [Primitive],
+    pub morph_targets: usize,
     first_vertex: Vec<u32>,
     first_triangle: Vec<u32>,
 }
@@ -65,6 +66,7 @@ impl<'a> Source<'a> {
         };
         Self {
             primitives: &geometry.primitives,
+            morph_targets: morph_targets(&geometry.primitives),
             first_vertex: starts(|primitive| primitive.positions.len()),
             first_triangle: starts(|primitive| primitive.triangles.len()),
         }
@@ -107,10 +109,6 @@ impl<'a> Source<'a> {
         primitive.influences.get(index)
     }
 
-    pub fn morph_targets(&self) -> usize {
-        self.primitives.iter().map(|primitive| primitive.morphs.len()).max().unwrap_or(0)
-    }
-
     /// The displacement of a vertex by each morph target that its primitive has.
     pub fn displacements(&self, vertex: u32) -> impl Iterator<Item = Vec3> + use<'a> {
         let (primitive, index) = self.vertex(vertex);
@@ -138,6 +136,17 @@ impl<'a> Source<'a> {
         }
         values
     }
+}
+
+pub(super) fn morph_targets(primitives: &[Primitive]) -> usize {
+    primitives.iter().map(|primitive| primitive.morphs.len()).max().unwrap_or(0)
+}
+
+/// Whether there are skin influences or morph targets.
+pub(super) fn deforms(primitives: &[Primitive]) -> bool {
+    primitives
+        .iter()
+        .any(|primitive| !primitive.influences.is_empty() || !primitive.morphs.is_empty())
 }
 
 #[inline]

@@ -12,7 +12,7 @@ use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
-use super::{Extent, Grid, RUN, Source};
+use super::{Extent, Grid, RUN, Source, deforms};
 
 /// A point's grid is this many halvings finer than the tallest of its triangles, so that a wire
 /// keeps its shape in a large mesh. One sliver among sound triangles changes nothing.
@@ -127,8 +127,7 @@ fn first_equal(
     item: impl Fn(u32) -> (u32, Vec3) + Sync,
 ) -> Vec<u32> {
     const EMPTY: u32 = u32::MAX;
-    let deformed =
-        source.primitives.iter().any(|p| !p.influences.is_empty() || !p.morphs.is_empty());
+    let deformed = deforms(source.primitives);
     let deform_alike = |a: u32, b: u32| {
         source.influences(a) == source.influences(b)
             && source.displacements(a).eq(source.displacements(b))

@@ -1,16 +1,34 @@
 //! What deformation asks of the cooker: poses to simplify for, and bounds that hold in motion.
 
-use super::cluster::Point;
-use super::prepare::Source;
-use glam::Vec3A;
+mod bounds;
+mod motion;
+mod poses;
 
-pub(super) struct Posed {
-    pub positions: Vec<Vec3A>,
-    pub weight: f32,
-}
-pub(super) struct Poses;
-impl Poses {
-    pub fn of(&self, _: &Source, _: &[Point]) -> Vec<Posed> {
-        Vec::new()
+use nanomesh_format::{ArchivedSceneGraph, GeometryId, NodeId, SkinId};
+
+pub(super) use bounds::{describe, main_bone_bounds};
+pub(super) use poses::{Posed, Poses};
+
+/// The nodes that draw each geometry.
+pub(super) fn users(
+    graph: &ArchivedSceneGraph,
+    mesh_geometries: &[GeometryId],
+    geometries: usize,
+) -> Vec<Vec<NodeId>> {
+    let mut users = vec![Vec::new(); geometries];
+    for (index, node) in (0..).zip(graph.nodes.iter()) {
+        if let Some(mesh) = node.mesh.as_ref() {
+            users[mesh_geometries[mesh.index()].index()].push(NodeId(index));
+        }
     }
+    users
+}
+
+/// The distinct skins of `nodes`.
+pub(super) fn skins(graph: &ArchivedSceneGraph, nodes: &[NodeId]) -> Vec<SkinId> {
+    let mut skins: Vec<SkinId> =
+        nodes.iter().filter_map(|node| graph.nodes[node.index()].skin.as_ref().copied()).collect();
+    skins.sort_unstable();
+    skins.dedup();
+    skins
 }
