@@ -1,0 +1,240 @@
+//! `cargo xtask bench cook`.
+
+mod cuts;
+mod peer;
+mod quality;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use nanomesh_cooker::geometry::{self, Rig};
+use nanomesh_cooker::source::Source;
+use nanomesh_cooker::{Settings, import};
+use nanomesh_fixtures::{Gltf, Mesh, character, city::City, shapes};
+use nanomesh_format::Pack;
+
+use super::dragon::{self, generated};
+use super::report::{Target, check, mib};
+use super::usage::{Usage, measure};
+use crate::shell;
+
+/// Each time is the least of this many runs, ours and the peer's in turn.
+const RUNS: usize = 3;
+/// Speed and fill have targets from this many triangles up.
+const DENSE: u64 = 100_000;
+/// Cuts are compared up to this many.
+const MAX_COMPARED: u64 = 2_000_000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// glTF files to measure as well
+    files: Vec<PathBuf>,
+    /// Measures only those files
+    #[arg(long)]
+    only: bool,
+    /// Also cooks 35 million triangles, which needs 6 GiB of memory
+    #[arg(long)]
+    huge: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let mut files = if options.only { Vec::new() } else { standard_files()? };
+    files.extend(options.files.iter().cloned());
+    files.iter().try_for_each(|file| compare(file).with_context(|| file.display().to_string()))?;
+    if !options.only {
+        animated()?;
+    }
+    if options.huge {
+        scaling()?;
+    }
+    Ok(())
+}
+
+fn standard_files() -> Result<Vec<PathBuf>> {
+    let mesh = |name, generate: fn() -> Mesh| generated(name, || Ok(Gltf::of(&generate())));
+    Ok(vec![
+        dragon::glb(1)?,
+        dragon::glb(2)?,
+        mesh("gearbox", || shapes::gearbox(1, 48))?,
+        mesh("rock", || shapes::rock(1, 400_000))?,
+        mesh("terrain", || shapes::terrain(1, [0, 0], 512, 0.1))?,
+        mesh("tree", || shapes::crown(1, 100_000))?,
+        generated("town", || {
+            Ok(City { blocks: 16, designs: 256, triangles: 2000, materials: 50 }.scene())
+        })?,
+    ])
+}
+
+fn pack_path(file: &Path) -> Result<PathBuf> {
+    Ok(shell::scratch("bench")?
+        .join(file.file_name().context("no file name")?)
+        .with_extension("nmpack"))
+}
+
+/// One whole `nanomesh cook` on two cores.
+fn cook(file: &Path) -> Result<Usage> {
+    let pack = pack_path(file)?;
+    if pack.exists() {
+        std::fs::remove_file(&pack)?;
+    }
+    measure(
+        Command::new(shell::binary("nanomesh")?)
+            .args(["cook", "--jobs", "2", "--force", "-o"])
+            .arg(pack)
+            .arg(file),
+    )
+}
+
+fn fastest(runs: impl IntoIterator<Item = Usage>) -> Usage {
+    runs.into_iter().min_by(|a, b| a.wall.total_cmp(&b.wall)).expect("there are runs")
+}
+
+/// Prints the seconds that `clod_build` alone takes.
+pub fn time_peer(file: &Path) -> Result<()> {
+    let inputs: Vec<_> =
+        import(file, &Settings::default())?.geometries.iter().map(peer::Input::new).collect();
+    let start = Instant::now();
+    inputs.iter().for_each(|input| input.build_with(|_, _| 0));
+    print!("{}", start.elapsed().as_secs_f64());
+    Ok(())
+}
+
+fn run_peer(file: &Path) -> Result<Usage> {
+    let usage = measure(
+        Command::new(shell::binary("xtask")?).args(["bench", "--no-build", "clod"]).arg(file),
+    )?;
+    let seconds = usage.output.parse()?;
+    Ok(Usage { wall: seconds, cpu: seconds, ..usage })
+}
+
+/// Seconds for the geometry stage on one core, welding and encoding included.
+fn hierarchy_alone(source: &Source) -> Result<f64> {
+    let mesh_geometries: Vec<_> = source.table.meshes.iter().map(|mesh| mesh.geometry).collect();
+    let rig = Rig { graph: &source.table.graph, mesh_geometries: &mesh_geometries };
+    let (pool, start) = (rayon::ThreadPoolBuilder::new().num_threads(1).build()?, Instant::now());
+    pool.install(|| geometry::cook(&source.geometries, rig, &Default::default(), &|_| {}));
+    Ok(start.elapsed().as_secs_f64())
+}
+
+fn compare(file: &Path) -> Result<()> {
+    let source = import(file, &Settings::default())?;
+    let runs: Vec<_> = (0..RUNS)
+        .map(|_| Ok(((cook(file)?, run_peer(file)?), hierarchy_alone(&source)?)))
+        .collect::<Result<_>>()?;
+    let ((ours, peer), alone): ((Vec<_>, Vec<_>), Vec<_>) = runs.into_iter().unzip();
+    let (ours, peer, alone) =
+        (fastest(ours), fastest(peer), alone.into_iter().fold(f64::MAX, f64::min));
+
+    let pack = Pack::open(pack_path(file)?)?;
+    let (table, triangles) =
+        (pack.table(), source.geometries.iter().map(|g| g.triangle_count() as u64).sum::<u64>());
+    println!(
+        "\n{}: {triangles} triangles in {} geometries",
+        file.display(),
+        table.geometries.len()
+    );
+    for (name, usage) in [("nanomesh cook", &ours), ("clod_build", &peer)] {
+        println!(
+            "  {name:13} {:7.3} s, {:7.3} s of CPU, {:5.0} MiB at peak",
+            usage.wall,
+            usage.cpu,
+            mib(usage.peak_bytes)
+        );
+    }
+    let bytes =
+        pack.table_size() + table.pages.iter().map(|page| u64::from(page.blob.size)).sum::<u64>();
+    let levels = || table.geometries.iter().flat_map(|geometry| geometry.levels.iter());
+    let per_cluster =
+        |count: f64| count / levels().map(|level| f64::from(level.clusters)).sum::<f64>();
+    let roots =
+        table.pages.iter().filter(|page| page.root).map(|page| page.info.clusters).sum::<u32>();
+    println!(
+        "  {bytes} geometry bytes, {:.2} a triangle; {:.1} vertices a cluster; {roots} root clusters",
+        bytes as f64 / triangles as f64,
+        per_cluster(levels().map(|level| f64::from(level.vertices)).sum())
+    );
+    if file.ends_with("dragon.glb") {
+        check(
+            "geometry bytes per source triangle",
+            bytes as f64 / triangles as f64,
+            "",
+            Target::AtMost(7.8),
+        );
+    }
+    if triangles >= DENSE {
+        check(
+            "whole cook on two cores against clod_build",
+            peer.wall / ours.wall,
+            "×",
+            Target::AtLeast(2.0),
+        );
+        check(
+            "hierarchy on one core against clod_build",
+            peer.wall / alone,
+            "×",
+            Target::AtLeast(1.3),
+        );
+        check(
+            "work done while a core idles",
+            100.0 * (2.0 * ours.wall / ours.cpu - 1.0).min(1.0),
+            "%",
+            Target::AtMost(10.0),
+        );
+        check(
+            "triangles per cluster",
+            per_cluster(levels().map(|level| f64::from(level.triangles)).sum()),
+            "",
+            Target::AtLeast(122.0),
+        );
+    }
+    if (1..=MAX_COMPARED).contains(&triangles) {
+        cuts::compare(&pack, &source.geometries)?;
+    }
+    Ok(())
+}
+
+fn animated() -> Result<()> {
+    let still = generated("figure", || {
+        Ok(Gltf::of(&Mesh { influences: Vec::new(), ..character::body(100_000) }))
+    })?;
+    let moving = generated("character", || Ok(character::character(100_000, 20)))?;
+    let time = |file| {
+        (0..RUNS).map(|_| cook(file)).collect::<Result<Vec<_>>>().map(|runs| fastest(runs).wall)
+    };
+    let (still, moving) = (time(&still)?, time(&moving)?);
+    println!(
+        "\na character of 100,000 triangles: {still:.3} s static, {moving:.3} s with 20 clips"
+    );
+    check("time with clips over static", moving / still, "×", Target::AtMost(2.0));
+    Ok(())
+}
+
+/// Ten dragons of 3.5 million triangles as one mesh, against one of them.
+fn scaling() -> Result<()> {
+    let huge = generated("dragon-x40", || {
+        let one = shapes::subdivided(&dragon::mesh()?, 2);
+        Ok(Gltf::of(
+            &(0..10)
+                .map(|index| one.clone().translated(glam::Vec3::Z * 0.1 * index as f32))
+                .collect(),
+        ))
+    })?;
+    let (small, large) = (cook(&dragon::glb(2)?)?, cook(&huge)?);
+    let triangles = Pack::open(pack_path(&huge)?)?.table().geometries[0].info.source_triangles;
+    println!(
+        "\n{triangles} triangles: {:.1} s, {:.0} MiB at peak; a tenth of them: {:.2} s",
+        large.wall,
+        mib(large.peak_bytes),
+        small.wall
+    );
+    check("time at ten times the size", large.wall / small.wall, "×", Target::AtMost(11.0));
+    check(
+        "memory per triangle",
+        large.peak_bytes as f64 / f64::from(triangles),
+        " bytes",
+        Target::AtMost(100.0),
+    );
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! `cargo xtask bench`: every speed and quality target, measured beside its peer.
+
+mod cook;
+mod dragon;
+mod report;
+mod usage;
+
+use anyhow::Result;
+
+use crate::shell;
+
+#[derive(clap::Args)]
+pub struct Bench {
+    #[command(subcommand)]
+    suite: Suite,
+    /// Measures the binaries as they are, without building them for release first
+    #[arg(long, global = true)]
+    no_build: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Suite {
+    /// The cooker beside meshoptimizer's clusterlod: time, memory, bytes and quality
+    Cook(cook::Options),
+    /// Runs clusterlod on one file in a process of its own, so that its memory can be measured
+    #[command(hide = true)]
+    Clod { file: std::path::PathBuf },
+}
+
+impl Bench {
+    pub fn run(self) -> Result<()> {
+        if !self.no_build {
+            shell::run(&mut shell::cargo("build --release --workspace --bins"))?;
+            let release = shell::scratch("release")?
+                .join(shell::binary("xtask")?.file_name().unwrap_or_default());
+            return shell::run(
+                std::process::Command::new(release)
+                    .args(std::env::args_os().skip(1))
+                    .arg("--no-build"),
+            );
+        }
+        match self.suite {
+            Suite::Cook(options) => cook::run(&options),
+            Suite::Clod { file } => cook::time_peer(&file),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! `cargo xtask test` and `cargo xtask bless`.
+
+use anyhow::Result;
+use wgpu::Backends;
+
+use crate::drivers::ensure_adapters;
+use crate::shell::{cargo, run as shell};
+
+/// Mesa then offers GLES 3.1 and no usable desktop GL, the nearest thing to an old phone.
+const GLES_3_1: [(&str, &str); 3] = [
+    ("WGPU_BACKEND", "gl"),
+    ("MESA_GL_VERSION_OVERRIDE", "3.0"),
+    ("MESA_GLES_VERSION_OVERRIDE", "3.1"),
+];
+
+pub fn run(all: bool) -> Result<()> {
+    let linux = cfg!(target_os = "linux");
+    ensure_adapters(if linux { &[Backends::VULKAN, Backends::GL] } else { &[Backends::PRIMARY] })?;
+    shell(&mut cargo("fmt --all --check"))?;
+    shell(&mut cargo("check --locked --package nanomesh-runtime"))?;
+    shell(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
+    let ignored = all.then_some("--include-ignored");
+    shell(cargo("test --locked --workspace --").args(ignored))?;
+    if linux {
+        shell(cargo("test --locked --workspace --test render --test lighting").envs(GLES_3_1))?;
+    }
+    Ok(())
+}
+
+pub fn bless() -> Result<()> {
+    ensure_adapters(&[Backends::all()])?;
+    shell(cargo("test --workspace --test render golden").env("NANOMESH_BLESS", "1"))
+}
