@@ -1,1 +1,24 @@
-fn main() {}
+//! Shows a pack or a scene file in a window, or renders it to an image.
+
+mod args;
+mod description;
+mod report;
+mod screenshot;
+mod stage;
+mod window;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let args = args::Args::parse();
+    let headless = args.screenshot.is_some() || args.json;
+    match if headless { screenshot::run(&args) } else { window::run(args) } {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

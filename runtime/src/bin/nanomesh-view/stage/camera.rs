@@ -1,0 +1,39 @@
+//! Chooses the camera.
+
+use glam::{UVec2, Vec3};
+use nanomesh_runtime::format::Aabb;
+use nanomesh_runtime::{Camera, Projection};
+
+use crate::description::CameraEntry;
+
+const FOV_DEGREES: f32 = 45.0;
+/// From the front, a little to the right and above.
+const FRAMING_DIRECTION: Vec3 = Vec3::new(-0.5, -0.4, -1.0);
+
+/// What was asked for; for the rest the pack's `own` camera, or else one that frames `bounds`.
+pub fn choose(asked: CameraEntry, own: Option<Camera>, bounds: Aabb, size: UVec2) -> Camera {
+    let own_fov = own.and_then(|camera| match camera.projection {
+        Projection::Perspective { fov_y, .. } => Some(fov_y),
+        Projection::Orthographic { .. } => None,
+    });
+    let fov_y = asked.fov.map(f32::to_radians).or(own_fov).unwrap_or(FOV_DEGREES.to_radians());
+    let aspect = size.x as f32 / size.y as f32;
+    let mut camera =
+        own.unwrap_or_else(|| Camera::framing(bounds, FRAMING_DIRECTION, fov_y, aspect));
+    if asked.eye.is_some() || asked.target.is_some() {
+        camera = Camera::look_at(
+            asked.eye.unwrap_or(camera.eye()),
+            asked.target.unwrap_or(bounds.center()),
+            fov_y,
+        );
+    }
+    let (Projection::Perspective { near, .. } | Projection::Orthographic { near, .. }) =
+        camera.projection;
+    if let Some(height) = asked.height {
+        let far = camera.eye().distance(bounds.center()) + bounds.size().length() + 1.0;
+        camera.projection = Projection::Orthographic { height, near: 0.0, far };
+    } else if asked.fov.is_some() {
+        camera.projection = Projection::Perspective { fov_y, near: near.max(1e-6) };
+    }
+    camera
+}

@@ -1,0 +1,51 @@
+//! Adds the lights and the sky.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use glam::Vec3;
+use nanomesh_runtime::format::{ArchivedMaterial, MapKind};
+use nanomesh_runtime::{Light, PackId, Scene, Sky};
+
+use crate::description::{Description, SkySource};
+
+const SUN_DIRECTION: Vec3 = Vec3::new(0.35, -0.8, -0.55);
+const SUN_LUX: Vec3 = Vec3::new(3.0, 2.85, 2.6);
+const SKY_RADIANCE: Vec3 = Vec3::new(0.36, 0.42, 0.52);
+
+/// A scene with no light of any kind gets a sun and a sky.
+pub fn set_up(
+    scene: &mut Scene,
+    description: &Description,
+    packs: impl Iterator<Item = PackId>,
+) -> Result<()> {
+    for entry in &description.lights {
+        scene.add_light(entry.light());
+    }
+    let emits = packs
+        .filter_map(|pack| scene.pack(pack))
+        .any(|pack| pack.table().materials.iter().any(is_emitter));
+    let sky = match &description.sky {
+        Some(SkySource::Color(radiance)) => Sky::color(*radiance),
+        Some(SkySource::Image(path)) => {
+            read_sky(path).with_context(|| path.display().to_string())?
+        }
+        None if emits || scene.lights().next().is_some() => return Ok(()),
+        None => {
+            scene.add_light(Light::sun(SUN_DIRECTION, SUN_LUX));
+            Sky::color(SKY_RADIANCE)
+        }
+    };
+    scene.set_sky(sky.scaled(description.sky_intensity.unwrap_or(1.0)));
+    Ok(())
+}
+
+/// A map of emission paints a few glowing details, which are no light to see a prop by.
+fn is_emitter(material: &ArchivedMaterial) -> bool {
+    material.factors.emissive != [0.0; 3] && material.map(MapKind::Emissive).is_none()
+}
+
+fn read_sky(path: &Path) -> Result<Sky> {
+    let image = image::open(path)?.into_rgb32f();
+    Ok(Sky::image(image.width(), image.height(), image.as_chunks().0)?)
+}

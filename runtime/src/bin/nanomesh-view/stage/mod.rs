@@ -1,0 +1,46 @@
+//! Sets up what the arguments describe, for a window or a screenshot alike.
+
+mod camera;
+mod light;
+mod place;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use nanomesh_runtime::{Camera, ModelId, PackId, Player, Renderer, View};
+
+use crate::args::Args;
+use crate::description::Description;
+
+pub struct Stage {
+    pub view: View,
+    pub camera: Camera,
+    pub packs: BTreeMap<PathBuf, PackId>,
+    pub actors: Vec<Actor>,
+}
+
+/// A placed pack.
+pub struct Actor {
+    pub pack: PackId,
+    pub model: ModelId,
+    pub player: Option<Player>,
+}
+
+impl Stage {
+    /// Fills the renderer's scene, which should be empty, and replaces its settings.
+    pub fn load(renderer: &mut Renderer, args: &Args) -> Result<Self> {
+        let description = Description::from_args(args)?;
+        renderer.settings = description.settings.clone();
+        let scene = &mut renderer.scene;
+        let mut placer = place::Placer::new(scene);
+        placer.place_all(&description.instances, args.grid)?;
+        let place::Placer { packs, actors, .. } = placer;
+        light::set_up(scene, &description, packs.values().copied())?;
+        let own = actors.first().and_then(|actor| scene.model_camera(actor.model));
+        let camera = camera::choose(description.camera, own, scene.bounds(), args.size);
+        let mut view = View::new(args.size.x, args.size.y);
+        view.mode = args.view;
+        Ok(Self { view, camera, packs, actors })
+    }
+}

@@ -1,0 +1,149 @@
+//! Loads packs and places their copies.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use glam::{Affine3A, Vec3};
+use nanomesh_runtime::format::{Aabb, ArchivedTable, LightKind, MeshId};
+use nanomesh_runtime::{Asset, ModelId, PackId, Player, Scene};
+
+use super::Actor;
+use crate::description::{ClipName, InstanceEntry};
+
+/// The distance between copies, over their width.
+const GRID_PITCH: f32 = 1.15;
+
+pub struct Placer<'a> {
+    scene: &'a mut Scene,
+    pub packs: BTreeMap<PathBuf, PackId>,
+    pub actors: Vec<Actor>,
+    /// Packs that have been placed with their directional lights.
+    lit: BTreeSet<PackId>,
+}
+
+/// An entry, looked up in its pack.
+struct Resolved {
+    pack: PackId,
+    mesh: Option<MeshId>,
+    player: Option<Player>,
+    transform: Affine3A,
+    offsets: Vec<Vec3>,
+    /// Of all its copies.
+    bounds: Aabb,
+}
+
+impl<'a> Placer<'a> {
+    pub fn new(scene: &'a mut Scene) -> Self {
+        Self { scene, packs: BTreeMap::new(), actors: Vec::new(), lit: BTreeSet::new() }
+    }
+
+    /// Places `grid` squared copies of all the entries together.
+    pub fn place_all(&mut self, entries: &[InstanceEntry], grid: u32) -> Result<()> {
+        let entries =
+            entries.iter().map(|entry| self.resolve(entry)).collect::<Result<Vec<_>>>()?;
+        let bounds = entries.iter().map(|entry| entry.bounds).fold(Aabb::EMPTY, Aabb::union);
+        for shift in grid_offsets(grid, None, &bounds) {
+            for entry in &entries {
+                for offset in &entry.offsets {
+                    self.place(
+                        entry,
+                        Affine3A::from_translation(shift + offset) * entry.transform,
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, path: &Path) -> Result<PackId> {
+        if let Some(&pack) = self.packs.get(path) {
+            return Ok(pack);
+        }
+        let pack =
+            self.scene.add_pack(Asset::open(path)?).with_context(|| path.display().to_string())?;
+        self.packs.insert(path.into(), pack);
+        Ok(pack)
+    }
+
+    fn resolve(&mut self, entry: &InstanceEntry) -> Result<Resolved> {
+        let (pack, name) = (self.open(&entry.pack)?, entry.pack.display());
+        let table = self.scene.pack(pack).context("the pack was just loaded")?.table();
+        let find = |mesh: &String| {
+            table.find_mesh(mesh).ok_or_else(|| anyhow!("{name}: no mesh is named {mesh:?}"))
+        };
+        let mesh = entry.mesh.as_ref().map(find).transpose()?;
+        let local = match mesh {
+            Some(mesh) => table.geometries[table.meshes[mesh.index()].geometry.index()].info.bounds,
+            None => table.graph.scenes.first().map_or(Aabb::EMPTY, |scene| scene.bounds),
+        };
+        let (transform, player) =
+            (entry.transform(), player(entry, table).with_context(|| name.to_string())?);
+        let offsets =
+            grid_offsets(entry.grid.unwrap_or(1), entry.spacing, &local.transformed(&transform));
+        let copies = offsets
+            .iter()
+            .map(|&offset| local.transformed(&(Affine3A::from_translation(offset) * transform)));
+        Ok(Resolved {
+            pack,
+            mesh,
+            player,
+            transform,
+            bounds: copies.fold(Aabb::EMPTY, Aabb::union),
+            offsets,
+        })
+    }
+
+    fn place(&mut self, entry: &Resolved, transform: Affine3A) -> Result<()> {
+        if let Some(mesh) = entry.mesh {
+            self.scene.add_instance(entry.pack, mesh, transform)?;
+            return Ok(());
+        }
+        let model = self.scene.spawn(entry.pack, transform)?;
+        if !self.lit.insert(entry.pack) {
+            self.remove_suns(model)?;
+        }
+        if let Some(player) = &entry.player {
+            self.scene.animate(model, player)?;
+        }
+        self.actors.push(Actor { pack: entry.pack, model, player: entry.player.clone() });
+        Ok(())
+    }
+
+    /// A hundred copies of a scene still stand under one sun.
+    fn remove_suns(&mut self, model: ModelId) -> Result<()> {
+        let is_sun = |&id: &_| {
+            self.scene.light(id).is_some_and(|light| light.emitter.kind == LightKind::Directional)
+        };
+        let suns = Vec::from_iter(self.scene.model_lights(model).filter(is_sun));
+        Ok(suns.into_iter().try_for_each(|sun| self.scene.remove_light(sun))?)
+    }
+}
+
+/// Offsets along X and Z, centred on the origin, the middle one first.
+fn grid_offsets(count: u32, spacing: Option<f32>, bounds: &Aabb) -> Vec<Vec3> {
+    let spacing = spacing.unwrap_or(bounds.size().x.max(bounds.size().z) * GRID_PITCH);
+    let along = |index: u32| (((index + count / 2) % count) as f32 - (count / 2) as f32) * spacing;
+    (0..count * count)
+        .map(|index| Vec3::new(along(index % count), 0.0, along(index / count)))
+        .collect()
+}
+
+/// A time without a clip is one in the first clip, if the pack has any.
+fn player(entry: &InstanceEntry, table: &ArchivedTable) -> Result<Option<Player>> {
+    let clips = &table.graph.clips;
+    let (clip, asked) = match &entry.animation {
+        Some(ClipName::Index(index)) => (Some(*index), index.to_string()),
+        Some(ClipName::Name(name)) => (
+            clips.iter().position(|clip| clip.name == *name).or(name.parse().ok()),
+            format!("{name:?}"),
+        ),
+        None if entry.time.is_some() && !clips.is_empty() => (Some(0), String::new()),
+        None => return Ok(None),
+    };
+    let Some(clip) = clip.filter(|&clip| clip < clips.len()) else {
+        let names = Vec::from_iter(clips.iter().map(|clip| clip.name.as_str()));
+        return Err(anyhow!("no animation {asked}; the pack has {}: {names:?}", names.len()));
+    };
+    Ok(Some(Player::looping(clip).at(entry.time.unwrap_or(0.0))))
+}

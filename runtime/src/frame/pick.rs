@@ -1,0 +1,109 @@
+//! Questions about a view's last frame, answered once the GPU has got that far.
+
+use glam::{UVec2, Vec3};
+use nanomesh_format::PageId;
+use nanomesh_shaders::{COUNT_LISTED, NONE, Picked, Visible};
+
+use super::View;
+use super::governor::Counts;
+use crate::gpu::{Bindings, Recorder, Shader};
+use crate::{InstanceId, MaterialKey, Scene};
+
+const PICK: Shader = Shader::new("debug::pick", "main");
+
+/// An answer that arrives a frame or two after its encoder is submitted.
+pub struct Pending<T>(Box<Answer<T>>);
+
+type Answer<T> = dyn Fn(&Scene) -> Option<T> + Send + Sync;
+
+impl<T> Pending<T> {
+    /// The answer, once it has arrived. Instances that were removed meanwhile are not in it.
+    pub fn get(&self, scene: &Scene) -> Option<T> {
+        self.0(scene)
+    }
+}
+
+/// The surface under a pixel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Its instance.
+    pub instance: InstanceId,
+    /// Its material.
+    pub material: MaterialKey,
+    /// The point, in world space.
+    pub position: Vec3,
+    /// The interpolated normal there.
+    pub normal: Vec3,
+    /// The cluster's number among all of its geometry's.
+    pub cluster: u32,
+    /// The triangle's index in the cluster.
+    pub triangle: u32,
+    /// The cluster's level, 0 being the source.
+    pub level: u32,
+    /// The cluster's page.
+    pub page: PageId,
+}
+
+/// A cluster that passed culling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DrawnCluster {
+    /// Its instance.
+    pub instance: InstanceId,
+    /// Its number among all of its geometry's.
+    pub cluster: u32,
+}
+
+/// The live instance in a slot of the GPU's array.
+fn instance_at(scene: &Scene, slot: u32) -> Option<InstanceId> {
+    scene.instance_slots().get(slot as usize).copied().filter(|&id| scene.instance(id).is_some())
+}
+
+pub(crate) fn pick(
+    recorder: &mut Recorder,
+    scene: &Scene,
+    view: &View,
+    pixel: [u32; 2],
+) -> Pending<Option<Hit>> {
+    let Some(state) = &view.state else { return Pending(Box::new(|_| Some(None))) };
+    let question = recorder.gpu.uniform_buffer::<UVec2>("picked pixel");
+    let answer = recorder.gpu.storage_buffer("picked", size_of::<Picked>() as u64);
+    recorder.write(&question, 0, &pixel);
+    let own = Bindings::new().with("picked_pixel", &question).with("picked", &answer);
+    let shader = PICK.with("deformed", scene.uploaded.has_deformed);
+    recorder.compute("pick").dispatch(shader, &[&own, &state.bindings], [1; 3]);
+    let answer = recorder.read_back::<Picked>(&answer, 0, 1);
+    Pending(Box::new(move |scene| {
+        Some(answer.get()?.first().and_then(|picked| hit(scene, picked)))
+    }))
+}
+
+fn hit(scene: &Scene, picked: &Picked) -> Option<Hit> {
+    let Picked { position, instance, normal, material, cluster, triangle, level, page } = *picked;
+    let (instance, material) = (instance_at(scene, instance)?, scene.material_at(material)?);
+    Some(Hit { instance, material, position, normal, cluster, triangle, level, page: PageId(page) })
+}
+
+pub(crate) fn drawn_clusters(recorder: &mut Recorder, view: &View) -> Pending<Vec<DrawnCluster>> {
+    let Some(state) = &view.state else { return Pending(Box::new(|_| Some(Vec::new()))) };
+    let (buffers, capacity) = (&state.lists.buffers, state.lists.capacity);
+    let length = (capacity.visible + capacity.fallbacks) as usize;
+    let counts = Counts::request(recorder, &state.lists);
+    let list = recorder.read_back::<u32>(&buffers.draw_list, 0, length);
+    let visible = recorder.read_back::<Visible>(&buffers.visible, 0, length);
+    Pending(Box::new(move |scene| {
+        let (listed, visible) =
+            (counts.get()?.get(COUNT_LISTED as usize).map_or(0, |&n| n), visible.get()?);
+        let indices = list.get()?.iter().take(listed as usize).filter(|&&index| index != NONE);
+        Some(indices.filter_map(|&index| describe(scene, visible.get(index as usize)?)).collect())
+    }))
+}
+
+fn describe(scene: &Scene, entry: &Visible) -> Option<DrawnCluster> {
+    let id = instance_at(scene, entry.instance)?;
+    let instance = scene.instance(id)?;
+    let table = scene.pack(instance.pack)?.table();
+    let groups = &table.geometries[table.meshes[instance.mesh.index()].geometry.index()].groups;
+    let first = groups.get(entry.member as usize >> 8)?.first_cluster;
+    Some(DrawnCluster { instance: id, cluster: first + (entry.member & 0xff) })
+}

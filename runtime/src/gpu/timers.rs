@@ -1,0 +1,130 @@
+//! GPU time per pass, and what the render passes of a frame load and store.
+
+use std::{collections::VecDeque, mem::take};
+
+use super::{Readback, Recorder};
+
+/// Passes beyond this many in one call go untimed.
+const MAX_PASSES: u32 = 512;
+
+/// The GPU time of all passes of one name in a frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PassTime {
+    /// The name, which GPU debuggers show too.
+    pub name: &'static str,
+    /// Their total time.
+    pub milliseconds: f32,
+}
+
+/// The passes of one call into the library, and their timestamps in pairs.
+type Batch = (Vec<&'static str>, Readback<u64>);
+
+#[derive(Default)]
+pub(crate) struct Timers {
+    /// Has no effect without `TIMESTAMP_QUERY`.
+    pub enabled: bool,
+    /// In the frame being recorded.
+    pub render_passes: u32,
+    /// Bytes that those passes load and store.
+    pub attachment_bytes: u64,
+    nanoseconds_per_tick: f32,
+    queries: Option<(wgpu::QuerySet, wgpu::Buffer)>,
+    open: Vec<&'static str>,
+    frame: Vec<Batch>,
+    /// Earlier frames, from the latest one that has arrived on.
+    in_flight: VecDeque<Vec<Batch>>,
+}
+
+impl Timers {
+    pub(super) fn new(queue: &wgpu::Queue) -> Self {
+        Self { nanoseconds_per_tick: queue.get_timestamp_period(), ..Self::default() }
+    }
+
+    /// The query set and the first of two queries for a new pass.
+    pub(super) fn start(
+        &mut self,
+        device: &wgpu::Device,
+        label: &'static str,
+    ) -> Option<(&wgpu::QuerySet, u32)> {
+        let index = self.open.len() as u32;
+        let supported = || device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        if !self.enabled || index == MAX_PASSES || !supported() {
+            return None;
+        }
+        self.open.push(label);
+        Some((&self.queries.get_or_insert_with(|| create_queries(device)).0, index * 2))
+    }
+
+    pub(super) fn count_render_pass(
+        &mut self,
+        color: Option<&wgpu::RenderPassColorAttachment>,
+        depth: Option<&wgpu::RenderPassDepthStencilAttachment>,
+    ) {
+        self.render_passes += 1;
+        self.attachment_bytes += color.map_or(0, |color| traffic(color.view, color.ops))
+            + depth.and_then(|d| Some(traffic(d.view, d.depth_ops?))).unwrap_or(0);
+    }
+
+    pub(super) fn next_frame(&mut self) {
+        (self.render_passes, self.attachment_bytes) = (0, 0);
+        if !self.frame.is_empty() {
+            self.in_flight.push_back(take(&mut self.frame));
+        }
+        while self.in_flight.get(1).is_some_and(|frame| has_arrived(frame)) {
+            self.in_flight.pop_front();
+        }
+    }
+
+    /// Of the latest frame whose timestamps have all arrived.
+    pub fn times(&self) -> Vec<PassTime> {
+        let latest = self.in_flight.iter().chain([&self.frame]).rfind(|frame| has_arrived(frame));
+        let mut times = Vec::<PassTime>::new();
+        for (names, ticks) in latest.filter(|_| self.enabled).into_iter().flatten() {
+            for (&name, pair) in names.iter().zip(ticks.get().unwrap_or_default().chunks(2)) {
+                let milliseconds =
+                    pair[1].saturating_sub(pair[0]) as f32 * self.nanoseconds_per_tick * 1e-6;
+                match times.iter_mut().find(|time| time.name == name) {
+                    Some(time) => time.milliseconds += milliseconds,
+                    None => times.push(PassTime { name, milliseconds }),
+                }
+            }
+        }
+        times
+    }
+}
+
+fn has_arrived(frame: &[Batch]) -> bool {
+    !frame.is_empty() && frame.iter().all(|(_, ticks)| ticks.get().is_some())
+}
+
+impl Recorder<'_> {
+    pub(super) fn resolve_timers(&mut self) {
+        let names = take(&mut self.gpu.timers.open);
+        if let Some((queries, resolved)) = self.gpu.timers.queries.clone()
+            && !names.is_empty()
+        {
+            self.encoder.resolve_query_set(&queries, 0..names.len() as u32 * 2, &resolved, 0);
+            let ticks = self.read_back(&resolved, 0, names.len() * 2);
+            self.gpu.timers.frame.push((names, ticks));
+        }
+    }
+}
+
+fn traffic<T>(view: &wgpu::TextureView, ops: wgpu::Operations<T>) -> u64 {
+    let texture = view.texture();
+    let texel = texture.format().block_copy_size(None).unwrap_or(4);
+    let transfers = 1 + u32::from(matches!(ops.load, wgpu::LoadOp::Load));
+    u64::from(texture.width() * texture.height()) * u64::from(texel * transfers)
+}
+
+fn create_queries(device: &wgpu::Device) -> (wgpu::QuerySet, wgpu::Buffer) {
+    let (label, count) = (Some("pass timers"), MAX_PASSES * 2);
+    let ty = wgpu::QueryType::Timestamp;
+    let resolved = device.create_buffer(&wgpu::BufferDescriptor {
+        label,
+        size: u64::from(count * wgpu::QUERY_SIZE),
+        usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
+        mapped_at_creation: false,
+    });
+    (device.create_query_set(&wgpu::QuerySetDescriptor { label, ty, count }), resolved)
+}

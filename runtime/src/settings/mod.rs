@@ -1,0 +1,120 @@
+//! What a host can tune.
+
+mod curve;
+
+pub use curve::LodCurve;
+
+use crate::LightingSettings;
+
+const MIB: u64 = 1 << 20;
+
+/// Everything that can be tuned. Any field may change between frames.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(default, deny_unknown_fields))]
+pub struct Settings {
+    /// How triangles are rasterized and shaded.
+    pub profile: Profile,
+    /// The error of the drawn surface, in pixels; 0 draws the source.
+    pub pixel_error: f32,
+    /// Multiplies the error for a whole class of devices.
+    pub device_factor: f32,
+    /// Multiplies the error by distance.
+    pub lod_curve: LodCurve,
+    /// While a view draws more triangles than this, its error rises by a few percent a frame.
+    pub triangle_budget: Option<u32>,
+    /// The clusters that a view can list besides the roots. More make the picture coarser.
+    pub max_clusters: u32,
+    /// Frustum, occlusion and cone culling. The picture is the same without.
+    pub culling: bool,
+    /// GPU memory for cluster pages. Roots are always resident, even past it. Lowering it evicts
+    /// pages, but gives memory back only when no pack is left.
+    pub pool_bytes: u64,
+    /// GPU memory for textures. Their coarsest mips are always resident, even past it.
+    pub texture_bytes: u64,
+    /// The most that pages, and textures, may each upload in a frame.
+    pub upload_bytes: u64,
+    /// Writes [`View::motion`](crate::View::motion) even where the lighting does not need it.
+    pub motion_vectors: bool,
+    /// Times each pass, where the device has `TIMESTAMP_QUERY`.
+    pub timings: bool,
+    /// How [`Renderer::present`](crate::Renderer::present) scales light.
+    pub exposure: Exposure,
+    /// Shadows, global illumination and anti-aliasing.
+    pub lighting: LightingSettings,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            profile: Profile::Auto,
+            pixel_error: 1.0,
+            device_factor: 1.0,
+            lod_curve: LodCurve::flat(),
+            triangle_budget: None,
+            max_clusters: 1 << 18,
+            culling: true,
+            pool_bytes: 128 * MIB,
+            texture_bytes: 512 * MIB,
+            upload_bytes: 2 * MIB,
+            motion_vectors: false,
+            timings: false,
+            exposure: Exposure::default(),
+            lighting: LightingSettings::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// A starting point for phones: coarser, above all far away, and in less memory.
+    pub fn phone() -> Self {
+        Self {
+            profile: Profile::Mobile,
+            device_factor: 2.0,
+            lod_curve: LodCurve::balanced(),
+            triangle_budget: Some(1_000_000),
+            max_clusters: 1 << 16,
+            pool_bytes: 64 * MIB,
+            texture_bytes: 128 * MIB,
+            upload_bytes: MIB,
+            ..Self::default()
+        }
+    }
+}
+
+named_enum! {
+    /// How triangles are rasterized and shaded. Both ways run with no optional feature.
+    pub enum Profile {
+        /// `Desktop` on a discrete GPU, else `Mobile`.
+        Auto = "auto",
+        /// Hardware raster and fragment shading, in three render passes.
+        Mobile = "mobile",
+        /// Small triangles are rasterized in compute, and so is shading done.
+        Desktop = "desktop",
+    }
+}
+
+impl Profile {
+    pub(crate) fn resolve(self, adapter: wgpu::DeviceType) -> Self {
+        match (self, adapter) {
+            (Self::Auto, wgpu::DeviceType::DiscreteGpu) => Self::Desktop,
+            (Self::Auto, _) => Self::Mobile,
+            (chosen, _) => chosen,
+        }
+    }
+}
+
+/// How radiance is scaled before the tone curve.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(default, deny_unknown_fields))]
+pub struct Exposure {
+    /// Meters each picture, and adapts to it over some frames.
+    pub automatic: bool,
+    /// Doubles the brightness per stop. Without metering, 0 shows a radiance of 1 as near white.
+    pub stops: f32,
+}
+
+impl Default for Exposure {
+    fn default() -> Self {
+        Self { automatic: true, stops: 0.0 }
+    }
+}

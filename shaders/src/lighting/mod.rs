@@ -1,0 +1,3 @@
+//! What the shadow, global illumination and anti-aliasing shaders share with Rust.
+
+pub(crate) const BLOCKS: &[fn() -> crate::Declarations] = &[];

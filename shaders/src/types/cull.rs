@@ -1,0 +1,133 @@
+//! What culling takes, and the lists that it hands to the rasterizers.
+
+use glam::{Mat4, UVec2, UVec4, Vec3, Vec4};
+use nanomesh_format::MAX_BVH_DEPTH;
+
+shared! {
+    constants {
+        /// Tests against last frame's depth, and defers what fails.
+        PHASE_EARLY: u32 = 0;
+        /// Tests what was deferred against the depth of the early phase.
+        PHASE_LATE: u32 = 1;
+        /// Culls nothing; orders the blended clusters of both.
+        PHASE_BLENDED: u32 = 2;
+
+        CULL_FRUSTUM: u32 = 1;
+        CULL_CONES: u32 = 2;
+        CULL_OCCLUDED: u32 = 4;
+        /// Small clusters go to the compute rasterizer.
+        CULL_TO_SOFTWARE: u32 = 8;
+        CULL_BLENDED: u32 = 16;
+        CULL_BLENDED_AS_OPAQUE: u32 = 32;
+        CULL_RIGID: u32 = 64;
+        CULL_DEFORMED: u32 = 128;
+        /// Page requests rank below those of any camera.
+        CULL_SPECULATIVE: u32 = 256;
+
+        /// Indices of the counters. This one is per phase.
+        COUNT_CANDIDATES: u32 = 0;
+        COUNT_VISIBLE: u32 = 2;
+        COUNT_FALLBACKS: u32 = 3;
+        COUNT_OVERFLOWS: u32 = 4;
+        COUNT_TRIANGLES: u32 = 5;
+        COUNT_SOFTWARE: u32 = 6;
+        COUNT_INSTANCES: u32 = 7;
+        /// Entries of the draw list that earlier phases have taken.
+        COUNT_LISTED: u32 = 8;
+        /// The bits of the greatest distance of a blended cluster, and the inverse of the least's.
+        COUNT_FARTHEST: u32 = 9;
+        COUNT_NEAREST: u32 = 10;
+        /// `NODE_QUEUES` per phase.
+        COUNT_NODES: u32 = 16;
+        NODE_QUEUES: u32 = MAX_BVH_DEPTH as u32 + 2;
+        /// One per bin.
+        COUNT_BINS: u32 = 64;
+        MAX_BINS: u32 = 20480;
+        COUNTERS: u32 = COUNT_BINS + MAX_BINS;
+
+        /// A phase's bins are the software one, then this many per raster class.
+        BINS_PER_CLASS: u32 = 4;
+        BIN_SMALL: u32 = 1;
+        BIN_DEFORMED: u32 = 2;
+        /// Log2 of the triangles that a draw spends on a cluster, and on one in a small bin.
+        TRIANGLE_BITS: u32 = 7;
+        SMALL_TRIANGLE_BITS: u32 = 5;
+        /// The widest cluster, in pixels, that is rasterized in compute. Edge functions with eight
+        /// bits of subpixel precision fit in 32 bits up to 181.
+        SOFTWARE_EXTENT: f32 = 176.0;
+        MAX_CURVE_SEGMENTS: u32 = 16;
+        /// Levels of the depth pyramid that one dispatch builds.
+        PYRAMID_STEP: u32 = 4;
+    }
+
+    /// One phase of culling one view.
+    struct Cull {
+        clip_from_world: Mat4,
+        /// The camera that drew the depth pyramid.
+        occluder_clip_from_world: Mat4,
+        eye: Vec3,
+        orthographic: u32,
+        forward: Vec3,
+        pixels_per_unit: f32,
+        size: UVec2,
+        /// No distance counts as less than this.
+        near: f32,
+        /// In pixels.
+        threshold: f32,
+        flags: u32,
+        phase: u32,
+        /// Differs from run to run, and is never 0.
+        stamp: u32,
+        instance_count: u32,
+        node_capacity: u32,
+        candidate_capacity: u32,
+        visible_capacity: u32,
+        /// Room in `visible`, after its capacity, for the roots of instances that overflowed.
+        fallback_capacity: u32,
+        /// The bins of this phase.
+        first_bin: u32,
+        bin_count: u32,
+        blend_classes: u32,
+        /// Where the materials start in `feedback`.
+        material_feedback: u32,
+        /// Instances whose index is `scout_turn` modulo this look ahead for pages; 0 for none.
+        scout_period: u32,
+        scout_turn: u32,
+        curve_start: f32,
+        curve_segments: u32,
+        /// The LOD factor rises by `z` over a segment that starts at `x` and is `1 / y` long.
+        curve: [Vec4; MAX_CURVE_SEGMENTS as usize],
+    }
+
+    /// A cluster that passed culling.
+    struct Visible {
+        instance: u32,
+        /// Word of its header in `pool`.
+        address: u32,
+        material: u32,
+        /// Its group's index times 256, plus its index in the group.
+        member: u32,
+        /// `NONE` for a blended cluster until it is sorted.
+        bin: u32,
+        /// Its place in the bin.
+        rank: u32,
+        distance: f32,
+        /// Pixels that the whole instance would span at this distance.
+        instance_pixels: f32,
+    }
+
+    /// One indirect draw, or dispatch, over a run of the draw list.
+    struct Bin {
+        arguments: UVec4,
+        first: u32,
+        count: u32,
+        triangle_bits: u32,
+        padding: u32,
+    }
+
+    /// The depth pyramid. A texel of level `n` holds the farthest depth of `2 << n` pixels squared.
+    struct Pyramid {
+        /// Width, height and first word of each level.
+        levels: [UVec4; 16],
+    }
+}

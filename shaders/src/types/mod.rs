@@ -1,0 +1,14 @@
+//! What the geometry and shading passes share with Rust.
+
+mod cull;
+mod scene;
+mod shade;
+mod view;
+
+pub use cull::*;
+pub use scene::*;
+pub use shade::*;
+pub use view::*;
+
+pub(crate) const BLOCKS: &[fn() -> crate::Declarations] =
+    &[cull::block, scene::block, shade::block, view::block];

@@ -1,0 +1,114 @@
+//! Instances, materials, and the pack's records as shaders read them.
+//!
+//! The `tables` buffer is addressed in 16-byte *rows*, or in *words* where a field says so.
+
+use glam::{Vec3, Vec4};
+use nanomesh_format::page::{ClusterHeader, Streams};
+use nanomesh_format::{BoneBounds, BvhNode, Group, MapKind};
+
+shared! {
+    constants {
+        GROUP_ROWS: u32 = size_of::<Group>() as u32 / 16;
+        NODE_ROWS: u32 = size_of::<BvhNode>() as u32 / 16;
+        BONE_BOUNDS_ROWS: u32 = size_of::<BoneBounds>() as u32 / 16;
+        HEADER_WORDS: u32 = ClusterHeader::WORDS as u32;
+        CHILDREN_ARE_GROUPS: u32 = BvhNode::LEAF;
+        /// Stands for the infinite error of a root, since shaders may assume finite numbers.
+        ROOT_ERROR: f32 = 1e30;
+
+        STREAM_NORMAL: u32 = Streams::NORMAL;
+        STREAM_TANGENT: u32 = Streams::TANGENT;
+        STREAM_COLOR: u32 = Streams::COLOR;
+        STREAM_UV_SHIFT: u32 = Streams::UV_SHIFT;
+        STREAM_INFLUENCE_SHIFT: u32 = Streams::INFLUENCE_SHIFT;
+
+        INSTANCE_VISIBLE: u32 = 1;
+        /// Its transform turns the winding around.
+        INSTANCE_MIRRORED: u32 = 2;
+        INSTANCE_DEFORMED: u32 = 4;
+
+        MATERIAL_DOUBLE_SIDED: u32 = 1;
+        MATERIAL_MASKED: u32 = 2;
+        MATERIAL_BLENDED: u32 = 4;
+        MATERIAL_UNLIT: u32 = 8;
+
+        MAP_BASE_COLOR: u32 = MapKind::BaseColor as u32;
+        MAP_METALLIC_ROUGHNESS: u32 = MapKind::MetallicRoughness as u32;
+        MAP_NORMAL: u32 = MapKind::Normal as u32;
+        MAP_OCCLUSION: u32 = MapKind::Occlusion as u32;
+        MAP_EMISSIVE: u32 = MapKind::Emissive as u32;
+        MAP_SPECULAR: u32 = MapKind::Specular as u32;
+        MAP_SPECULAR_COLOR: u32 = MapKind::SpecularColor as u32;
+
+        /// The most words in one run of a scattered upload.
+        PATCH_WORDS: u32 = 256;
+    }
+
+    /// One placed mesh.
+    struct Instance {
+        /// The rows of an affine map.
+        world_from_mesh: [Vec4; 3],
+        previous_world_from_mesh: [Vec4; 3],
+        /// The box in mesh space, in the current pose.
+        min: Vec3,
+        /// At least the most that the transform and the bones stretch any length.
+        scale: f32,
+        max: Vec3,
+        flags: u32,
+        /// Row of the geometry's first group.
+        groups: u32,
+        /// Row of the root of its BVH.
+        nodes: u32,
+        /// Word of the number of its root groups, which their indices follow.
+        roots: u32,
+        /// Word of the material of its first slot.
+        slots: u32,
+        /// Word of the pool address of the pack's first page, which is `NONE` if not resident.
+        page_table: u32,
+        /// The place of that page in `feedback`.
+        first_page: u32,
+        /// Row of the main-bone bounds of its clusters, or `NONE` where they may not hold.
+        bone_bounds: u32,
+        joint_count: u32,
+        /// Row in `poses` of three rows per joint, which the morph weights follow.
+        pose: u32,
+        previous_pose: u32,
+        /// The `children` of the BVH's root.
+        root_children: u32,
+        padding: u32,
+    }
+
+    /// How a material reads one of its maps.
+    struct MapTransform {
+        /// The texture's U is `dot(u, vec3(uv, 1))`.
+        u: Vec3,
+        uv_set: u32,
+        v: Vec3,
+        padding: u32,
+    }
+
+    /// glTF's factors, and where the material is rasterized and shaded.
+    struct Material {
+        base_color: Vec4,
+        emissive: Vec3,
+        metallic: f32,
+        specular_color: Vec3,
+        specular: f32,
+        roughness: f32,
+        normal_scale: f32,
+        occlusion_strength: f32,
+        alpha_cutoff: f32,
+        /// What a dielectric reflects at normal incidence.
+        reflectance: f32,
+        flags: u32,
+        /// A bit per `MAP_` constant.
+        maps: u32,
+        raster_class: u32,
+        /// Materials with the same textures, samplers and hook share one. The sky's is 0.
+        shade_bin: u32,
+        blend_class: u32,
+        padding: u32,
+        padding_2: u32,
+        transforms: [MapTransform; MapKind::ALL.len()],
+    }
+}

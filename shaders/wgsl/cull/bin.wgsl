@@ -1,0 +1,133 @@
+// A counting sort of the visible clusters into the draw list, one run per bin.
+//
+// Blended clusters must be drawn from back to front, but one draw has one set of textures. So they
+// are cut into slices of distance, each slice has a bin per set, and each bin is sorted.
+
+import package::cull::work::{count, cull, has_failed, report, visible, work};
+import package::scene::materials;
+import package::types::{
+    Bin, Visible, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST, COUNT_LISTED, COUNT_NEAREST,
+    COUNT_OVERFLOWS, COUNT_SOFTWARE, COUNT_VISIBLE, NONE, PHASE_BLENDED, SMALL_TRIANGLE_BITS, TRIANGLE_BITS,
+};
+
+var<storage, read_write> bins: array<Bin>;
+var<storage, read_write> draw_list: array<u32>;
+var<storage, read_write> sorted_list: array<u32>;
+var<workgroup> sums: array<u32, 64>;
+
+// Sorting takes the square of a bin's length, so a longer one keeps the order that it has.
+const LONGEST_SORT = 8192u;
+
+fn ordinary_count() -> u32 {
+    return min(count(COUNT_VISIBLE), cull.visible_capacity);
+}
+
+fn visible_count() -> u32 {
+    return ordinary_count() + min(count(COUNT_FALLBACKS), cull.fallback_capacity);
+}
+
+// The index in `visible` of the `nth` cluster, fallbacks last.
+fn nth_visible(nth: u32) -> u32 {
+    return select(nth, nth - ordinary_count() + cull.visible_capacity, nth >= ordinary_count());
+}
+
+fn is_of_this_phase(entry: Visible) -> bool {
+    return entry.bin - cull.first_bin < cull.bin_count;
+}
+
+@compute @workgroup_size(64)
+fn slice_blended(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let slices = cull.bin_count / cull.blend_classes;
+    let farthest = bitcast<f32>(count(COUNT_FARTHEST)) + cull.near;
+    let span = max(log2(farthest / (bitcast<f32>(~count(COUNT_NEAREST)) + cull.near)), 1e-6);
+    for (var nth = thread.x; nth < visible_count(); nth += groups.x * 64u) {
+        let entry = &visible[nth_visible(nth)];
+        if entry.bin == NONE {
+            let slice = min(u32(log2(farthest / (entry.distance + cull.near)) / span * f32(slices)), slices - 1u);
+            entry.bin = cull.first_bin + slice * cull.blend_classes + materials[entry.material].blend_class;
+            entry.rank = atomicAdd(&work.counters[COUNT_BINS + entry.bin], 1u);
+        }
+    }
+}
+
+// One workgroup. Each thread takes a run of bins.
+@compute @workgroup_size(64)
+fn lay_out(@builtin(local_invocation_index) lane: u32) {
+    let share = (cull.bin_count + 63u) / 64u;
+    let start = lane * share;
+    let end = min(start + share, cull.bin_count);
+    var sum = 0u;
+    for (var bin = start; bin < end; bin++) {
+        sum += count(COUNT_BINS + cull.first_bin + bin);
+    }
+    sums[lane] = sum + select(0u, count(COUNT_LISTED), lane == 0u);
+    var first = sums[lane] - sum;
+    workgroupBarrier();
+    for (var before = 0u; before < lane; before++) {
+        first += sums[before];
+    }
+    for (var bin = start; bin < end; bin++) {
+        let clusters = count(COUNT_BINS + cull.first_bin + bin);
+        bins[cull.first_bin + bin] = describe(bin, first, clusters);
+        first += clusters;
+    }
+    if lane == 63u {
+        atomicStore(&work.counters[COUNT_LISTED], first);
+    }
+}
+
+// `bin` counts within the phase.
+fn describe(bin: u32, first: u32, clusters: u32) -> Bin {
+    var bits = select(TRIANGLE_BITS, SMALL_TRIANGLE_BITS, ((bin - 1u) & BIN_SMALL) != 0u);
+    if cull.phase == PHASE_BLENDED {
+        // Back faces, then front faces.
+        bits = TRIANGLE_BITS + 1u;
+    } else if bin == 0u {
+        atomicAdd(&work.counters[COUNT_SOFTWARE], clusters);
+        return Bin(vec4u(min(clusters, 65535u), 1u, 1u, 0u), first, clusters, TRIANGLE_BITS, 0u);
+    }
+    return Bin(vec4u(3u * (clusters << bits), 1u, 0u, 0u), first, clusters, bits, 0u);
+}
+
+@compute @workgroup_size(64)
+fn scatter(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    for (var nth = thread.x; nth < visible_count(); nth += groups.x * 64u) {
+        let index = nth_visible(nth);
+        let entry = visible[index];
+        if is_of_this_phase(entry) {
+            let dropped = index < cull.visible_capacity && has_failed(entry.instance);
+            draw_list[bins[entry.bin].first + entry.rank] = select(index, NONE, dropped);
+            if materials[entry.material].maps != 0u {
+                report(cull.material_feedback + entry.material, entry.instance_pixels);
+            }
+        }
+    }
+}
+
+// A total order, so that equal distances do not flicker.
+fn is_drawn_before(a: Visible, b: Visible) -> bool {
+    if a.distance != b.distance {
+        return a.distance > b.distance;
+    }
+    return select(a.instance < b.instance, a.member < b.member, a.instance == b.instance);
+}
+
+// Each cluster counts those of its bin that come before it.
+@compute @workgroup_size(64)
+fn sort_blended(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    for (var nth = thread.x; nth < visible_count(); nth += groups.x * 64u) {
+        let entry = visible[nth_visible(nth)];
+        if !is_of_this_phase(entry) {
+            continue;
+        }
+        let bin = bins[entry.bin];
+        var rank = entry.rank;
+        if bin.count <= LONGEST_SORT && count(COUNT_OVERFLOWS) == 0u {
+            rank = 0u;
+            for (var other = bin.first; other < bin.first + bin.count; other++) {
+                rank += u32(is_drawn_before(visible[draw_list[other]], entry));
+            }
+        }
+        sorted_list[bin.first + rank] = draw_list[bin.first + entry.rank];
+    }
+}

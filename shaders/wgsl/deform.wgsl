@@ -1,0 +1,98 @@
+// Morph targets and skinning. Without the flag `deformed`, every instance is taken as rigid.
+
+import package::cluster::{Cluster, influence_count, pool, pool_float, rest_position};
+import package::math::transform_point;
+import package::scene::{has_flag, instances, world_from_mesh};
+import package::types::INSTANCE_DEFORMED;
+
+var<storage> poses: array<vec4f>;
+
+// What a pose does to one vertex: first the two offsets, then the matrix.
+struct Deformation {
+    position: vec3f,
+    normal: vec3f,
+    skin: mat3x4f,
+}
+
+const IDENTITY = mat3x4f(1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0);
+
+fn joint_matrix(pose: u32, joint: u32) -> mat3x4f {
+    let row = pose + 3u * joint;
+    return mat3x4f(poses[row], poses[row + 1u], poses[row + 2u]);
+}
+
+fn is_skinned(cluster: Cluster) -> bool {
+    return cluster.skin != 0u && instances[cluster.instance].joint_count != 0u;
+}
+
+fn morph_count(cluster: Cluster) -> u32 {
+    return select(pool[cluster.morphs], 0u, cluster.morphs == 0u);
+}
+
+// The weight of the cluster's `index`th morph target.
+fn morph_weight(cluster: Cluster, pose: u32, index: u32) -> f32 {
+    let number = pool[cluster.morphs + 2u + 2u * index];
+    return poses[pose + 3u * instances[cluster.instance].joint_count + (number >> 2u)][number & 3u];
+}
+
+// The farthest that the morph targets move any vertex of the cluster.
+fn morph_reach(cluster: Cluster, pose: u32) -> f32 {
+    var reach = 0.0;
+    for (var index = 0u; index < morph_count(cluster); index++) {
+        reach += abs(morph_weight(cluster, pose, index)) * pool_float(cluster.morphs + 3u + 2u * index);
+    }
+    return reach;
+}
+
+fn skin_matrix(cluster: Cluster, vertex: u32, pose: u32) -> mat3x4f {
+    if !is_skinned(cluster) {
+        return IDENTITY;
+    }
+    let count = influence_count(cluster);
+    let first = cluster.skin + 1u + pool[cluster.skin] + vertex * count;
+    var sum = mat3x4f();
+    for (var index = 0u; index < count; index++) {
+        let influence = pool[first + index];
+        if influence > 0xffffu {
+            sum += joint_matrix(pose, influence & 0xffffu) * (f32(influence >> 16u) / 65535.0);
+        }
+    }
+    return sum;
+}
+
+fn deformation(cluster: Cluster, vertex: u32, pose: u32) -> Deformation {
+    var result = Deformation(vec3f(0.0), vec3f(0.0), skin_matrix(cluster, vertex, pose));
+    let count = morph_count(cluster);
+    for (var index = 0u; index < count; index++) {
+        let weight = morph_weight(cluster, pose, index);
+        if weight != 0.0 {
+            let at = cluster.morphs + 2u + 2u * count + 3u * (index * cluster.vertex_count + vertex);
+            let middle = unpack2x16snorm(pool[at + 1u]);
+            let change = vec3f(unpack2x16snorm(pool[at]), middle.x) * pool_float(cluster.morphs + 1u);
+            result.position += change * weight;
+            result.normal += vec3f(middle.y, unpack2x16snorm(pool[at + 2u])) * (2.0 * weight);
+        }
+    }
+    return result;
+}
+
+fn posed_position(cluster: Cluster, vertex: u32, pose: u32) -> vec3f {
+    let rest = rest_position(cluster, vertex);
+    @if(deformed)
+    if has_flag(cluster.instance, INSTANCE_DEFORMED) {
+        let change = deformation(cluster, vertex, pose);
+        return transform_point(change.skin, rest + change.position);
+    }
+    return rest;
+}
+
+fn world_position(cluster: Cluster, vertex: u32) -> vec3f {
+    let position = posed_position(cluster, vertex, instances[cluster.instance].pose);
+    return transform_point(world_from_mesh(cluster.instance), position);
+}
+
+fn previous_world_position(cluster: Cluster, vertex: u32) -> vec3f {
+    let rows = instances[cluster.instance].previous_world_from_mesh;
+    let position = posed_position(cluster, vertex, instances[cluster.instance].previous_pose);
+    return transform_point(mat3x4f(rows[0], rows[1], rows[2]), position);
+}

@@ -1,0 +1,55 @@
+// Meters a picture in one workgroup. The brighter half of it, highlights left out, is brought to a
+// middle tone, whether it is lit by a candle or by a hundred thousand lux.
+
+import package::math::luminance;
+import package::types::Display;
+
+var<uniform> display: Display;
+var picture: texture_2d<f32>;
+// Log2 of the exposure.
+var<storage, read_write> metered: f32;
+var<workgroup> histogram: array<atomic<u32>, 256>;
+
+const SAMPLES = 96u;
+const DARKEST_STOP = -16.0;
+const BINS_PER_STOP = 8.0;
+const TONE = 0.3;
+
+@compute @workgroup_size(16, 16)
+fn main(@builtin(local_invocation_id) lane: vec3u) {
+    let size = textureDimensions(picture);
+    for (var y = lane.y; y < SAMPLES; y += 16u) {
+        for (var x = lane.x; x < SAMPLES; x += 16u) {
+            let color = textureLoad(picture, (2u * vec2u(x, y) + 1u) * size / (2u * SAMPLES), 0);
+            let bin = (log2(max(luminance(color.rgb), 1e-30)) - DARKEST_STOP) * BINS_PER_STOP;
+            // Black says nothing of the light, and the sky counts less than what stands before it.
+            if bin >= 0.0 {
+                atomicAdd(&histogram[min(u32(bin), 255u)], 1u + u32(3.0 * saturate(color.a)));
+            }
+        }
+    }
+    workgroupBarrier();
+    if all(lane.xy == vec2u(0u)) {
+        adapt();
+    }
+}
+
+fn adapt() {
+    var total = 0.0;
+    for (var bin = 0u; bin < 256u; bin++) {
+        total += f32(atomicLoad(&histogram[bin]));
+    }
+    if total == 0.0 {
+        return;
+    }
+    let window = vec2f(0.5, 0.95);
+    var below = 0.0;
+    var mean = 0.0;
+    for (var bin = 0u; bin < 256u; bin++) {
+        let above = below + f32(atomicLoad(&histogram[bin])) / total;
+        let share = max(min(above, window.y) - max(below, window.x), 0.0) / (window.y - window.x);
+        mean += share * exp2((f32(bin) + 0.5) / BINS_PER_STOP + DARKEST_STOP);
+        below = above;
+    }
+    metered = mix(metered, log2(TONE / mean), display.adaptation);
+}

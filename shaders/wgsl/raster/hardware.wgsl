@@ -1,0 +1,76 @@
+// Draws one bin with no vertex or index buffer. Every cluster gets the same number of vertices,
+// and those past its last triangle collapse to a point.
+
+import package::cluster::{vertex_color, vertex_uv};
+import package::lists::{bin_index, bins, draw_list, pack_id, visible, visible_cluster};
+import package::math::full_screen_corner;
+import package::raster::snap::{front_indices, snapped_clip_position};
+import package::scene::materials;
+import package::types::{MAP_BASE_COLOR, NONE};
+
+@group(1) var mask_texture: texture_2d<f32>;
+@group(1) var mask_sampler: sampler;
+
+struct Corner {
+    @builtin(position) position: vec4f,
+    @location(0) @interpolate(flat, either) id: u32,
+    // The mask's UV, the vertex's alpha and the cutoff.
+    @if(masked) @location(1) mask: vec4f,
+}
+
+@vertex
+fn corner(@builtin(vertex_index) number: u32) -> Corner {
+    let bin = bins[bin_index];
+    let index = draw_list[bin.first + ((number / 3u) >> bin.triangle_bits)];
+    let triangle = (number / 3u) & ((1u << bin.triangle_bits) - 1u);
+    var out: Corner;
+    out.position = vec4f(2.0, 2.0, 2.0, 1.0);
+    if index == NONE {
+        return out;
+    }
+    let cluster = visible_cluster(index);
+    if triangle >= cluster.triangle_count {
+        return out;
+    }
+    let vertex = front_indices(cluster, triangle)[number % 3u];
+    out.position = snapped_clip_position(cluster, vertex);
+    out.id = pack_id(index, triangle);
+    @if(masked) {
+        let material = &materials[visible[index].material];
+        let transform = material.transforms[MAP_BASE_COLOR];
+        let uv = vec3f(vertex_uv(cluster, transform.uv_set, vertex), 1.0);
+        let alpha = material.base_color.a * vertex_color(cluster, vertex).a;
+        out.mask = vec4f(dot(transform.u, uv), dot(transform.v, uv), alpha, material.alpha_cutoff);
+    }
+    return out;
+}
+
+fn test_mask(in: Corner) {
+    @if(masked)
+    if textureSample(mask_texture, mask_sampler, in.mask.xy).a * in.mask.z < in.mask.w {
+        discard;
+    }
+}
+
+@fragment
+fn store_id(in: Corner) -> @location(0) u32 {
+    test_mask(in);
+    return in.id;
+}
+
+@fragment
+fn store_depth(in: Corner) {
+    test_mask(in);
+}
+
+// Added up, this runs from red (full at five layers) through yellow to white.
+@fragment
+fn add_layer(in: Corner) -> @location(0) vec4f {
+    return vec4f(0.2, 0.06, 0.03, 0.0);
+}
+
+// Clears the viewport alone.
+@vertex
+fn far_plane(@builtin(vertex_index) number: u32) -> @builtin(position) vec4f {
+    return full_screen_corner(number);
+}

@@ -1,0 +1,151 @@
+// Rasterizes small clusters in compute, a workgroup each, with the hardware's top-left fill rule.
+//
+// A pixel is an id and a depth. With 64-bit atomics one pass writes both. Without, a first pass
+// finds the nearest depth, and a second (`ids`) stores the id of whichever triangle matches it.
+// A thread fills a small triangle by itself and leaves a large one to the whole workgroup.
+
+import package::cluster::Cluster;
+import package::lists::{bin_index, bins, draw_list, pack_id, visible, visible_cluster};
+import package::raster::snap::{clip_position, front_indices, snap};
+import package::scene::materials;
+import package::types::{MATERIAL_DOUBLE_SIDED, NONE};
+import package::view::view;
+
+@if(wide_atomics) var<storage, read_write> software_pixels: array<atomic<u64>>;
+@if(!wide_atomics) var<storage, read_write> software_pixels: array<atomic<u32>>;
+
+// In subpixels.
+var<workgroup> points: array<vec2i, 256>;
+var<workgroup> depths: array<f32, 256>;
+// A bit per triangle that was left to the workgroup.
+var<workgroup> large: array<atomic<u32>, 4>;
+
+const THREADS = 64u;
+const MOST_PIXELS_PER_THREAD = 48;
+const WIDEST = 181 * 256;
+
+struct Triangle {
+    // Pixels; none where `last` is less than `first`.
+    first: vec2i,
+    last: vec2i,
+    // The edge functions at `first`, biased by the fill rule, and their steps per pixel.
+    edges: vec3i,
+    step_x: vec3i,
+    step_y: vec3i,
+    // Depth is `depth + dot(slopes, edges.yz)`.
+    depth: f32,
+    slopes: vec2f,
+}
+
+fn set_up(indices: vec3u, double_sided: bool) -> Triangle {
+    var triangle: Triangle;
+    triangle.last = vec2i(-1);
+    var x = vec3i(points[indices.x].x, points[indices.y].x, points[indices.z].x);
+    var y = vec3i(points[indices.x].y, points[indices.y].y, points[indices.z].y);
+    let low = vec2i(min(x.x, min(x.y, x.z)), min(y.x, min(y.y, y.z)));
+    let high = vec2i(max(x.x, max(x.y, x.z)), max(y.x, max(y.y, y.z)));
+    let first = max((low + 127) >> vec2u(8u), vec2i(0));
+    let last = min((high - 128) >> vec2u(8u), vec2i(view.size) - 1);
+    // Y points down, so a front face has a positive area this way round.
+    let area = (x.z - x.x) * (y.y - y.x) - (x.y - x.x) * (y.z - y.x);
+    if any(last < first) || area == 0 || (area < 0 && !double_sided) || any(high - low > vec2i(WIDEST)) {
+        return triangle;
+    }
+    var z = vec3f(depths[indices.x], depths[indices.y], depths[indices.z]);
+    if area < 0 {
+        x = x.xzy;
+        y = y.xzy;
+        z = z.xzy;
+    }
+    // Edge `n` lies opposite vertex `n`, and its function grows by (a, b) towards the inside.
+    let a = y.zxy - y.yzx;
+    let b = x.yzx - x.zxy;
+    let owned = select(a > vec3i(0), b > vec3i(0), a == vec3i(0));
+    let bias = select(vec3i(1), vec3i(0), owned);
+    let center = first * 256 + 128;
+    let edges = a * (center.x - x.yzx) + b * (center.y - y.yzx) - bias;
+    let slopes = (z.yz - z.x) / f32(abs(area));
+    return Triangle(first, last, edges, a * 256, b * 256, z.x + dot(slopes, vec2f(bias.yz)), slopes);
+}
+
+fn plot(pixel: vec2i, depth: f32, id: u32) {
+    let at = u32(pixel.y) * view.size.x + u32(pixel.x);
+    let bits = bitcast<u32>(depth);
+    @if(wide_atomics) {
+        atomicMax(&software_pixels[at], (u64(bits) << 32u) | u64(id));
+    }
+    @if(!wide_atomics && !ids) {
+        atomicMax(&software_pixels[2u * at + 1u], bits);
+    }
+    // The two passes are compiled apart, and may differ in the last bit.
+    @if(!wide_atomics && ids)
+    if bits + 1u >= atomicLoad(&software_pixels[2u * at + 1u]) {
+        atomicStore(&software_pixels[2u * at], id);
+    }
+}
+
+// Fills every `stride`th pixel each way, from `offset` into the triangle's box.
+fn fill(triangle: Triangle, id: u32, offset: vec2i, stride: i32) {
+    let size = triangle.last - triangle.first;
+    for (var y = offset.y; y <= size.y; y += stride) {
+        var edges = triangle.edges + triangle.step_y * y + triangle.step_x * offset.x;
+        for (var x = offset.x; x <= size.x; x += stride) {
+            if (edges.x | edges.y | edges.z) >= 0 {
+                let depth = fma(triangle.slopes.x, f32(edges.y), fma(triangle.slopes.y, f32(edges.z), triangle.depth));
+                plot(triangle.first + vec2i(x, y), max(depth, 0.0), id);
+            }
+            edges += triangle.step_x * stride;
+        }
+    }
+}
+
+fn project_vertices(cluster: Cluster, lane: u32) {
+    for (var vertex = lane; vertex < cluster.vertex_count; vertex += THREADS) {
+        let clip = clip_position(cluster, vertex);
+        points[vertex] = vec2i(clamp(snap(clip), vec2f(-1e8), vec2f(1e8)));
+        depths[vertex] = clip.z / clip.w;
+    }
+    if lane < 4u {
+        atomicStore(&large[lane], 0u);
+    }
+}
+
+fn draw_cluster(index: u32, lane: u32) {
+    let cluster = visible_cluster(index);
+    let double_sided = (materials[visible[index].material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
+    project_vertices(cluster, lane);
+    workgroupBarrier();
+    for (var number = lane; number < cluster.triangle_count; number += THREADS) {
+        let triangle = set_up(front_indices(cluster, number), double_sided);
+        let size = triangle.last - triangle.first + 1;
+        if size.x * size.y > MOST_PIXELS_PER_THREAD {
+            atomicOr(&large[number >> 5u], 1u << (number & 31u));
+        } else {
+            fill(triangle, pack_id(index, number), vec2i(0), 1);
+        }
+    }
+    workgroupBarrier();
+    for (var word = 0u; word < 4u; word++) {
+        for (var left = atomicLoad(&large[word]); left != 0u; left &= left - 1u) {
+            let number = word * 32u + firstTrailingBit(left);
+            let triangle = set_up(front_indices(cluster, number), double_sided);
+            fill(triangle, pack_id(index, number), vec2i(vec2u(lane & 7u, lane >> 3u)), 8);
+        }
+    }
+    workgroupBarrier();
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    let bin = bins[bin_index];
+    for (var nth = group.x; nth < bin.count; nth += groups.x) {
+        let index = draw_list[bin.first + nth];
+        if index != NONE {
+            draw_cluster(index, lane);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+// glTF's metallic-roughness model: Lambert under a GGX lobe with height-correlated Smith masking.
+
+import package::math::{PI, max_component, unit};
+import package::shade::material::Sample;
+
+struct Brdf {
+    diffuse: vec3f,
+    // The specular reflectance at normal and at grazing incidence.
+    f0: vec3f,
+    f90: f32,
+    // The same for the dielectric part alone, which takes its light from the diffuse one.
+    coat: vec2f,
+    roughness: f32,
+}
+
+fn brdf_of(sample: Sample, reflectance: f32) -> Brdf {
+    let metallic = saturate(sample.metallic);
+    let dielectric = min(reflectance * sample.specular_color, vec3f(1.0)) * sample.specular;
+    return Brdf(
+        sample.base_color.rgb * (1.0 - metallic),
+        mix(dielectric, sample.base_color.rgb, metallic),
+        mix(sample.specular, 1.0, metallic),
+        vec2f(max_component(dielectric), sample.specular),
+        clamp(sample.roughness, 0.04, 1.0),
+    );
+}
+
+// Radiance towards `to_eye` per unit of irradiance from `to_light`.
+fn reflect_direct(brdf: Brdf, normal: vec3f, to_eye: vec3f, to_light: vec3f) -> vec3f {
+    let middle = unit(to_eye + to_light);
+    let nl = saturate(dot(normal, to_light));
+    let nv = max(abs(dot(normal, to_eye)), 1e-4);
+    let nh = saturate(dot(normal, middle));
+    let squared = pow(brdf.roughness, 4.0);
+    let spread = nh * nh * (squared - 1.0) + 1.0;
+    let distribution = squared / (PI * spread * spread);
+    let masking = 0.5 / (nl * sqrt(mix(nv * nv, 1.0, squared)) + nv * sqrt(mix(nl * nl, 1.0, squared)));
+    let grazing = pow(max(1.0 - dot(to_eye, middle), 1e-6), 5.0);
+    let diffuse = brdf.diffuse * ((1.0 - mix(brdf.coat.x, brdf.coat.y, grazing)) / PI);
+    return (diffuse + mix(brdf.f0, vec3f(brdf.f90), grazing) * (distribution * masking)) * nl;
+}
+
+// The share of uniform light that the specular lobe reflects is `f0 * x + f90 * y`; Karis's fit.
+fn lobe_albedo(roughness: f32, nv: f32) -> vec2f {
+    let fit = roughness * vec4f(-1.0, -0.0275, -0.572, 0.022) + vec4f(1.0, 0.0425, 1.04, -0.04);
+    let edge = min(fit.x * fit.x, exp2(-9.28 * nv)) * fit.x + fit.y;
+    return saturate(vec2f(-1.04, 1.04) * edge + fit.zw);
+}
+
+// Radiance towards the eye, from the mean radiance over the diffuse and the specular lobe.
+fn reflect_indirect(brdf: Brdf, nv: f32, diffuse: vec3f, specular: vec3f) -> vec3f {
+    let albedo = lobe_albedo(brdf.roughness, saturate(nv));
+    // Gives back what a rough surface scatters more than once.
+    let regained = 1.0 + brdf.f0 * (1.0 / (albedo.x + albedo.y) - 1.0);
+    let reflected = (brdf.f0 * albedo.x + brdf.f90 * albedo.y) * regained;
+    return brdf.diffuse * (1.0 - dot(brdf.coat, albedo)) * diffuse + reflected * specular;
+}

@@ -1,0 +1,112 @@
+// Evaluates a glTF material at a surface. A bin binds all seven maps, with white for those that it
+// lacks; without the flag `textured` it binds none.
+
+import package::math::unit;
+import package::scene::materials;
+import package::shade::surface::{Surface, Uv, surface_color, surface_uv};
+import package::types::{
+    MAP_BASE_COLOR, MAP_EMISSIVE, MAP_METALLIC_ROUGHNESS, MAP_NORMAL, MAP_OCCLUSION, MAP_SPECULAR,
+    MAP_SPECULAR_COLOR,
+};
+
+@group(1) var base_color_map: texture_2d<f32>;
+@group(1) var base_color_sampler: sampler;
+@group(1) var metallic_roughness_map: texture_2d<f32>;
+@group(1) var metallic_roughness_sampler: sampler;
+@group(1) var normal_map: texture_2d<f32>;
+@group(1) var normal_sampler: sampler;
+@group(1) var occlusion_map: texture_2d<f32>;
+@group(1) var occlusion_sampler: sampler;
+@group(1) var emissive_map: texture_2d<f32>;
+@group(1) var emissive_sampler: sampler;
+@group(1) var specular_map: texture_2d<f32>;
+@group(1) var specular_sampler: sampler;
+@group(1) var specular_color_map: texture_2d<f32>;
+@group(1) var specular_color_sampler: sampler;
+
+// A material at one point. Colours are linear, and the normal is in world space.
+struct Sample {
+    base_color: vec4f,
+    emissive: vec3f,
+    metallic: f32,
+    roughness: f32,
+    normal: vec3f,
+    occlusion: f32,
+    specular: f32,
+    specular_color: vec3f,
+}
+
+// What a material's maps are read with.
+struct Lookup {
+    material: u32,
+    first: Uv,
+    second: Uv,
+}
+
+fn has_map(material: u32, map: u32) -> bool {
+    return (materials[material].maps & (1u << map)) != 0u;
+}
+
+fn map_uv(lookup: Lookup, map: u32) -> Uv {
+    let transform = materials[lookup.material].transforms[map];
+    var uv = lookup.first;
+    if transform.uv_set != 0u {
+        uv = lookup.second;
+    }
+    let rows = mat2x2f(transform.u.xy, transform.v.xy);
+    return Uv(uv.at * rows + vec2f(transform.u.z, transform.v.z), uv.dx * rows, uv.dy * rows);
+}
+
+fn read_map(lookup: Lookup, map: u32, image: texture_2d<f32>, filtering: sampler) -> vec4f {
+    if !has_map(lookup.material, map) {
+        return vec4f(1.0);
+    }
+    let uv = map_uv(lookup, map);
+    return textureSampleGrad(image, filtering, uv.at, uv.dx, uv.dy);
+}
+
+// For a mesh with no tangents: the directions in which the map's U grows and its V falls.
+fn derived_tangent(surface: Surface, uv: Uv) -> vec4f {
+    let edges = mat2x3f(surface.corners[1] - surface.corners[0], surface.corners[2] - surface.corners[0]);
+    let dx = edges * surface.weights.dx.yz;
+    let dy = edges * surface.weights.dy.yz;
+    let winding = sign(uv.dx.x * uv.dy.y - uv.dy.x * uv.dx.y) * surface.side;
+    let tangent = unit((dx * uv.dy.y - dy * uv.dx.y) * winding);
+    let up = (dx * uv.dy.x - dy * uv.dx.x) * winding;
+    return vec4f(tangent, sign(dot(cross(surface.normal, tangent), up)));
+}
+
+fn mapped_normal(surface: Surface, lookup: Lookup) -> vec3f {
+    var frame = surface.tangent;
+    if frame.w == 0.0 {
+        frame = derived_tangent(surface, map_uv(lookup, MAP_NORMAL));
+    }
+    let stored = read_map(lookup, MAP_NORMAL, normal_map, normal_sampler).xyz * 2.0 - 1.0;
+    let tilt = stored.xy * materials[surface.material].normal_scale;
+    let tangent = unit(frame.xyz - surface.normal * dot(surface.normal, frame.xyz));
+    return unit(tangent * tilt.x + cross(surface.normal, tangent) * (frame.w * tilt.y) + surface.normal * stored.z);
+}
+
+fn sample_material(surface: Surface) -> Sample {
+    let material = &materials[surface.material];
+    var sample = Sample(
+        material.base_color * surface_color(surface), material.emissive, material.metallic,
+        material.roughness, surface.normal, 1.0, material.specular, material.specular_color,
+    );
+    @if(textured) {
+        let lookup = Lookup(surface.material, surface_uv(surface, 0u), surface_uv(surface, 1u));
+        let packed = read_map(lookup, MAP_METALLIC_ROUGHNESS, metallic_roughness_map, metallic_roughness_sampler);
+        let open = read_map(lookup, MAP_OCCLUSION, occlusion_map, occlusion_sampler).r;
+        sample.base_color *= read_map(lookup, MAP_BASE_COLOR, base_color_map, base_color_sampler);
+        sample.roughness *= packed.g;
+        sample.metallic *= packed.b;
+        sample.occlusion = mix(1.0, open, material.occlusion_strength);
+        sample.emissive *= read_map(lookup, MAP_EMISSIVE, emissive_map, emissive_sampler).rgb;
+        sample.specular *= read_map(lookup, MAP_SPECULAR, specular_map, specular_sampler).a;
+        sample.specular_color *= read_map(lookup, MAP_SPECULAR_COLOR, specular_color_map, specular_color_sampler).rgb;
+        if has_map(surface.material, MAP_NORMAL) {
+            sample.normal = mapped_normal(surface, lookup);
+        }
+    }
+    return sample;
+}

@@ -1,0 +1,146 @@
+// Rebuilds the surface under a pixel from its id, with analytic barycentrics and gradients.
+
+import package::cluster::{
+    Cluster, has_stream, rest_normal, rest_position, rest_tangent, triangle_indices, vertex_color, vertex_uv,
+};
+import package::deform::deformation;
+import package::lists::{id_index, id_triangle, visible, visible_cluster};
+import package::math::{linear_part, max_component, normal_matrix, transform_point, unit};
+import package::scene::{has_flag, instances, materials, world_from_mesh};
+import package::types::{
+    INSTANCE_DEFORMED, INSTANCE_MIRRORED, MATERIAL_DOUBLE_SIDED, STREAM_NORMAL, STREAM_TANGENT,
+};
+import package::view::{ndc_from_pixel, view};
+
+var visibility: texture_2d<u32>;
+
+// The weights of a triangle's vertices at a pixel, and their change to the next pixel right and down.
+struct Weights {
+    at: vec3f,
+    dx: vec3f,
+    dy: vec3f,
+    // Whether the vertices run counter-clockwise on the screen.
+    counter_clockwise: bool,
+}
+
+// A value with its change to the next pixel right and down.
+struct Uv {
+    at: vec2f,
+    dx: vec2f,
+    dy: vec2f,
+}
+
+// In world space. Directions are turned to the visible side.
+struct Surface {
+    cluster: Cluster,
+    material: u32,
+    indices: vec3u,
+    weights: Weights,
+    // The triangle's corners.
+    corners: mat3x3f,
+    position: vec3f,
+    normal: vec3f,
+    face_normal: vec3f,
+    // W is the bitangent's sign, or 0 where the mesh has no tangents.
+    tangent: vec4f,
+    // -1 on a back face, else 1.
+    side: f32,
+}
+
+// In mesh space.
+struct Vertex {
+    position: vec3f,
+    normal: vec3f,
+    tangent: vec4f,
+}
+
+fn load_vertex(cluster: Cluster, index: u32) -> Vertex {
+    var vertex = Vertex(rest_position(cluster, index), vec3f(0.0), vec4f(0.0));
+    if has_stream(cluster, STREAM_NORMAL) {
+        vertex.normal = rest_normal(cluster, index);
+    }
+    @if(textured)
+    if has_stream(cluster, STREAM_TANGENT) {
+        vertex.tangent = rest_tangent(cluster, index);
+    }
+    @if(deformed)
+    if has_flag(cluster.instance, INSTANCE_DEFORMED) {
+        let change = deformation(cluster, index, instances[cluster.instance].pose);
+        let linear = linear_part(change.skin);
+        vertex.position = transform_point(change.skin, vertex.position + change.position);
+        vertex.normal = unit(normal_matrix(linear) * (vertex.normal + change.normal));
+        vertex.tangent = vec4f(unit(linear * vertex.tangent.xyz), vertex.tangent.w);
+    }
+    return vertex;
+}
+
+// Works in homogeneous coordinates, so a corner behind the eye needs no care. They are taken
+// relative to the pixel, which keeps the precision that a tiny triangle needs.
+fn weigh(corners: mat3x3f, pixel: vec2u) -> Weights {
+    let a = view.clip_from_world * vec4f(corners[0], 1.0);
+    let b = view.clip_from_world * vec4f(corners[1], 1.0);
+    let c = view.clip_from_world * vec4f(corners[2], 1.0);
+    let ndc = ndc_from_pixel(vec2f(pixel) + 0.5);
+    let scale = 1.0 / max_component(abs(vec3f(a.w, b.w, c.w)));
+    let w = vec3f(a.w, b.w, c.w) * scale;
+    let x = vec3f(a.x, b.x, c.x) * scale - ndc.x * w;
+    let y = vec3f(a.y, b.y, c.y) * scale - ndc.y * w;
+    let areas = cross(x, y);
+    let total = areas.x + areas.y + areas.z;
+    if abs(total) < 1e-30 {
+        return Weights(vec3f(1.0 / 3.0), vec3f(0.0), vec3f(0.0), true);
+    }
+    let dx = cross(y, w) * (2.0 / f32(view.size.x) / total);
+    let dy = cross(x, w) * (2.0 / f32(view.size.y) / total);
+    // Snapping can cover a pixel just outside a sliver, far outside in its own terms.
+    let inside = max(areas / total, vec3f(0.0));
+    let at = inside / (inside.x + inside.y + inside.z);
+    return Weights(at, dx - at * (dx.x + dx.y + dx.z), dy - at * (dy.x + dy.y + dy.z), total > 0.0);
+}
+
+// Normalizes a vector of any size, whose square may underflow.
+fn direction(vector: vec3f) -> vec3f {
+    return unit(vector / max(max_component(abs(vector)), 1e-37));
+}
+
+fn surface_at(id: u32, pixel: vec2u) -> Surface {
+    var surface: Surface;
+    let cluster = visible_cluster(id_index(id));
+    surface.cluster = cluster;
+    surface.material = visible[id_index(id)].material;
+    surface.indices = triangle_indices(cluster, id_triangle(id));
+    let a = load_vertex(cluster, surface.indices.x);
+    let b = load_vertex(cluster, surface.indices.y);
+    let c = load_vertex(cluster, surface.indices.z);
+    let rows = world_from_mesh(cluster.instance);
+    surface.corners = mat3x3f(transform_point(rows, a.position), transform_point(rows, b.position), transform_point(rows, c.position));
+    surface.weights = weigh(surface.corners, pixel);
+    let at = surface.weights.at;
+    surface.position = surface.corners * at;
+
+    let mirrored = has_flag(cluster.instance, INSTANCE_MIRRORED);
+    let double_sided = (materials[surface.material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
+    surface.side = select(1.0, -1.0, double_sided && surface.weights.counter_clockwise == mirrored);
+    let normals = normal_matrix(linear_part(rows)) * surface.side;
+    surface.face_normal = direction(normals * cross(direction(b.position - a.position), direction(c.position - a.position)));
+    surface.normal = surface.face_normal;
+    if has_stream(cluster, STREAM_NORMAL) {
+        surface.normal = unit(mat3x3f(unit(normals * a.normal), unit(normals * b.normal), unit(normals * c.normal)) * at);
+    }
+    let tangent = linear_part(rows) * (mat3x3f(a.tangent.xyz, b.tangent.xyz, c.tangent.xyz) * at);
+    surface.tangent = vec4f(direction(tangent) * surface.side, select(a.tangent.w, -a.tangent.w, mirrored) * surface.side);
+    return surface;
+}
+
+fn surface_uv(surface: Surface, uv_set: u32) -> Uv {
+    let origin = vertex_uv(surface.cluster, uv_set, surface.indices.x);
+    let b = vertex_uv(surface.cluster, uv_set, surface.indices.y);
+    let edges = mat2x2f(b - origin, vertex_uv(surface.cluster, uv_set, surface.indices.z) - origin);
+    return Uv(origin + edges * surface.weights.at.yz, edges * surface.weights.dx.yz, edges * surface.weights.dy.yz);
+}
+
+fn surface_color(surface: Surface) -> vec4f {
+    let a = vertex_color(surface.cluster, surface.indices.x);
+    let b = vertex_color(surface.cluster, surface.indices.y);
+    return mat3x4f(a, b, vertex_color(surface.cluster, surface.indices.z)) * surface.weights.at;
+}
