@@ -137,7 +137,7 @@ pub(crate) fn build(
         };
         mesh.voxels = levels.into_iter().map(store).collect();
     }
-    let pack = writer.finish(&table).to_vec();
+    let pack = writer.finish(&table);
     Ok(Cooked { summary: summarize(&table, pack.len() as u64, warnings), pack })
 }
 

@@ -13,16 +13,6 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Writes `parts` to a temporary file beside `path`, making its folder, and renames it.
-pub(crate) fn write(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
-    write_then(path, parts, |_| Ok(()))
-}
-
-/// Like [`write`], but what it replaces is not given up until the disk has the new bytes.
-pub(crate) fn write_durably(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
-    write_then(path, parts, |file| if path.exists() { file.sync_data() } else { Ok(()) })
-}
-
 /// Like [`write`], but fails if `path` holds a text whose start `is_ours` does not accept.
 pub(crate) fn replace_own(
     path: &Path,
@@ -44,11 +34,8 @@ pub(crate) fn replace_own(
     write(path, &[bytes]).map(drop)
 }
 
-fn write_then(
-    path: &Path,
-    parts: &[&[u8]],
-    before_rename: impl FnOnce(&File) -> io::Result<()>,
-) -> io::Result<File> {
+/// Writes `parts` to a temporary file beside `path`, making its folder, and renames it.
+pub(crate) fn write(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
     fs::create_dir_all(folder_of(path))?;
     // Made here and not by `tempfile`, whose files only their owner may read.
     let create = |path: &Path| File::create_new(path);
@@ -60,7 +47,6 @@ fn write_then(
     parts.iter().try_for_each(|part| file.write_all(part))?;
     // Finer than the file system's own clock, so any later write gives another time.
     let _ = file.set_modified(SystemTime::now());
-    before_rename(file)?;
     let file = temporary.persist(path)?;
     let _ = file.unlock();
     Ok(file)

@@ -11,6 +11,7 @@ mod atomic;
 mod batch;
 mod cache;
 mod error;
+pub mod export;
 mod fingerprint;
 pub mod geometry;
 mod import;
@@ -21,6 +22,7 @@ pub mod stats;
 #[doc(hidden)]
 pub mod text;
 mod textures;
+pub mod verify;
 mod voxels;
 mod walk;
 

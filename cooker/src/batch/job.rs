@@ -146,7 +146,7 @@ impl Task {
 }
 
 fn write_pack(path: &Path, bytes: &[u8]) -> std::io::Result<Fingerprint> {
-    let file = atomic::write_durably(path, &[bytes])?;
+    let file = atomic::write(path, &[bytes])?;
     // Taken from the handle: by now the path may hold another process's pack.
     let stamp = Stamp::of(&file.metadata()?);
     Ok(Fingerprint {

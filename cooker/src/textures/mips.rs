@@ -19,8 +19,8 @@ pub(super) enum Space {
 }
 
 const LINEAR_STEPS: usize = 1 << 14;
-/// Keeps a colour for regions that are wholly transparent.
-const LEAST_WEIGHT: f32 = 1.0 / 4096.0;
+/// Out of 255. Keeps a colour for regions that are wholly transparent.
+const LEAST_WEIGHT: f32 = 1.0 / 16.0;
 
 struct SrgbTables {
     to_linear: [f32; 256],
@@ -41,31 +41,30 @@ static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
     }
 });
 
-impl Space {
-    fn load(self, srgb: &SrgbTables, texel: [u8; 4]) -> Vec4 {
-        let plain = Vec4::from(texel.map(f32::from)) * (1.0 / 255.0);
-        if self != Self::Srgb {
-            return plain;
-        }
-        let [r, g, b, _] = texel.map(|code| srgb.to_linear[usize::from(code)]);
-        Vec4::new(r, g, b, 1.0) * (plain.w + LEAST_WEIGHT)
+fn load_plain([r, g, b, a]: [u8; 4]) -> Vec4 {
+    Vec4::new(r.into(), g.into(), b.into(), a.into())
+}
+
+fn store_plain(mean: Vec4) -> [u8; 4] {
+    let mean = mean + 0.5;
+    [mean.x as u8, mean.y as u8, mean.z as u8, mean.w as u8]
+}
+
+fn store_normal(mean: Vec4) -> [u8; 4] {
+    let normal = (mean.truncate() - 127.5).normalize_or(Vec3::Z);
+    store_plain(((normal + 1.0) * 127.5).extend(mean.w))
+}
+
+impl SrgbTables {
+    fn load(&self, [r, g, b, a]: [u8; 4]) -> Vec4 {
+        let linear = |code: u8| self.to_linear[usize::from(code)];
+        Vec4::new(linear(r), linear(g), linear(b), 1.0) * (f32::from(a) + LEAST_WEIGHT)
     }
 
-    fn store(self, srgb: &SrgbTables, mean: Vec4) -> [u8; 4] {
-        let quantize = |value: Vec4| (value * 255.0 + 0.5).to_array().map(|channel| channel as u8);
-        match self {
-            Self::Linear => quantize(mean),
-            Self::Normal => {
-                let normal = (mean.truncate() * 2.0 - 1.0).normalize_or(Vec3::Z);
-                quantize((normal * 0.5 + 0.5).extend(mean.w))
-            }
-            Self::Srgb => {
-                let steps = (mean / mean.w * LINEAR_STEPS as f32 + 0.5).to_array();
-                let [r, g, b, _] =
-                    steps.map(|at| srgb.from_linear[(at as usize).min(LINEAR_STEPS)]);
-                [r, g, b, quantize(mean - LEAST_WEIGHT)[3]]
-            }
-        }
+    fn store(&self, mean: Vec4) -> [u8; 4] {
+        let steps = mean * (LINEAR_STEPS as f32 / mean.w) + 0.5;
+        let code = |step: f32| self.from_linear[usize::from(step as u16).min(LINEAR_STEPS)];
+        [code(steps.x), code(steps.y), code(steps.z), (mean.w - LEAST_WEIGHT + 0.5) as u8]
     }
 }
 
@@ -83,22 +82,47 @@ fn taps(at: u32, from: u32, to: u32) -> Vec<(usize, f32)> {
     (start.floor() as i64..end.ceil() as i64).map(tap).collect()
 }
 
-pub(super) fn resample(image: &RgbaImage, [width, height]: [u32; 2], space: Space) -> RgbaImage {
-    let srgb = &*SRGB;
+pub(super) fn resample(image: &RgbaImage, size: [u32; 2], space: Space) -> RgbaImage {
+    match (space, &*SRGB) {
+        (Space::Linear, _) => filter(image, size, load_plain, store_plain),
+        (Space::Normal, _) => filter(image, size, load_plain, store_normal),
+        (Space::Srgb, srgb) => {
+            filter(image, size, |texel| srgb.load(texel), |mean| srgb.store(mean))
+        }
+    }
+}
+
+fn filter(
+    image: &RgbaImage,
+    [width, height]: [u32; 2],
+    load: impl Fn([u8; 4]) -> Vec4 + Sync,
+    store: impl Fn(Vec4) -> [u8; 4] + Sync,
+) -> RgbaImage {
     let source_width = image.width() as usize;
-    let source = image.as_chunks::<4>().0;
-    let columns: Vec<_> = (0..width).map(|x| taps(x, image.width(), width)).collect();
+    let source_row = |y: usize| &image.as_chunks::<4>().0[y * source_width..][..source_width];
     let mut result = RgbaImage::new(width, height);
-    let rows = result.par_chunks_mut(4 * width as usize).enumerate().with_min_len(16);
+    let rows = result.as_chunks_mut().0.par_chunks_mut(width as usize).enumerate().with_min_len(16);
+    if image.dimensions() == (2 * width, 2 * height) {
+        // Nearly all the work is halving, which needs no lists of taps.
+        rows.for_each(|(y, row)| {
+            let pairs =
+                source_row(2 * y).as_chunks().0.iter().zip(source_row(2 * y + 1).as_chunks().0);
+            for (texel, (&[a, b], &[c, d])) in row.iter_mut().zip(pairs) {
+                *texel = store((load(a) + load(b) + load(c) + load(d)) * 0.25);
+            }
+        });
+        return result;
+    }
+    let columns: Vec<_> = (0..width).map(|x| taps(x, image.width(), width)).collect();
     rows.for_each(|(y, row)| {
         let mut sums = vec![Vec4::ZERO; source_width];
         for (source_y, share) in taps(y as u32, image.height(), height) {
-            for (sum, &texel) in sums.iter_mut().zip(&source[source_y * source_width..]) {
-                *sum += space.load(srgb, texel) * share;
-            }
+            sums.iter_mut()
+                .zip(source_row(source_y))
+                .for_each(|(sum, &texel)| *sum += load(texel) * share);
         }
-        for (texel, taps) in row.as_chunks_mut::<4>().0.iter_mut().zip(&columns) {
-            *texel = space.store(srgb, taps.iter().map(|&(x, share)| sums[x] * share).sum());
+        for (texel, taps) in row.iter_mut().zip(&columns) {
+            *texel = store(taps.iter().map(|&(x, share)| sums[x] * share).sum());
         }
     });
     result
@@ -116,7 +140,7 @@ pub(super) fn chain(base: RgbaImage, space: Space) -> Vec<RgbaImage> {
 /// For each alpha value, the share of texels that reach it.
 fn coverage(image: &RgbaImage) -> [f64; 256] {
     let mut reaching = [0u32; 256];
-    image.pixels().for_each(|texel| reaching[usize::from(texel[3])] += 1);
+    image.as_chunks::<4>().0.iter().for_each(|texel| reaching[usize::from(texel[3])] += 1);
     (0..255).rev().for_each(|alpha| reaching[alpha] += reaching[alpha + 1]);
     reaching.map(|count| f64::from(count) / f64::from(reaching[0]))
 }

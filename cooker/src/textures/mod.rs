@@ -81,7 +81,7 @@ fn cook_image(
     }
     let mut texels = decode::decode(&image.file)?;
     let is_opaque = uses.iter().any(|(usage, _)| usage.reads_alpha())
-        && texels.pixels().all(|texel| texel[3] == 255);
+        && texels.as_chunks().0.iter().all(|texel| matches!(texel, [_, _, _, 255]));
     let mut made = FxHashMap::default();
     let textures = uses.iter().zip(cached).enumerate().map(|(at, (&(usage, key), cached))| {
         cached.unwrap_or_else(|| {

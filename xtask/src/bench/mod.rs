@@ -2,6 +2,7 @@
 
 mod cook;
 mod dragon;
+mod pipeline;
 mod report;
 mod usage;
 
@@ -22,6 +23,8 @@ pub struct Bench {
 enum Suite {
     /// The cooker beside meshoptimizer's clusterlod: time, memory, bytes and quality
     Cook(cook::Options),
+    /// The command in a build: small files, large batches and unusual assets
+    Pipeline,
     /// Runs clusterlod on one file in a process of its own, so that its memory can be measured
     #[command(hide = true)]
     Clod { file: std::path::PathBuf },
@@ -41,6 +44,7 @@ impl Bench {
         }
         match self.suite {
             Suite::Cook(options) => cook::run(&options),
+            Suite::Pipeline => pipeline::run(),
             Suite::Clod { file } => cook::time_peer(&file),
         }
     }

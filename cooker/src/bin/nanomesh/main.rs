@@ -1,5 +1,6 @@
 //! The `nanomesh` command.
 
+mod check;
 mod console;
 mod cook;
 mod stats;
@@ -30,6 +31,8 @@ enum Command {
     Stats(stats::Stats),
     Diff(stats::Diff),
     Report(stats::Report),
+    Verify(check::Verify),
+    Export(check::Export),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  nanomesh completions bash > ~/.local/share/bash-completion/completions/nanomesh"
@@ -66,6 +69,8 @@ fn run(cli: Cli, console: &Console) -> Verdict {
         Command::Stats(stats) => stats.run(console),
         Command::Diff(diff) => diff.run(console),
         Command::Report(report) => report.run(console),
+        Command::Verify(verify) => verify.run(console),
+        Command::Export(export) => export.run(console),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "nanomesh", &mut script);

@@ -47,6 +47,7 @@ impl Gltf {
             };
             view.as_ref().map(decode).transpose().within("buffer view", index, None)
         })?;
+        (0..compressed.len()).try_for_each(|view| gltf.view(view).map(drop))?;
         Ok(gltf)
     }
 

@@ -56,7 +56,7 @@ fn parents(json: &Document) -> Result<Vec<Option<usize>>> {
             get(&json.nodes, "node", child).within("node", parent, node.name.as_deref())?;
             if let Some(other) = parents[child].replace(parent).filter(|&other| other != parent) {
                 return Err(invalid!(
-                    "node {child} is a child of both node {other} and node {parent}"
+                    "the node tree has a cycle or a shared node: node {child} is a child of both {other} and {parent}"
                 ));
             }
         }

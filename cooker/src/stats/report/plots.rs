@@ -9,7 +9,7 @@ use crate::text::{bytes, count};
 
 const MOST_CURVES: usize = 40;
 const MOST_BARS: usize = 16;
-const LABEL_CHARACTERS: usize = 30;
+const LABEL_CHARACTERS: usize = 25;
 
 /// A logarithmic axis over whole decades.
 struct Axis {

@@ -43,9 +43,13 @@ pub(super) fn encode(image: RgbaImage, info: TextureInfo, quality: TextureQualit
 fn block(image: &RgbaImage, x: usize, y: usize) -> Block {
     let (width, height) = (image.width() as usize, image.height() as usize);
     let texels = image.as_chunks().0;
-    std::array::from_fn(|at| {
-        texels[(y + at / 4).min(height - 1) * width + (x + at % 4).min(width - 1)]
-    })
+    let mut block = Block::default();
+    for (down, row) in block.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        let source = &texels[(y + down).min(height - 1) * width..][x..width];
+        let padded = || std::array::from_fn(|across| source[across.min(source.len() - 1)]);
+        *row = source.first_chunk().copied().unwrap_or_else(padded);
+    }
+    block
 }
 
 fn bc7(blocks: &[Block], output: &mut [u8], quality: TextureQuality) {

@@ -1,0 +1,76 @@
+use nanomesh_cooker::{Config, Preset, Settings, TextureFamily};
+use nanomesh_format::TextureFormat;
+
+use crate::support::*;
+
+const CONFIG: &str = r#"
+max_texture_size = 1024
+weights.uv = 3
+
+[presets.mobile]
+textures = "etc2"
+
+[[override]]
+files = "terrain/**"
+lock_borders = true
+weights = { normal = 2 }
+
+[[override]]
+files = ["*_phone.glb"]
+preset = "mobile"
+animations = ["clips/walk.glb"]
+"#;
+
+#[test]
+fn layers_apply_from_preset_to_flags() {
+    let project = Project::new();
+    let windows = format!("\u{feff}{}", CONFIG.replace('\n', "\r\n"));
+    let mut config =
+        Config::load(project.write("nanomesh.toml", windows).path("nanomesh.toml")).unwrap();
+    let mut expected = Settings { max_texture_size: 1024, ..Settings::preset(Preset::Desktop) };
+    expected.geometry.weights.uv = 3.0;
+    assert_eq!(config.settings_for(&project.path("props/terrain.glb")), expected);
+
+    (expected.geometry.lock_borders, expected.geometry.weights.normal) = (true, 2.0);
+    (expected.textures, expected.animations) =
+        (TextureFamily::Etc2, vec![project.path("clips/walk.glb")]);
+    assert_eq!(config.settings_for(&project.path("terrain/north/hill_phone.glb")), expected);
+
+    config.set("lock_borders = false").unwrap();
+    config.set("preset = 'desktop'").unwrap();
+    (expected.geometry.lock_borders, expected.textures) = (false, TextureFamily::Bc);
+    assert_eq!(config.settings_for(&project.path("terrain/north/hill_phone.glb")), expected);
+}
+
+#[test]
+fn the_file_is_found_above_the_input_and_flags_win() {
+    let project = Project::new();
+    project.write("game/nanomesh.toml", "textures = 'astc'");
+    project.asset("game/props/a.glb", &cube_with_image("a.png")).write("game/props/a.png", png(7));
+    for (flags, format) in
+        [("", TextureFormat::Astc4x4), (" --textures etc2", TextureFormat::Etc2Rgb)]
+    {
+        project.run(&format!("cook game/props/a.glb -o a.nmpack{flags}")).ok();
+        assert_eq!(project.pack("a.nmpack").table().textures[0].info.format, format);
+    }
+}
+
+#[test]
+fn mistakes_come_with_their_line_and_the_nearest_key() {
+    let project = Project::new();
+    project.asset("a.glb", &cube());
+    for (from, to, words) in [
+        ("max_texture_size", "max_texure_size", [":2:", "`max_texture_size`"]),
+        ("weights.uv", "weights.uvs", [":3:", "`uv`"]),
+        ("presets.mobile", "presets.mobil", [":5:", "`mobile`"]),
+        ("\"etc2\"", "\"dxt\"", [":6:", "`astc`"]),
+        ("lock_borders", "lockborders", [":10:", "`lock_borders`"]),
+        ("normal = 2", "normal = -2", [":11:", "from 0"]),
+        ("[[override]]\nfiles = [", "[[overrides]]\nfiles = [", [":13:", "`override`"]),
+        ("*_phone", "[phone", [":14:", "unclosed"]),
+        ("= 1024", "1024", [":2:", "="]),
+    ] {
+        project.write("nanomesh.toml", CONFIG.replace(from, to));
+        project.run("cook a.glb -o out").exits(2, &["nanomesh.toml"]).exits(2, &words);
+    }
+}

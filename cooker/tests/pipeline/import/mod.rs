@@ -1,0 +1,7 @@
+mod files;
+mod geometry;
+mod materials;
+mod mutation;
+mod refusals;
+mod rigs;
+mod scenes;

@@ -1,0 +1,7 @@
+//! Import, textures and the `nanomesh` command.
+
+mod cli;
+mod corpus;
+mod import;
+mod support;
+mod textures;

@@ -1,0 +1,164 @@
+use image::ImageFormat;
+use nanomesh_cooker::{Settings, TextureFamily, TextureQuality};
+use nanomesh_fixtures::{Alpha, Gltf, Material, Rng, solids};
+use nanomesh_format::{ColorSpace, Digest, MapKind, Pack, TextureFormat, TextureInfo, texels};
+use serde_json::json;
+
+use crate::support::*;
+
+const BLOCK_FAMILIES: [(TextureFamily, TextureFormat); 3] = [
+    (TextureFamily::Bc, TextureFormat::Bc7),
+    (TextureFamily::Astc, TextureFormat::Astc4x4),
+    (TextureFamily::Etc2, TextureFormat::Etc2Rgba),
+];
+
+/// Ramps, edges and a little noise, in integers so that it is the same everywhere.
+fn pattern(x: u32, y: u32) -> [u8; 4] {
+    let grain = (x * 7919 + y * 104_729) % 7;
+    let tile = if (x / 11 + y / 13).is_multiple_of(2) { 60 } else { 0 };
+    [x + tile + grain, y + tile + grain, 150 - x / 2 + tile, 255 - (x + y) / 2]
+        .map(|value| value as u8)
+}
+
+fn blended(size: [u32; 2]) -> Gltf {
+    painted(&solids::cube(1.0), |gltf| Material {
+        alpha: Alpha::Blend,
+        ..with_base_color(gltf.texture(size, pattern))
+    })
+}
+
+fn mip(pack: &Pack, level: u32) -> Vec<[u8; 4]> {
+    let texture = &pack.table().textures[0];
+    texels::decode(&texture.info, level, &pack.read_blob(&texture.mips[level as usize]).unwrap())
+}
+
+fn rms_difference(a: &[[u8; 4]], b: &[[u8; 4]]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    let squares = a
+        .as_flattened()
+        .iter()
+        .zip(b.as_flattened())
+        .map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2));
+    (squares.sum::<f64>() / (4 * a.len()) as f64).sqrt()
+}
+
+fn cook_as(gltf: &Gltf, textures: TextureFamily, texture_quality: TextureQuality) -> Pack {
+    cook_with(gltf, &Settings { textures, texture_quality, ..Settings::default() })
+}
+
+#[test]
+fn every_mip_of_every_format_decodes_close_to_the_source() {
+    let gltf = blended([120, 72]);
+    let exact = cook_as(&gltf, TextureFamily::Rgba, TextureQuality::Fast);
+    assert_eq!(mip(&exact, 0), Vec::from_iter((0..120 * 72).map(|at| pattern(at % 120, at / 120))));
+    for (family, format) in BLOCK_FAMILIES {
+        let [fast, high] = [TextureQuality::Fast, TextureQuality::High]
+            .map(|quality| cook_as(&gltf, family, quality));
+        let texture = &fast.table().textures[0];
+        assert_eq!((texture.info.format, texture.mips.len()), (format, 7));
+        let error = |pack: &Pack, level| rms_difference(&mip(pack, level), &mip(&exact, level));
+        assert!(error(&fast, 0) < 4.0, "{family:?} {}", error(&fast, 0));
+        assert!(error(&high, 0) <= error(&fast, 0), "{family:?}");
+        assert!((1..7).all(|level| error(&fast, level) < 24.0), "{family:?}");
+    }
+}
+
+/// Every machine that runs this must agree, which is what lets a studio share one cache.
+#[test]
+fn blocks_are_the_same_on_every_processor() {
+    let digests = BLOCK_FAMILIES.map(|(family, _)| {
+        let pack = cook_as(&blended([122, 70]), family, TextureQuality::Fast);
+        let mips =
+            pack.table().textures[0].mips.iter().flat_map(|blob| pack.read_blob(blob).unwrap());
+        u128::from_le_bytes(Digest::of(&Vec::from_iter(mips)).bytes) as u64
+    });
+    // astcenc fuses multiplications with additions on Arm.
+    let astc = if cfg!(target_arch = "x86_64") { 6440610867449174018 } else { digests[1] };
+    assert_eq!(digests, [17874119740077047503, astc, 9349609460983722136]);
+}
+
+#[test]
+fn sizes_become_whole_blocks_within_the_limit() {
+    let layout = |size, max_texture_size| {
+        let info = cook_with(&blended(size), &Settings { max_texture_size, ..Settings::default() })
+            .table()
+            .textures[0]
+            .info;
+        (info.width, info.height, info.format)
+    };
+    assert_eq!(layout([101, 70], 8192), (104, 72, TextureFormat::Bc7));
+    assert_eq!(layout([256, 128], 100), (64, 32, TextureFormat::Bc7));
+    assert_eq!(layout([3, 1], 8192), (3, 1, TextureFormat::Rgba8));
+}
+
+#[test]
+fn an_image_is_stored_once_for_each_way_that_it_is_filtered() {
+    let mut gltf = painted(&solids::cube(1.0), |gltf| {
+        let [a, b, c] = [(); 3]
+            .map(|()| Some(gltf.texture([32, 32], |x, y| [x as u8 * 8, y as u8 * 8, 0, 255])));
+        Material {
+            alpha: Alpha::Blend,
+            emissive_texture: b,
+            occlusion_texture: c,
+            metallic_roughness_texture: a,
+            ..with_base_color(a.unwrap())
+        }
+    });
+    gltf.push("images", json!({ "uri": "unused and missing.png" }));
+    let pack = cook_with(&gltf, &Settings::default());
+    let table = pack.table();
+    let space = |kind| {
+        table.textures[table.materials[0].map(kind).unwrap().texture.index()].info.color_space
+    };
+    assert_eq!(table.textures.len(), 2);
+    assert_eq!(
+        [MapKind::Emissive, MapKind::Occlusion].map(space),
+        [ColorSpace::Srgb, ColorSpace::Linear]
+    );
+}
+
+#[test]
+fn masked_mips_keep_their_coverage() {
+    let fence = |x: u32, y: u32| {
+        [90, 60, 30, if (x * x / 7 + y * y / 5) % 9 < 2 { 255 - (x + y) as u8 / 4 } else { 0 }]
+    };
+    let gltf = painted(&solids::cube(1.0), |gltf| Material {
+        alpha: Alpha::Mask(0.5),
+        ..with_base_color(gltf.texture([128, 128], fence))
+    });
+    let pack = cook_as(&gltf, TextureFamily::Rgba, TextureQuality::Fast);
+    let coverage = |texels: Vec<[u8; 4]>| {
+        texels.iter().filter(|texel| texel[3] >= 128).count() as f64 / texels.len() as f64
+    };
+    for level in 1..5 {
+        assert!(
+            (coverage(mip(&pack, level)) / coverage(mip(&pack, 0)) - 1.0).abs() < 0.15,
+            "level {level}"
+        );
+    }
+}
+
+#[test]
+fn jpeg_and_webp_are_read() {
+    for format in [ImageFormat::Jpeg, ImageFormat::WebP] {
+        let project = Project::new();
+        project
+            .asset("a.glb", &cube_with_image("image"))
+            .write("image", image_file(format, 32, |_, _| [200, 100, 50, 255]));
+        project.run("cook a.glb -o a.nmpack").ok();
+        assert!(
+            rms_difference(&mip(&project.pack("a.nmpack"), 0), &[[200, 100, 50, 255]; 32 * 32])
+                < 2.0
+        );
+    }
+}
+
+#[test]
+fn random_blocks_decode_without_a_panic() {
+    let mut random = Rng::new(5);
+    let bytes = Vec::from_iter((0..1 << 20).map(|_| random.bits() as u8));
+    for (_, format) in BLOCK_FAMILIES {
+        let info = TextureInfo { width: 1024, height: 1028, format, color_space: ColorSpace::Srgb };
+        assert_eq!(texels::decode(&info, 0, &bytes).len(), 1024 * 1028);
+    }
+}
