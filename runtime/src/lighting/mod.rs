@@ -1,57 +1,77 @@
 //! Shadows, global illumination and temporal anti-aliasing.
+//!
+//! Once a frame, for its first view: shadow maps are redrawn where they are out of date, changed
+//! bricks enter the voxel scene, and its faces are lit. Then each view traces rays or cones from
+//! a grid of screen probes, which shading interpolates. Each stage stops once it has settled.
 
-use glam::Vec2;
+mod debug;
+mod dense;
+mod inject;
+mod noise;
+mod probes;
+mod settings;
+mod shadows;
+mod taa;
+mod volume;
+mod voxels;
+mod world;
+
+use glam::{UVec2, Vec2};
+use nanomesh_format::{Aabb, PackError};
+
+pub use settings::{
+    Bounce, ConeSettings, Gi, LightingSettings, LightingView, ShadowSettings, VoxelSettings,
+};
+pub use volume::GiVolume;
 
 use crate::frame::Frame;
 use crate::gpu::{Bindings, Gpu, Recorder};
 use crate::scene::Scene;
+use debug::Inspector;
+use probes::Probes;
+use shadows::Shadows;
+use taa::Taa;
+use world::World;
 
-/// How light is computed beyond direct, unshadowed shading.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(default, deny_unknown_fields))]
-pub struct LightingSettings {
-    /// The tracer of indirect light.
-    pub gi: Gi,
-}
-
-impl LightingSettings {
-    /// Direct light and the sky alone: no shadows, bounces or anti-aliasing.
-    pub fn off() -> Self {
-        Self { gi: Gi::Off }
-    }
-}
-
-named_enum! {
-    /// A tracer of indirect light.
-    #[derive(Default)]
-    pub enum Gi {
-        /// The unoccluded sky.
-        Off = "off",
-        /// Rays through sparse voxel bricks.
-        #[default]
-        Bricks = "bricks",
-        /// Cones through a dense voxel volume.
-        Cones = "cones",
-    }
-}
-
-named_enum! {
-    /// A picture of the lighting's inner state.
-    pub enum LightingView {
-        /// Indirect light alone.
-        Indirect = "indirect",
-    }
-}
+/// Still frames after which a view has settled, offline and otherwise.
+const SETTLED_OFFLINE: u32 = 8;
+const SETTLED: u32 = 48;
 
 /// What all views share.
-pub(crate) struct Lighting {}
+#[derive(Default)]
+pub(crate) struct Lighting {
+    shadows: Option<Shadows>,
+    world: Option<World>,
+    /// Holds the scene, and changes only now and then while things move.
+    bounds: Aabb,
+    settings: LightingSettings,
+    geometry_version: u64,
+    /// Counts the frames in which anything but a camera has changed.
+    epoch: u64,
+    /// A view has been drawn since the last update.
+    followed: bool,
+}
+
+/// How long a view's picture has had no cause to change.
+#[derive(Default)]
+struct Stillness {
+    frames: u32,
+    light_is_changing: bool,
+    epoch: u64,
+}
 
 /// What each view keeps between frames. It outlives a resize.
 #[derive(Default)]
-pub(crate) struct ViewLighting {}
+pub(crate) struct ViewLighting {
+    stillness: Stillness,
+    probes: Option<Probes>,
+    taa: Option<Taa>,
+    inspector: Option<Inspector>,
+    inputs: ShadingInputs,
+}
 
 /// What the shading passes need for `package::lighting::apply`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ShadingInputs {
     pub bindings: Bindings,
     /// At most four `@if` flags.
@@ -60,50 +80,209 @@ pub(crate) struct ShadingInputs {
 
 impl Lighting {
     pub fn new(_gpu: &Gpu) -> Self {
-        Self {}
+        Self::default()
     }
 
     /// Runs once a frame, after the scene's uploads and before any view.
-    pub fn update(&mut self, _recorder: &mut Recorder, _scene: &Scene, _: &LightingSettings) {}
+    pub fn update(&mut self, _recorder: &mut Recorder, scene: &Scene, settings: &LightingSettings) {
+        self.shadows.iter_mut().for_each(|shadows| shadows.note_changes(scene));
+        self.world.iter_mut().for_each(|world| world.voxels.note_changes(scene));
+        self.bounds = loosely_fitted(self.bounds, scene.bounds());
+        let unchanged =
+            scene.changes().is_empty() && scene.geometry_version() == self.geometry_version;
+        if !unchanged || self.settings != *settings {
+            (self.settings, self.geometry_version) = (settings.clone(), scene.geometry_version());
+            self.epoch += 1;
+        }
+        self.followed = false;
+    }
 
     /// How far to shift frame number `frame` of a lit view, in pixels.
-    pub fn jitter(_frame: u32, _settings: &LightingSettings) -> Vec2 {
-        Vec2::ZERO
+    pub fn jitter(frame: u32, settings: &LightingSettings) -> Vec2 {
+        if settings.taa { taa::jitter(frame) } else { Vec2::ZERO }
     }
 
     /// Whether the `normals` and `motion` of `package::gbuffer` are read.
-    pub fn needs_gbuffer(_settings: &LightingSettings) -> bool {
-        false
+    pub fn needs_gbuffer(settings: &LightingSettings) -> bool {
+        settings.taa || settings.gi != Gi::Off
     }
 
     /// Runs when depth is complete.
     pub fn before_shading(
         &mut self,
-        _recorder: &mut Recorder,
-        _state: &mut ViewLighting,
-        _frame: &Frame,
+        recorder: &mut Recorder,
+        state: &mut ViewLighting,
+        frame: &Frame,
     ) -> ShadingInputs {
-        ShadingInputs::default()
+        let first = !std::mem::replace(&mut self.followed, true);
+        let mut inputs = self.cast_shadows(recorder, frame, first);
+        if first {
+            self.light_world(recorder, frame, &inputs.bindings);
+        }
+        let spreading = self.world.as_ref().is_some_and(|world| world.injector.is_spreading());
+        state.stillness.advance(frame, self.epoch, spreading);
+        match self.world.as_ref().and_then(|world| Some((world.bindings()?, world.dense.is_some())))
+        {
+            Some((world, dense)) => state.gather(recorder, frame, &world, dense, &mut inputs),
+            None => state.probes = None,
+        }
+        state.inputs =
+            if frame.debug.is_some() { inputs.clone() } else { ShadingInputs::default() };
+        inputs
+    }
+
+    fn cast_shadows(
+        &mut self,
+        recorder: &mut Recorder,
+        frame: &Frame,
+        first: bool,
+    ) -> ShadingInputs {
+        let settings = &frame.settings.lighting;
+        // Injection and the debug views bind the atlas even where it holds no map.
+        if !settings.shadows.enabled && settings.gi == Gi::Off && frame.debug.is_none() {
+            self.shadows.take_if(|_| first);
+            return ShadingInputs::default();
+        }
+        let shadows = self.shadows.get_or_insert_with(|| Shadows::new(recorder.gpu));
+        if first {
+            shadows.update(recorder, frame, self.bounds);
+        }
+        let flags = Vec::from_iter((!shadows.is_empty()).then_some("shadows"));
+        ShadingInputs { bindings: shadows.bind(recorder, frame), flags }
+    }
+
+    fn light_world(&mut self, recorder: &mut Recorder, frame: &Frame, shadows: &Bindings) {
+        let traced = match frame.settings.lighting.gi {
+            Gi::Off => false,
+            Gi::Bricks => true,
+            Gi::Cones => world::volume(frame, &self.bounds).is_some(),
+        };
+        if self.bounds.is_empty()
+            || !(traced || frame.debug.is_some_and(LightingView::shows_voxels))
+        {
+            self.world = None;
+            return;
+        }
+        let world = self.world.get_or_insert_with(|| World::new(recorder, frame.scene));
+        self.epoch += u64::from(world.update(recorder, frame, self.bounds, shadows));
     }
 
     /// Runs when `color` holds all surfaces. Returns a picture that replaces it, if any.
     pub fn after_shading(
         &mut self,
-        _recorder: &mut Recorder,
-        _state: &mut ViewLighting,
-        _frame: &Frame,
-        _color: &wgpu::TextureView,
+        recorder: &mut Recorder,
+        state: &mut ViewLighting,
+        frame: &Frame,
+        color: &wgpu::TextureView,
     ) -> Option<wgpu::TextureView> {
-        None
+        let (size, smooth) =
+            (frame.view.size, frame.settings.lighting.taa && frame.debug.is_none());
+        state.taa.take_if(|taa| taa.size != size || !smooth);
+        state.inspector.take_if(|inspector| inspector.size != size || frame.debug.is_none());
+        if let Some(view) = frame.debug {
+            let inspector =
+                state.inspector.get_or_insert_with(|| Inspector::new(recorder.gpu, size));
+            return inspector.draw(recorder, frame, view, &state.inputs);
+        }
+        let taa = smooth.then(|| state.taa.get_or_insert_with(|| Taa::new(recorder.gpu, size)))?;
+        Some(taa.resolve(recorder, frame, &state.stillness, color))
     }
 
     /// Whether more frames of a still scene would leave the picture as it is.
-    pub fn is_settled(&self, _state: &ViewLighting, _settings: &LightingSettings) -> bool {
-        true
+    pub fn is_settled(&self, state: &ViewLighting, settings: &LightingSettings) -> bool {
+        let averages = state.taa.is_some() || state.probes.is_some();
+        self.shadows.as_ref().is_none_or(Shadows::is_current)
+            && self.world.as_ref().is_none_or(World::is_settled)
+            && (!averages || state.stillness.frames + 1 >= settled_after(settings))
+    }
+
+    /// What could not be read for the voxel scene since the last call.
+    pub fn take_errors(&mut self) -> Vec<PackError> {
+        self.world
+            .as_mut()
+            .map(|world| std::mem::take(&mut world.voxels.errors))
+            .unwrap_or_default()
     }
 
     /// Named counts for the host's statistics.
     pub fn counters(&self, _state: &ViewLighting) -> Vec<(&'static str, u64)> {
-        Vec::new()
+        let shadows = self.shadows.iter().flat_map(Shadows::counters);
+        shadows.chain(self.world.iter().flat_map(World::counters)).collect()
     }
+}
+
+impl Stillness {
+    fn advance(&mut self, frame: &Frame, epoch: u64, light_is_changing: bool) {
+        let view = frame.view;
+        let moved = view.has_history == 0
+            || view.unjittered_clip_from_world != view.previous_clip_from_world;
+        let frames = if moved || epoch != self.epoch { 0 } else { self.frames.saturating_add(1) };
+        *self = Self { frames, light_is_changing, epoch };
+    }
+}
+
+impl ViewLighting {
+    /// Traces the probes unless they have settled, and adds them to what shading gets.
+    fn gather(
+        &mut self,
+        recorder: &mut Recorder,
+        frame: &Frame,
+        world: &Bindings,
+        dense: bool,
+        inputs: &mut ShadingInputs,
+    ) {
+        let settings = &frame.settings.lighting;
+        inputs.bindings = std::mem::take(&mut inputs.bindings).and(world);
+        if settings.gi == Gi::Off || (settings.gi == Gi::Cones && !dense) {
+            self.probes = None;
+            return;
+        }
+        let grid = probes::plan(frame, &self.stillness);
+        self.probes.take_if(|probes| !probes.suits(&grid));
+        let frozen = self.probes.is_some()
+            && self.stillness.frames >= settled_after(settings)
+            && !self.stillness.light_is_changing;
+        let probes = self.probes.get_or_insert_with(|| Probes::new(recorder.gpu, grid));
+        if !frozen {
+            probes.trace(recorder, frame, world, grid);
+        }
+        inputs.bindings = std::mem::take(&mut inputs.bindings).and(&probes.bindings());
+        let flags = [("probes", true), ("glossy", dense), ("cones", settings.gi == Gi::Cones)];
+        inputs.flags.extend(flags.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag));
+    }
+}
+
+fn settled_after(settings: &LightingSettings) -> u32 {
+    if settings.offline { SETTLED_OFFLINE } else { SETTLED }
+}
+
+/// `held` while it suits `scene`. A scene that has outgrown it gets room to go on growing.
+fn loosely_fitted(held: Aabb, scene: Aabb) -> Aabb {
+    let (old, new) = (held.size().max_element(), scene.size().max_element());
+    match held.contains(&scene) {
+        true if new * 1.5 > old => held,
+        false if new < old * 1.5 => scene.grown(new * 0.05),
+        _ => scene,
+    }
+}
+
+/// Clamps to the edge and filters linearly, between mips too.
+fn linear_sampler(gpu: &Gpu, compare: Option<wgpu::CompareFunction>) -> wgpu::Sampler {
+    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        mag_filter: wgpu::FilterMode::Linear,
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        compare,
+        ..Default::default()
+    })
+}
+
+/// A linear picture that compute shaders write.
+fn picture(gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
+    gpu.texture(
+        "lighting picture",
+        size,
+        wgpu::TextureFormat::Rgba16Float,
+        wgpu::TextureUsages::STORAGE_BINDING,
+    )
 }

@@ -1,6 +1,17 @@
 // What shading asks of shadows and global illumination.
+//
+// Flags: `shadows`; `probes`, where a tracer has run; `glossy`, where there are radiance mips;
+// `cones`, where the probes hold light only within the volume.
 
+import package::lighting::cone::{cones, trace_cone, volume_weight};
+import package::lighting::march::lift;
+import package::lighting::probes::{evaluate, gather_probes, pixel_width};
+import package::lighting::sampling::random_pair;
+import package::lighting::shadows::{filtered_visibility, find_cover, shadows};
+import package::lights::incidence;
 import package::sky::{sky_diffuse, sky_radiance};
+import package::types::NONE;
+import package::view::view;
 
 // A point being shaded, in world space. Normals face the visible side.
 struct Receiver {
@@ -22,12 +33,74 @@ struct Indirect {
     specular: vec3f,
 }
 
-// How much of `lights.items[index]` arrives, from 0 to 1.
+// Rougher surfaces reflect the probes, not a cone.
+const ROUGHEST_CONE = 0.6;
+
+fn pixel_noise(pixel: vec2u) -> vec2f {
+    return random_pair(pixel.x + (pixel.y << 16u));
+}
+
+@if(!shadows)
 fn light_visibility(index: u32, receiver: Receiver) -> f32 {
     return 1.0;
 }
 
+// How much of `lights.items[index]` arrives, from 0 to 1.
+@if(shadows)
+fn light_visibility(index: u32, receiver: Receiver) -> f32 {
+    // A random margin dithers the change from one cascade to the next.
+    let cover = find_cover(index, receiver.position, 0.02 + 0.08 * pixel_noise(receiver.pixel).x);
+    if cover.map == NONE {
+        return 1.0;
+    }
+    // The point moves off its surface by the filter's reach and by the errors of both cuts. It
+    // hardly moves towards the light, which would carry it through a thin wall.
+    let to_light = incidence(index, receiver.position).direction;
+    let slant = length(cross(receiver.face_normal, to_light));
+    let texels = 0.3 + 1.7 * slant + shadows.caster_error;
+    let height = cover.texel * texels + pixel_width(receiver.position) * shadows.receiver_error;
+    return filtered_visibility(cover.map, receiver.position + receiver.face_normal * height);
+}
+
 fn indirect_light(receiver: Receiver) -> Indirect {
     let reflected = reflect(-receiver.to_eye, receiver.normal);
-    return Indirect(sky_diffuse(receiver.normal), sky_radiance(reflected, receiver.roughness));
+    let open = Indirect(sky_diffuse(receiver.normal), sky_radiance(reflected, receiver.roughness));
+    var light = open;
+    @if(probes) {
+        light = from_probes(receiver, reflected, open);
+    }
+    @if(glossy) {
+        let weight = volume_weight(receiver.position);
+        let gloss = weight * (1.0 - smoothstep(ROUGHEST_CONE - 0.2, ROUGHEST_CONE, receiver.roughness));
+        if gloss > 0.0 {
+            let found = specular_cone(receiver, reflected);
+            light.specular = mix(light.specular, found.rgb + open.specular * found.a, gloss);
+        }
+        @if(cones) {
+            light.diffuse = mix(open.diffuse, light.diffuse * cones.intensity, weight);
+            light.specular = mix(open.specular, light.specular * cones.intensity, weight);
+        }
+    }
+    return light;
+}
+
+fn from_probes(receiver: Receiver, reflected: vec3f, open: Indirect) -> Indirect {
+    let found = gather_probes(vec2f(receiver.pixel) + 0.5, receiver.position, receiver.face_normal);
+    if found.weight == 0.0 {
+        return open;
+    }
+    // The probes know how much of the sky is open that way, and its own image gives the detail.
+    let around = evaluate(found.lobe, normalize(mix(reflected, receiver.normal, receiver.roughness * 0.7)));
+    let detail = (open.specular - sky_diffuse(reflected)) * saturate(around.a) * (1.0 - receiver.roughness);
+    return Indirect(evaluate(found.lobe, receiver.normal).rgb, max(around.rgb + detail, around.rgb * 0.1));
+}
+
+fn specular_cone(receiver: Receiver, reflected: vec3f) -> vec4f {
+    let start = lift(receiver.position, receiver.face_normal, receiver.to_eye, distance(receiver.position, view.eye));
+    if start.level == NONE {
+        return vec4f(0.0);
+    }
+    // From 5 degrees for a mirror, widening as the lobe does.
+    let spread = 0.044 + receiver.roughness * receiver.roughness * 1.4;
+    return trace_cone(start, reflected, spread, pixel_noise(receiver.pixel).y);
 }

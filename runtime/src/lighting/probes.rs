@@ -1,0 +1,133 @@
+//! The screen side of both tracers: a grid of probes that is traced, averaged and filtered.
+
+use glam::UVec2;
+use nanomesh_shaders::lighting::{Placement, ProbeGrid};
+
+use super::settings::nearest_power_of_two;
+use super::{Gi, Stillness};
+use crate::Profile;
+use crate::frame::Frame;
+use crate::gpu::{Bindings, Gpu, Recorder, Shader, groups_8x8};
+
+const MODULE: &str = "lighting::gather";
+/// The square roots of about how many probes the two tracers place. At 1920×1080 that is one for
+/// 16×16 pixels and one for 4×4.
+const BRICK_PROBES: f32 = 90.0;
+const CONE_PROBES: f32 = 360.0;
+/// Keeps the rays within one storage binding, whatever the spacing that was asked for.
+const MAX_PROBES: f32 = 1200.0;
+/// The most frames that a probe averages: while the light changes, and after.
+const HISTORY: [u32; 2] = [5, 24];
+
+/// This frame's grid and rays.
+pub fn plan(frame: &Frame, stillness: &Stillness) -> ProbeGrid {
+    let (settings, size) = (&frame.settings.lighting, frame.view.size);
+    let side = (size.x as f32 * size.y as f32).sqrt();
+    let mut grid = if settings.gi == Gi::Cones {
+        let rays = nearest_power_of_two(settings.cones.count, 1, 8);
+        let spacing = settings.cones.spacing.unwrap_or((side / CONE_PROBES).round() as u32);
+        ProbeGrid {
+            spacing: spacing.clamp((side / MAX_PROBES).ceil() as u32, 256),
+            rays,
+            upper_rays: rays,
+            blue_noise: settings.cones.blue_noise.into(),
+            filter_falloff: 0.15,
+            ..Default::default()
+        }
+    } else {
+        // The mobile profile spreads a probe's 64 directions over four frames.
+        let rays = if frame.profile == Profile::Mobile && !settings.offline { 16 } else { 64 };
+        let (sequence, history) = match settings.offline {
+            true => (stillness.frames, stillness.frames),
+            false => (frame.view.frame, HISTORY[usize::from(!stillness.light_is_changing)]),
+        };
+        ProbeGrid {
+            spacing: ((side / BRICK_PROBES).round() as u32).max(3),
+            rays,
+            upper_rays: rays * 3 / 4,
+            sequence,
+            history: (history * frame.view.has_history) as f32,
+            blue_noise: 1,
+            filter_falloff: 0.45,
+            ..Default::default()
+        }
+    };
+    grid.count = size.map(|pixels| pixels.div_ceil(grid.spacing));
+    grid
+}
+
+/// One view's probes.
+pub struct Probes {
+    grid: ProbeGrid,
+    uniform: wgpu::Buffer,
+    placements: wgpu::Buffer,
+    rays: wgpu::Buffer,
+    /// The latest averages, and the ones before.
+    averages: [wgpu::TextureView; 2],
+    filtered: wgpu::TextureView,
+}
+
+impl Probes {
+    pub fn new(gpu: &Gpu, grid: ProbeGrid) -> Self {
+        let count = u64::from(grid.count.element_product());
+        let (format, usage) =
+            (wgpu::TextureFormat::Rgba32Uint, wgpu::TextureUsages::STORAGE_BINDING);
+        let texture = || gpu.texture("probes", grid.count * UVec2::new(3, 1), format, usage);
+        Self {
+            grid,
+            uniform: gpu.uniform_buffer::<ProbeGrid>("probe grid"),
+            placements: gpu.storage_buffer("placements", count * size_of::<Placement>() as u64),
+            rays: gpu.storage_buffer("rays", count * u64::from(grid.rays) * 8),
+            averages: [texture(), texture()],
+            filtered: texture(),
+        }
+    }
+
+    pub fn suits(&self, grid: &ProbeGrid) -> bool {
+        (self.grid.count, self.grid.spacing, self.grid.rays)
+            == (grid.count, grid.spacing, grid.rays)
+    }
+
+    /// The indirect light, for shading.
+    pub fn bindings(&self) -> Bindings {
+        Bindings::new().with("probe_grid", &self.uniform).with("probes", &self.filtered)
+    }
+
+    pub fn trace(
+        &mut self,
+        recorder: &mut Recorder,
+        frame: &Frame,
+        world: &Bindings,
+        grid: ProbeGrid,
+    ) {
+        let cones = frame.settings.lighting.gi == Gi::Cones;
+        self.averages.reverse();
+        let [latest, before] = &self.averages;
+        let run = |recorder: &mut Recorder,
+                   (label, entry),
+                   [source, target]: [&wgpu::TextureView; 2],
+                   groups| {
+            let own = Bindings::new()
+                .with("probe_grid", &self.uniform)
+                .with("placements", &self.placements)
+                .with("rays", &self.rays)
+                .with("probes", source)
+                .with("next_probes", target);
+            let shader = Shader::new(MODULE, entry).with("cones", cones);
+            recorder.compute(label).dispatch(shader, &[&own, world, frame.bindings], groups);
+        };
+        let per_probe = groups_8x8(grid.count);
+        let per_ray = [(grid.count.x * grid.rays).div_ceil(64), grid.count.y, 1];
+        recorder.write(&self.uniform, 0, &[ProbeGrid { filter_stride: 1, ..grid }]);
+        run(recorder, ("gi trace", "place"), [before, latest], per_probe);
+        run(recorder, ("gi trace", "trace"), [before, latest], per_ray);
+        run(recorder, ("gi filter", "integrate"), [before, latest], per_probe);
+        if cones {
+            // With no history, only a wider filter can make up for so few cones.
+            run(recorder, ("gi filter", "blur"), [latest, before], per_probe);
+            recorder.write(&self.uniform, 0, &[ProbeGrid { filter_stride: 3, ..grid }]);
+        }
+        let source = if cones { before } else { latest };
+        run(recorder, ("gi filter", "blur"), [source, &self.filtered], per_probe);
+    }
+}

@@ -1,0 +1,157 @@
+//! Sums the surfaces in each cell, side by side, and encodes the bricks that they make.
+
+use glam::{IVec3, Vec3};
+use nanomesh_format::voxels::{BRICK_SIDE, Rgbe, Surface};
+use nanomesh_shaders::lighting::{BRICK_HEADER_WORDS, FACE_CELL_PERIOD, Face};
+
+use super::layout::Span;
+use super::raster::cross_section;
+
+pub const SIDES: [IVec3; 6] =
+    [IVec3::X, IVec3::NEG_X, IVec3::Y, IVec3::NEG_Y, IVec3::Z, IVec3::NEG_Z];
+/// A side that every surface in its cell turns from by more than this is the inside of a solid.
+/// It gets no face, and rays that hit it see black.
+const BACK: f32 = -0.3;
+/// Below 1, so that light always dies away in a closed room.
+const MAX_ALBEDO: f32 = 0.97;
+
+/// The coordinates that the bits of a Morton index interleave.
+pub fn from_morton(index: u32) -> IVec3 {
+    let gather = |bits: u32| (bits & 1 | bits >> 2 & 2 | bits >> 4 & 4) as i32;
+    IVec3::new(gather(index), gather(index >> 1), gather(index >> 2))
+}
+
+/// The surfaces of a cell, weighted by their area as seen from one side.
+#[derive(Clone, Copy, Default)]
+struct Side {
+    weight: f32,
+    albedo: Vec3,
+    normal: Vec3,
+    /// Radiance times the share of the cell's cross-section that emits it, times the cosine.
+    emission: Vec3,
+    /// The largest cosine of an emitter.
+    emitter_cosine: f32,
+}
+
+/// A brick as the GPU holds it, but with its faces counted from 0.
+#[derive(Debug, PartialEq)]
+pub struct Brick {
+    pub words: Vec<u32>,
+    pub faces: Vec<Face>,
+}
+
+/// The cells of a box. Its allocations serve one box after another.
+#[derive(Default)]
+pub struct Cells {
+    span: Span,
+    /// For each cell, one more than its index in `sums`, or 0 where it is empty.
+    entries: Vec<u32>,
+    sums: Vec<[Side; 6]>,
+}
+
+impl Cells {
+    pub fn reset(&mut self, span: Span) {
+        self.span = span;
+        self.entries.clear();
+        self.entries.resize((span.max - span.min).element_product() as usize, 0);
+        self.sums.clear();
+    }
+
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    fn index(&self, cell: IVec3) -> usize {
+        let (at, size) = (cell - self.span.min, self.span.max - self.span.min);
+        (at.x + size.x * (at.y + size.y * at.z)) as usize
+    }
+
+    /// Adds a piece of surface at `centre` in `cell`, both given in cells.
+    pub fn add(&mut self, cell: IVec3, centre: Vec3, surface: &Surface, double_sided: bool) {
+        if surface.opacity < opacity_threshold(cell) {
+            return;
+        }
+        let index = self.index(cell);
+        if self.entries[index] == 0 {
+            self.sums.push(Default::default());
+            self.entries[index] = self.sums.len() as u32;
+        }
+        let area = surface.area * surface.opacity + 1e-6;
+        let emission = if surface.emission == Vec3::ZERO {
+            Vec3::ZERO
+        } else {
+            // An emitter smaller than its cell keeps its power, not its radiance.
+            let normal = surface.normal.normalize_or(Vec3::Y);
+            let whole = cross_section(normal, normal.dot(centre - cell.as_vec3() - 0.5));
+            surface.emission * (area / whole.max(1e-6)).min(1.0)
+        };
+        // A short mean normal stands for surfaces that face every way.
+        let spread = (0.9 - surface.normal.length()).max(0.0);
+        for (side, axis) in self.sums[self.entries[index] as usize - 1].iter_mut().zip(SIDES) {
+            let axis = axis.as_vec3();
+            let flip = double_sided && surface.normal.dot(axis) < 0.0;
+            let normal = if flip { -surface.normal } else { surface.normal } + axis * spread;
+            side.add(normal, normal.dot(axis), area, surface.albedo, emission);
+        }
+    }
+
+    /// The brick whose first cell is `corner`, unless it is empty. The box must reach one cell
+    /// past it.
+    pub fn brick(&self, corner: IVec3, level: u32) -> Option<Brick> {
+        let entry = |cell: IVec3| self.entries[self.index(cell)] as usize;
+        let mut brick = Brick { words: vec![0; BRICK_HEADER_WORDS as usize], faces: Vec::new() };
+        for bit in 0..BRICK_SIDE.pow(3) {
+            let (word, cell) = (bit as usize / 32, corner + from_morton(bit));
+            if bit % 32 == 0 {
+                let before = brick.words.len() as u32 - BRICK_HEADER_WORDS;
+                brick.words[16 + word / 2] |= before << (word % 2 * 16);
+            }
+            let Some(sums) = entry(cell).checked_sub(1).map(|i| &self.sums[i]) else { continue };
+            brick.words[word] |= 1 << (bit % 32);
+            let mut mapping = (brick.faces.len() as u32) << 6;
+            for side in (0..6).filter(|&i| sums[i].weight > 0.0 && entry(cell + SIDES[i]) == 0) {
+                mapping |= 1 << side;
+                brick.faces.push(sums[side].face(cell, side, level));
+            }
+            brick.words.push(mapping);
+        }
+        (brick.words.len() > BRICK_HEADER_WORDS as usize).then_some(brick)
+    }
+}
+
+impl Side {
+    fn add(&mut self, normal: Vec3, cosine: f32, area: f32, albedo: Vec3, emission: Vec3) {
+        if cosine > BACK {
+            let weight = area * (cosine.max(0.0) + 0.01);
+            self.weight += weight;
+            self.albedo += albedo * weight;
+            self.normal += normal * weight;
+        }
+        if cosine > 0.0 && emission != Vec3::ZERO {
+            self.emission += emission * cosine;
+            self.emitter_cosine = self.emitter_cosine.max(cosine);
+        }
+    }
+
+    fn face(&self, cell: IVec3, side: usize, level: u32) -> Face {
+        let at = (cell & (FACE_CELL_PERIOD - 1)).as_uvec3();
+        let albedo = (self.albedo / self.weight).min(Vec3::splat(MAX_ALBEDO));
+        let [r, g, b] = albedo.to_array().map(|c| (c.sqrt() * 255.0).round() as u8);
+        let normal = (self.normal / self.weight).normalize_or(SIDES[side].as_vec3()).extend(0.0);
+        Face {
+            place: at.x | at.y << 9 | at.z << 18 | (side as u32) << 27,
+            albedo: u32::from_le_bytes([r, g, b, level as u8]),
+            normal: u32::from_le_bytes(normal.to_array().map(|c| (c * 127.0).round() as i8 as u8)),
+            emission: u32::from_le_bytes(
+                Rgbe::new(self.emission / self.emitter_cosine.max(0.05)).0,
+            ),
+        }
+    }
+}
+
+/// Cut-out surfaces fill about as large a share of their cells as passes the alpha test.
+fn opacity_threshold(cell: IVec3) -> f32 {
+    let hash = (cell.as_uvec3().to_array().into_iter())
+        .fold(0u32, |hash, c| (hash.rotate_left(13) ^ c).wrapping_mul(0x9e37_79b1));
+    0.05 + 0.8 * (hash >> 8) as f32 / (1 << 24) as f32
+}

@@ -1,0 +1,148 @@
+//! What has been read of each mesh: its cooked bricks, and cuts of its hierarchy.
+
+use std::rc::Rc;
+
+use glam::{UVec3, Vec3};
+use nanomesh_format::page::{Cluster, DecodedPage};
+use nanomesh_format::voxels::{Bricks, Surface, Voxel};
+use nanomesh_format::{Aabb, MeshId, PackError, PageId};
+use rustc_hash::FxHashMap;
+
+use super::caster::Caster;
+use crate::scene::PackId;
+
+/// Small meshes share pages, so this many stay decoded while bricks are being built.
+const CACHED_PAGES: usize = 128;
+
+/// The clusters of a cut with their boxes, stripped of what only shading needs.
+pub type Cut = Vec<(Aabb, Cluster)>;
+
+/// A mesh's cooked voxels by position, finest level first.
+pub struct Paint(Vec<PaintLevel>);
+
+struct PaintLevel {
+    origin: Vec3,
+    voxel_size: f32,
+    voxels: FxHashMap<(u32, UVec3), Voxel>,
+}
+
+impl Paint {
+    /// The surface of material `slot` at a point of mesh space, averaged over about `width`. A
+    /// cut strays from the source, so coarser levels answer where a finer one is empty.
+    pub fn at(&self, slot: u32, point: Vec3, width: f32) -> Option<Surface> {
+        let first = self.0.iter().rposition(|level| level.voxel_size <= width).unwrap_or(0);
+        let found = self.0[first..].iter().find_map(|level| {
+            level.voxels.get(&(slot, ((point - level.origin) / level.voxel_size).as_uvec3()))
+        });
+        let any = || self.0.last()?.voxels.iter().find(|(key, _)| key.0 == slot).map(|(_, v)| v);
+        found.or_else(any).map(|&voxel| voxel.into())
+    }
+}
+
+#[derive(Default)]
+struct Entry {
+    users: usize,
+    bricks: FxHashMap<usize, Rc<Bricks>>,
+    /// By the binary logarithm of their error.
+    cuts: FxHashMap<i32, Rc<Cut>>,
+    paint: Option<Rc<Paint>>,
+}
+
+/// Reads on first use. What cannot be read is empty, and its error is kept for the host.
+#[derive(Default)]
+pub struct Library {
+    meshes: FxHashMap<(PackId, MeshId), Entry>,
+    pages: FxHashMap<(PackId, PageId), Rc<DecodedPage>>,
+    pub errors: Vec<PackError>,
+}
+
+impl Library {
+    pub fn retain(&mut self, caster: &Caster) {
+        self.entry(caster).users += 1;
+    }
+
+    pub fn release(&mut self, caster: &Caster) {
+        let entry = self.entry(caster);
+        entry.users -= 1;
+        if entry.users == 0 {
+            self.meshes.remove(&(caster.pack_id, caster.mesh));
+        }
+    }
+
+    pub fn forget_pages(&mut self) {
+        self.pages.clear();
+    }
+
+    fn entry(&mut self, caster: &Caster) -> &mut Entry {
+        self.meshes.entry((caster.pack_id, caster.mesh)).or_default()
+    }
+
+    fn or_empty<T: Default>(&mut self, result: Result<T, PackError>) -> T {
+        result.map_err(|error| self.errors.push(error)).unwrap_or_default()
+    }
+
+    pub fn bricks(&mut self, caster: &Caster, level: usize) -> Rc<Bricks> {
+        if let Some(bricks) = self.entry(caster).bricks.get(&level) {
+            return bricks.clone();
+        }
+        let bricks = Rc::new(self.or_empty(Bricks::read(&caster.pack, &caster.levels()[level])));
+        self.entry(caster).bricks.insert(level, bricks.clone());
+        bricks
+    }
+
+    pub fn paint(&mut self, caster: &Caster) -> Rc<Paint> {
+        if let Some(paint) = &self.entry(caster).paint {
+            return paint.clone();
+        }
+        let levels = caster.levels().iter().enumerate().map(|(index, level)| {
+            let bricks = self.bricks(caster, index);
+            let voxels = bricks.iter().flat_map(|(brick, voxels)| {
+                brick.cells().zip(voxels).map(|(cell, &voxel)| ((brick.slot, cell), voxel))
+            });
+            let voxels = voxels.collect();
+            PaintLevel { origin: bricks.origin, voxel_size: level.voxel_size, voxels }
+        });
+        let paint = Rc::new(Paint(levels.collect()));
+        self.entry(caster).paint.insert(paint).clone()
+    }
+
+    /// A cut within `error` of the source, in mesh units.
+    pub fn cut(&mut self, caster: &Caster, error: f32) -> Rc<Cut> {
+        let single = caster.geometry().groups.len() == 1;
+        let exponent = if single { 0 } else { error.log2().floor() as i32 };
+        if let Some(cut) = self.entry(caster).cuts.get(&exponent) {
+            return cut.clone();
+        }
+        let cut = self.read_cut(caster, (exponent as f32).exp2());
+        let cut = Rc::new(self.or_empty(cut));
+        self.entry(caster).cuts.insert(exponent, cut.clone());
+        cut
+    }
+
+    fn read_cut(&mut self, caster: &Caster, error: f32) -> Result<Cut, PackError> {
+        let read = |page| self.page(caster, page);
+        let cut = nanomesh_format::cut(
+            &caster.geometry().groups,
+            |_, group| group.geometric_error > error,
+            read,
+        )?;
+        let strip = |mut cluster: Cluster| {
+            (cluster.normals, cluster.tangents, cluster.uvs) = Default::default();
+            cluster.colors.truncate(1);
+            (Aabb::around(cluster.positions.iter().copied()), cluster)
+        };
+        Ok(cut.into_iter().map(|member| strip(member.cluster)).collect())
+    }
+
+    fn page(&mut self, caster: &Caster, id: PageId) -> Result<Rc<DecodedPage>, PackError> {
+        if let Some(page) = self.pages.get(&(caster.pack_id, id)) {
+            return Ok(page.clone());
+        }
+        if self.pages.len() >= CACHED_PAGES {
+            self.forget_pages();
+        }
+        let page = Rc::new(caster.pack.read_page(id)?);
+        self.pages.insert((caster.pack_id, id), page.clone());
+        Ok(page)
+    }
+}

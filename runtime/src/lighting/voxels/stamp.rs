@@ -1,0 +1,129 @@
+//! Puts one instance into the cells of a box.
+//!
+//! Cooked bricks are stamped where they are finer than the cells. Where they are not, as on a
+//! wall of two triangles, they would leave holes, so the shape comes from a coarse cut and only
+//! the colours from the bricks. Deformed instances always go that way.
+
+use glam::{Affine3A, Vec3};
+use nanomesh_format::Aabb;
+use nanomesh_format::page::Cluster;
+use nanomesh_format::voxels::{BRICK_SIDE, Surface};
+
+use super::caster::Caster;
+use super::cells::Cells;
+use super::layout::{Span, cell_of};
+use super::library::{Library, Paint};
+use super::raster::cut_triangle;
+
+/// The widest cooked voxel, in cells, whose centres leave no gap for a ray between the cells.
+const MAX_STAMPED_VOXEL: f32 = 0.4;
+/// The error of a cut, in cells.
+const CUT_ERROR: f32 = 0.25;
+/// Surfaces are sunk by this many cells. One that lies on the border of two then falls into the
+/// cell behind it, where it adds no thickness.
+const SINK: f32 = 0.002;
+
+/// An instance in the space of one level's cells.
+pub struct Stamp<'a> {
+    caster: &'a Caster,
+    cell_from_mesh: Affine3A,
+    mesh_from_cell: Affine3A,
+    /// The most cells that one mesh unit covers.
+    scale: f32,
+}
+
+impl<'a> Stamp<'a> {
+    pub fn new(caster: &'a Caster, cell_from_world: Affine3A) -> Self {
+        let cell_from_mesh = cell_from_world * caster.world_from_mesh;
+        let scale = cell_from_world.x_axis.x * caster.scale();
+        Self { caster, cell_from_mesh, mesh_from_cell: cell_from_mesh.inverse(), scale }
+    }
+
+    pub fn apply(&self, library: &mut Library, cells: &mut Cells) {
+        let levels = self.caster.levels();
+        let fine =
+            levels.iter().rposition(|level| level.voxel_size * self.scale <= MAX_STAMPED_VOXEL);
+        match fine.filter(|_| self.caster.pose.is_none()) {
+            Some(level) => self.stamp_bricks(library, level, cells),
+            None => self.voxelize_cut(library, cells),
+        }
+    }
+
+    fn reaches(&self, bounds: &Aabb, cells: &Cells) -> bool {
+        let touched = Span::touched_by(&bounds.transformed(&self.cell_from_mesh).grown(SINK));
+        !touched.and(cells.span()).is_empty()
+    }
+
+    fn stamp_bricks(&self, library: &mut Library, level: usize, cells: &mut Cells) {
+        let (bricks, size) =
+            (library.bricks(self.caster, level), self.caster.levels()[level].voxel_size);
+        // The cofactor matrix carries a normal, and its length the change of area.
+        let volume = self.cell_from_mesh.matrix3.determinant().abs();
+        let cofactors = self.mesh_from_cell.matrix3.transpose() * volume;
+        for (brick, voxels) in bricks.iter() {
+            let corner = bricks.origin + brick.corner().as_vec3() * size;
+            let bounds = Aabb::new(corner, corner + size * BRICK_SIDE as f32);
+            let reached = self.reaches(&bounds, cells);
+            let Some(look) = reached.then(|| self.caster.look(brick.slot)).flatten() else {
+                continue;
+            };
+            for (cell, &voxel) in brick.cells().zip(voxels) {
+                let centre = bricks.origin + (cell.as_vec3() + 0.5) * size;
+                let centre = self.cell_from_mesh.transform_point3(centre);
+                if cells.span().contains(cell_of(centre)) {
+                    let cooked = Surface::from(voxel);
+                    let stretched = cofactors * cooked.normal.normalize_or(Vec3::Y);
+                    let normal = stretched.normalize_or_zero() * cooked.normal.length();
+                    let area = cooked.area * size * size * stretched.length();
+                    let surface = Surface { normal, area, ..look.over(Some(cooked)) };
+                    cells.add(cell_of(centre), centre, &surface, look.double_sided);
+                }
+            }
+        }
+    }
+
+    fn voxelize_cut(&self, library: &mut Library, cells: &mut Cells) {
+        for (bounds, rest) in library.cut(self.caster, CUT_ERROR / self.scale).iter() {
+            if self.caster.pose.is_none() && !self.reaches(bounds, cells) {
+                continue;
+            }
+            let posed = self.caster.pose.as_ref().map(|pose| {
+                let mut posed = rest.clone();
+                posed.deform(&pose.morph_weights, &pose.bones);
+                posed
+            });
+            let painted = self.caster.look(rest.slot).is_some_and(|look| look.textured);
+            let paint = (painted || !rest.colors.is_empty()).then(|| library.paint(self.caster));
+            self.voxelize_cluster(rest, posed.as_ref(), paint.as_deref(), cells);
+        }
+    }
+
+    fn voxelize_cluster(
+        &self,
+        rest: &Cluster,
+        posed: Option<&Cluster>,
+        paint: Option<&Paint>,
+        cells: &mut Cells,
+    ) {
+        let Some(look) = self.caster.look(rest.slot) else { return };
+        let (span, facing) = (cells.span(), self.cell_from_mesh.matrix3.determinant().signum());
+        for (corners, rest_corners) in posed.unwrap_or(rest).corners().zip(rest.corners()) {
+            let [a, b, c] = corners.map(|corner| self.cell_from_mesh.transform_point3(corner));
+            let Some(normal) = ((b - a).cross(c - a) * facing).try_normalize() else { continue };
+            cut_triangle(
+                [a, b, c].map(|corner| corner - normal * SINK),
+                &span,
+                |cell, centre, area| {
+                    let in_mesh = || match posed {
+                        Some(_) => rest_corners.iter().sum::<Vec3>() / 3.0,
+                        None => self.mesh_from_cell.transform_point3(centre),
+                    };
+                    let cooked =
+                        paint.and_then(|paint| paint.at(rest.slot, in_mesh(), 1.0 / self.scale));
+                    let surface = Surface { normal, area, ..look.over(cooked) };
+                    cells.add(cell, centre, &surface, look.double_sided);
+                },
+            );
+        }
+    }
+}

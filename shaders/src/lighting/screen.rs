@@ -1,0 +1,87 @@
+//! The passes that work on a view: probes, cones, anti-aliasing and debug pictures.
+
+use glam::{UVec2, UVec4, Vec3};
+
+shared! {
+    constants {
+        BLUE_NOISE_SIDE: u32 = 32;
+        SHOW_VOXELS: u32 = 0;
+        SHOW_BRICKS: u32 = 1;
+        SHOW_ALBEDO: u32 = 2;
+        SHOW_NORMALS: u32 = 3;
+        SHOW_EMISSION: u32 = 4;
+        SHOW_LIGHT: u32 = 5;
+    }
+
+    /// The screen probes of one frame.
+    struct ProbeGrid {
+        count: UVec2,
+        /// Pixels from one probe to the next.
+        spacing: u32,
+        /// Rays or cones of a probe.
+        rays: u32,
+        /// How many of them lie above its surface.
+        upper_rays: u32,
+        /// Picks the directions.
+        sequence: u32,
+        /// The most earlier frames that a probe averages.
+        history: f32,
+        /// 0 for a hash in place of the blue noise.
+        blue_noise: u32,
+        /// Probes between the filter's taps.
+        filter_stride: u32,
+        /// A tap at distance `d` weighs `2^(-d² · falloff)`.
+        filter_falloff: f32,
+        padding: UVec2,
+    }
+
+    /// Where a probe lies this frame.
+    struct Placement {
+        /// Where its rays start.
+        start: Vec3,
+        /// The level that they start in; `NONE` if it has no rays.
+        level: u32,
+        position: Vec3,
+        /// Two unorm16 that turn and shift its directions.
+        shift: u32,
+        normal: Vec3,
+        padding: u32,
+    }
+
+    /// A tile of points in the unit square, as two unorm16; neighbours lie far apart.
+    struct BlueNoise {
+        points: [UVec4; (BLUE_NOISE_SIDE * BLUE_NOISE_SIDE / 4) as usize],
+    }
+
+    /// How cones are traced.
+    struct Cones {
+        /// In voxels.
+        first_step: f32,
+        step_scale: f32,
+        max_steps: u32,
+        /// The tangent of half a diffuse cone's angle.
+        spread: f32,
+        intensity: f32,
+        opacity_power: f32,
+        /// The width of the band inside the volume over which its light fades to the sky's.
+        fade_cells: f32,
+        padding: u32,
+    }
+
+    /// One frame of temporal anti-aliasing.
+    struct Temporal {
+        /// The weight of the new picture; 1 discards the history.
+        blend: f32,
+        /// How far the history may lie outside the colours around a pixel, as a share of them.
+        slack: f32,
+        padding: UVec2,
+    }
+
+    /// What a debug picture shows.
+    struct Inspection {
+        /// One of the `SHOW_` constants.
+        show: u32,
+        mip: u32,
+        padding: UVec2,
+    }
+}

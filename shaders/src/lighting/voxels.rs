@@ -1,0 +1,102 @@
+//! The voxel scene in GPU memory.
+//!
+//! The buffer `voxels` starts with `GROUP_WORDS` words for each group of each level's window: a
+//! 64-bit mask of its bricks, then the offset of its brick texture, which is 0 for an empty group
+//! and `NONE` for one that is not built. The rest is an atlas of:
+//!
+//! - *brick textures*: 64 words, each a brick's offset in the low 24 bits and, above them, which
+//!   of its eight octants hold a voxel;
+//! - *bricks*: 16 words of occupancy, 16 half words that count the voxels before each of those,
+//!   then a mapping entry for each occupied voxel: its first face shifted by 6, and its sides.
+//!
+//! Bricks in a group and voxels in a brick are in Morton order. Side `2a` of a voxel faces along
+//! axis `a`, and side `2a + 1` against it.
+
+use glam::{IVec3, Vec3};
+
+shared! {
+    constants {
+        MAX_VOXEL_LEVELS: u32 = 5;
+        /// Voxels along the side of a group.
+        GROUP_SIDE: i32 = 32;
+        /// Groups along the side of a level's window.
+        WINDOW_GROUPS: i32 = 9;
+        GROUP_WORDS: u32 = 3;
+        /// Words of a brick before its mapping entries.
+        BRICK_HEADER_WORDS: u32 = 24;
+        /// A face stores each coordinate of its cell modulo this, which exceeds a window.
+        FACE_CELL_PERIOD: i32 = 512;
+    }
+
+    /// One level of the clipmap. Its cells are counted from the corner of its window.
+    struct VoxelLevel {
+        /// The corner of the window in world space.
+        corner: Vec3,
+        voxel_size: f32,
+        /// The first cell that rays visit.
+        min: IVec3,
+        /// Where the level's groups start in `voxels`.
+        first_group: u32,
+        /// One past the last cell that rays visit.
+        max: IVec3,
+        padding: u32,
+        /// The cell of the corner, counted from the anchor of the grid.
+        first_cell: IVec3,
+        padding_2: u32,
+    }
+
+    /// The levels, finest first; each has voxels twice as wide as the one before.
+    struct VoxelGrid {
+        levels: [VoxelLevel; MAX_VOXEL_LEVELS as usize],
+        level_count: u32,
+        /// No face lies at or after this index.
+        face_count: u32,
+        /// How many levels have radiance mips.
+        dense_levels: u32,
+        /// Cells along the side of those levels.
+        resolution: u32,
+    }
+
+    /// An exposed side of a voxel.
+    struct Face {
+        /// Nine bits for each coordinate of the cell, then the side.
+        place: u32,
+        /// The square root of the albedo in three bytes, then the level.
+        albedo: u32,
+        /// Three signed bytes.
+        normal: u32,
+        /// RGBE.
+        emission: u32,
+    }
+
+    /// One pass over the faces.
+    struct Injection {
+        /// The weight of the new light against the old.
+        blend: f32,
+        /// 1 where rays gather the light of other faces, 0 where they gather only the sky.
+        bounce: f32,
+        rays: u32,
+        /// Picks the rays, and which faces have their turn.
+        iteration: u32,
+        /// One in this many runs of 64 faces is lit again; new faces always are.
+        stride: u32,
+        padding: u32,
+        padding_2: u32,
+        padding_3: u32,
+    }
+
+    /// One pass over a dense grid that lies in a scratch buffer.
+    struct DensePass {
+        level: u32,
+        /// Texels along a side of the output.
+        side: u32,
+        /// Offsets and row pitches count elements of the buffer.
+        source: u32,
+        source_pitch: u32,
+        destination: u32,
+        destination_pitch: u32,
+        /// The share of the light that survives a step of propagation.
+        attenuation: f32,
+        padding: u32,
+    }
+}
