@@ -14,8 +14,8 @@ mod watch;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Instant;
 
@@ -23,6 +23,7 @@ use budget::Budget;
 use job::{Task, Workshop};
 pub use outcome::{BatchReport, Event, Outcome, Status};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 pub use watch::Watcher;
 
 use crate::cache::Cache;
@@ -66,7 +67,7 @@ pub struct Batch {
     pub inputs: Vec<PathBuf>,
     /// A pack's path if it ends in `.nmpack`, else a folder that mirrors the inputs.
     pub output: PathBuf,
-    /// The settings file. Without it, each input has the one that [`Config::discover`] finds.
+    /// The settings file. Without it, each asset has the one that [`Config::discover`] finds.
     pub config: Option<PathBuf>,
     /// Lines of TOML that win over the file, such as `textures = "astc"`.
     pub settings: Vec<String>,
@@ -110,7 +111,8 @@ impl Batch {
 
     /// Like [`run`](Self::run), and tells `observer` how it goes.
     pub fn run_observed(&self, observer: Observer) -> Result<BatchReport, BatchError> {
-        let configs = self.configs()?;
+        let jobs = plan::plan(&self.inputs, &self.output)?;
+        let configs = self.configs(&jobs)?;
         let cache = self.cache.clone().or_else(|| Some(self.state_folder()?.join("textures")));
         let workshop = Workshop {
             batch: self,
@@ -118,10 +120,9 @@ impl Batch {
             budget: Budget::new(self.memory_bytes),
             working_folder: std::env::current_dir().unwrap_or_default(),
         };
-        let jobs = plan::plan(&self.inputs, &self.output)?.into_par_iter().enumerate();
+        let jobs = jobs.into_par_iter().enumerate();
         let (mut assets, stale): (Vec<_>, Vec<_>) = jobs.partition_map(|(order, job)| {
-            let config = &configs[job.argument];
-            let task = Task::new(job, config, &workshop);
+            let task = Task::new(job, &configs[order], &workshop);
             match unchanged(&task, self) {
                 Some(outcome) => rayon::iter::Either::Left((order, outcome)),
                 None => rayon::iter::Either::Right((order, task)),
@@ -139,16 +140,30 @@ impl Batch {
         })
     }
 
-    /// One for each input.
-    fn configs(&self) -> Result<Vec<Config>, ConfigError> {
-        let load = |input: &PathBuf| {
-            let mut config =
-                self.config.as_ref().map_or_else(|| Config::discover(input), Config::load)?;
+    /// The settings of each job. Each folder is searched once, and each file read once.
+    fn configs(&self, jobs: &[plan::Job]) -> Result<Vec<Arc<Config>>, ConfigError> {
+        let load = |file: &Option<PathBuf>| {
+            let read = if self.config.is_some() {
+                |path: &Path| Config::load(path)
+            } else {
+                Config::load_found
+            };
+            let mut config = file.as_deref().map(read).transpose()?.unwrap_or_default();
             self.settings.iter().try_for_each(|line| config.set(line))?;
-            Ok(config)
+            Ok(Arc::new(config))
         };
-        let configs: Vec<_> = self.inputs.par_iter().map(load).collect();
-        configs.into_iter().collect()
+        let (mut files, mut configs) = (FxHashMap::default(), FxHashMap::default());
+        let config = |job: &plan::Job| {
+            let folder = atomic::folder_of(&job.input).to_owned();
+            let file = files.entry(folder).or_insert_with_key(|folder| {
+                self.config.clone().or_else(|| Config::locate(folder))
+            });
+            if !configs.contains_key(file) {
+                configs.insert(file.clone(), load(file)?);
+            }
+            Ok(configs[file].clone())
+        };
+        jobs.iter().map(config).collect()
     }
 
     fn output_folder(&self) -> &Path {

@@ -14,15 +14,13 @@ use crate::walk;
 pub(super) struct Job {
     pub input: PathBuf,
     pub output: PathBuf,
-    /// The position of the argument that it came from.
-    pub argument: usize,
     pub root: AssetRoot,
     /// Why it cannot be cooked, if that is known already.
     pub obstacle: Option<Cause>,
 }
 
 pub(super) fn plan(inputs: &[PathBuf], output: &Path) -> Result<Vec<Job>, BatchError> {
-    let found = inputs.iter().enumerate().flat_map(|(at, input)| expand(at, input, output));
+    let found = inputs.iter().flat_map(|input| expand(input, output));
     let mut jobs = merge_namesakes(found);
     if walk::has_ending(output, &[walk::PACK]) {
         match &mut jobs[..] {
@@ -35,11 +33,10 @@ pub(super) fn plan(inputs: &[PathBuf], output: &Path) -> Result<Vec<Job>, BatchE
     Ok(jobs)
 }
 
-fn expand(argument: usize, input: &Path, output: &Path) -> Vec<Job> {
+fn expand(input: &Path, output: &Path) -> Vec<Job> {
     let job = |file: &Path, mirrored: &Path, root, obstacle| Job {
         input: file.to_owned(),
         output: output.join(mirrored).with_extension(walk::PACK),
-        argument,
         root,
         obstacle,
     };

@@ -34,6 +34,9 @@ pub enum ConfigError {
         /// What is wrong.
         message: String,
     },
+    /// A file that was found, and not named, sets `asset_root` outside its own folder.
+    #[error("{}: asset_root is not a folder within this file's own; to trust it, name the file with --config", .0.display())]
+    ForeignRoot(PathBuf),
     /// A setting given outside a file is wrong.
     #[error("{0}")]
     Setting(String),
@@ -71,10 +74,34 @@ impl Config {
     /// Reads the `nanomesh.toml` nearest above `input`, or else the one in the working folder.
     /// With neither, the defaults apply.
     pub fn discover(input: impl AsRef<Path>) -> Result<Self, ConfigError> {
-        let input = absolute(input.as_ref());
+        Self::locate(input.as_ref())
+            .map_or_else(|| Ok(Self::default()), |path| Self::load_found(&path))
+    }
+
+    /// The file that [`discover`](Self::discover) reads.
+    pub(crate) fn locate(input: &Path) -> Option<PathBuf> {
+        let input = absolute(input);
         let folders = input.ancestors().chain([Path::new("")]);
-        let found = folders.map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file());
-        found.map_or_else(|| Ok(Self::default()), Self::load)
+        folders.map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
+    }
+
+    /// A file that nobody named may have come with a download, so it opens only its own folder.
+    pub(crate) fn load_found(path: &Path) -> Result<Self, ConfigError> {
+        let config = Self::load(path)?;
+        let home = crate::atomic::folder_of(path).canonicalize().ok();
+        let is_inside = |root: &Path| {
+            root.canonicalize()
+                .ok()
+                .zip(home.as_ref())
+                .is_some_and(|(root, home)| root.starts_with(home))
+        };
+        let layers = [&config.base, &config.desktop, &config.mobile].into_iter();
+        let layers = layers.chain(config.overrides.iter().map(|(_, layer)| layer));
+        if layers.filter_map(Layer::asset_root).all(is_inside) {
+            Ok(config)
+        } else {
+            Err(ConfigError::ForeignRoot(path.into()))
+        }
     }
 
     /// The file that was read, if any.

@@ -59,6 +59,10 @@ impl Layer {
         Ok(())
     }
 
+    pub fn asset_root(&self) -> Option<&Path> {
+        self.values.get("asset_root")?.as_str().map(Path::new)
+    }
+
     pub fn extend(&mut self, upper: &Self) {
         self.preset = upper.preset.or(self.preset);
         merge(&mut self.values, &upper.values);

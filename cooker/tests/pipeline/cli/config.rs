@@ -56,6 +56,28 @@ fn the_file_is_found_above_the_input_and_flags_win() {
 }
 
 #[test]
+fn an_asset_has_the_same_settings_alone_and_in_a_batch() {
+    let project = Project::new();
+    project.write("game/tiles/nanomesh.toml", "merge_coefficient = 4");
+    project.asset("game/tiles/a.glb", &ball(48)).asset("game/a.glb", &ball(48));
+    project.run("cook game -o out").ok();
+    project.run("cook game/tiles/a.glb -o alone.nmpack").ok();
+    assert!(project.read("out/tiles/a.nmpack") == project.read("alone.nmpack"));
+    assert!(project.read("out/a.nmpack") != project.read("alone.nmpack"));
+}
+
+#[test]
+fn a_file_that_came_with_the_asset_cannot_widen_the_root() {
+    let project = Project::new();
+    project
+        .asset("new/download/a.glb", &cube_with_image("../../private.png"))
+        .write("private.png", png(1));
+    project.write("new/download/nanomesh.toml", "asset_root = '../..'");
+    project.run("cook new -o out").exits(2, &["asset_root", "--config"]);
+    project.run("cook new -o out --config new/download/nanomesh.toml").ok();
+}
+
+#[test]
 fn mistakes_come_with_their_line_and_the_nearest_key() {
     let project = Project::new();
     project.asset("a.glb", &cube());

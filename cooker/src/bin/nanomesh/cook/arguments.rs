@@ -26,7 +26,7 @@ pub struct Cook {
     /// A pack's path if it ends in .nmpack, else a folder that mirrors the inputs
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// The settings file [default: the nanomesh.toml nearest above each input]
+    /// The settings file [default: the nanomesh.toml nearest above each asset]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Cook everything, even what is up to date or cached
