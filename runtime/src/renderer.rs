@@ -17,7 +17,6 @@ pub struct Renderer {
     pub(crate) gpu: Gpu,
     pub(crate) hook_resources: Vec<Bindings>,
     lighting: Lighting,
-    adapter: wgpu::DeviceType,
     /// As the last update found them, with the profile resolved.
     applied: Settings,
 }
@@ -30,21 +29,21 @@ impl Renderer {
         queue: &wgpu::Queue,
     ) -> Result<Self, Error> {
         crate::device::check(adapter, device)?;
-        let (gpu, adapter) = (Gpu::new(device, queue), adapter.get_info().device_type);
+        let gpu = Gpu::new(device, queue);
+        let profile = Profile::Auto.resolve(gpu.device_type);
         Ok(Self {
-            scene: Scene::new(&gpu, adapter),
+            scene: Scene::new(&gpu),
             settings: Settings::default(),
             lighting: Lighting::new(&gpu),
             gpu,
             hook_resources: Vec::new(),
-            adapter,
-            applied: Settings { profile: Profile::Auto.resolve(adapter), ..Settings::default() },
+            applied: Settings { profile, ..Settings::default() },
         })
     }
 
     /// The profile in effect, which is never [`Profile::Auto`].
     pub fn profile(&self) -> Profile {
-        self.settings.profile.resolve(self.adapter)
+        self.settings.profile.resolve(self.gpu.device_type)
     }
 
     /// Begins a frame: applies the settings and the changes to the scene, uploads what has been
@@ -57,6 +56,10 @@ impl Renderer {
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
         self.scene.update(&mut recorder, &self.applied, changed);
         self.lighting.update(&mut recorder, &self.scene, &self.applied.lighting);
+        self.scene
+            .streaming
+            .errors
+            .extend(self.lighting.take_errors().into_iter().map(Error::from));
     }
 
     /// Draws the scene as of the last update into [`View::color`], in linear HDR.

@@ -8,7 +8,7 @@ use nanomesh_shaders::{self as shaders, COUNT_BINS, Cull, PHASE_BLENDED, PHASE_E
 
 use super::lists::Lists;
 use crate::gpu::{Bindings, Compute, Recorder, Shader};
-use crate::{Camera, Profile, Scene, Settings};
+use crate::{Camera, Scene};
 
 const INSTANCES: Shader = Shader::new("cull::traverse", "visit_instances");
 const NODES: Shader = Shader::new("cull::traverse", "visit_nodes");
@@ -84,13 +84,12 @@ pub(super) struct Culling<'a> {
     pub label: &'static str,
     /// Each phase fills in its own number and bins.
     pub uniform: Cull,
-    most_groups: u32,
 }
 
 impl<'a> Culling<'a> {
     /// With no tests, no scouts and a flat LOD curve.
     pub fn new(
-        (scene, settings): (&'a Scene, &Settings),
+        scene: &'a Scene,
         lists: &'a Lists,
         bindings: &'a Bindings,
         viewpoint: &Viewpoint,
@@ -116,8 +115,7 @@ impl<'a> Culling<'a> {
             curve_start: 1.0,
             ..Default::default()
         };
-        let most_groups = if settings.profile == Profile::Desktop { 2048 } else { 512 };
-        Self { scene, lists, bindings, label: "cull", uniform, most_groups }
+        Self { scene, lists, bindings, label: "cull", uniform }
     }
 
     /// Fills the bins of a phase. The early one starts the run.
@@ -183,6 +181,6 @@ impl<'a> Culling<'a> {
     }
 
     fn grid(&self, items: u32) -> [u32; 3] {
-        [items.div_ceil(64).clamp(1, self.most_groups), 1, 1]
+        [items.div_ceil(64).clamp(1, self.lists.most_groups), 1, 1]
     }
 }

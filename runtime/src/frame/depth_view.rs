@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 
 use glam::{Mat4, UVec2, Vec2};
 use nanomesh_shaders::{
-    self as shaders, COUNT_TRIANGLES, CULL_BLENDED, CULL_DEFORMED, CULL_FRUSTUM, CULL_RIGID,
-    CULL_SPECULATIVE, PHASE_EARLY,
+    self as shaders, COUNT_TRIANGLES, CULL_BLENDED, CULL_FRUSTUM, CULL_SPECULATIVE, PHASE_EARLY,
 };
 
 use super::cull::{Culling, Viewpoint};
@@ -14,14 +13,6 @@ use super::{Frame, governor::Counts, lists::Lists, pyramid::Pyramid};
 use crate::gpu::{Gpu, RasterState, Readback, Recorder, Shader, depth_target};
 
 const CLEAR: Shader = Shader::new("raster::hardware", "far_plane");
-
-/// Which instances a depth pass draws.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Casters {
-    All,
-    Rigid,
-    Deformed,
-}
 
 /// Both faces are drawn, masks are tested, and blended surfaces are left out.
 pub(crate) struct DepthPass<'a> {
@@ -34,7 +25,6 @@ pub(crate) struct DepthPass<'a> {
     pub size: UVec2,
     /// In texels of the target.
     pub pixel_error: f32,
-    pub casters: Casters,
 }
 
 /// The buffers of depth passes. One serves any number of passes in a frame.
@@ -76,20 +66,9 @@ impl DepthView {
             .with("view", &*view)
             .and(&pyramid.bindings())
             .and(&frame.scene.uploaded.bindings);
-        let mut culling = Culling::new(
-            (frame.scene, frame.settings),
-            lists,
-            &bindings,
-            &viewpoint,
-            pass.pixel_error,
-        );
-        let left_out = match pass.casters {
-            Casters::All => 0,
-            Casters::Rigid => CULL_DEFORMED,
-            Casters::Deformed => CULL_RIGID,
-        };
+        let mut culling = Culling::new(frame.scene, lists, &bindings, &viewpoint, pass.pixel_error);
         culling.label = "shadow cull";
-        culling.uniform.flags = CULL_FRUSTUM | CULL_BLENDED | CULL_SPECULATIVE | left_out;
+        culling.uniform.flags = CULL_FRUSTUM | CULL_BLENDED | CULL_SPECULATIVE;
         culling.run(recorder, PHASE_EARLY);
         draw(recorder, &culling, pass);
         self.in_flight.push_back((frame.scene.streaming.tick, Counts::request(recorder, lists)));

@@ -28,6 +28,8 @@ pub(super) struct Lists {
     pub blend_classes: u32,
     /// Counts the runs, and is never 0 in one.
     pub stamp: u32,
+    /// Enough workgroups to fill the adapter.
+    pub most_groups: u32,
     pub uniform: wgpu::Buffer,
     pub buffers: Buffers,
 }
@@ -81,12 +83,18 @@ impl Buffers {
 
 impl Lists {
     pub fn new(gpu: &Gpu) -> Self {
+        let most_groups = match gpu.device_type {
+            wgpu::DeviceType::DiscreteGpu => 2048,
+            wgpu::DeviceType::Cpu => 16,
+            _ => 256,
+        };
         let (capacity, uniform) = (Capacity::default(), gpu.uniform_buffer::<Cull>("cull"));
         Self {
             capacity,
             raster_bins: 0,
             blend_classes: 0,
             stamp: 0,
+            most_groups,
             uniform,
             buffers: Buffers::new(gpu, capacity),
         }

@@ -15,7 +15,7 @@ mod view;
 mod visibility;
 
 pub use debug::{DebugView, ViewMode};
-pub(crate) use depth_view::{Casters, DepthPass, DepthView};
+pub(crate) use depth_view::{DepthPass, DepthView};
 pub use pick::{DrawnCluster, Hit, Pending};
 pub(crate) use pick::{drawn_clusters, pick};
 pub(crate) use present::{copy_depth, present};
@@ -41,14 +41,12 @@ pub(crate) struct Frame<'a> {
     pub scene: &'a Scene,
     pub settings: &'a Settings,
     pub profile: Profile,
-    pub camera: &'a Camera,
     pub view: &'a shaders::View,
     /// In the order of `lights.items` in WGSL.
     pub lights: &'a [(LightId, shaders::Light)],
     pub debug: Option<LightingView>,
     /// All of the scene's and the view's resources.
     pub bindings: &'a Bindings,
-    pub depth: &'a wgpu::TextureView,
 }
 
 pub(crate) fn render(
@@ -66,12 +64,10 @@ pub(crate) fn render(
         scene,
         settings,
         profile: settings.profile,
-        camera,
         view: &state.uniform,
         lights: &lights,
         debug: if let ViewMode::Lighting(view) = mode { Some(view) } else { None },
         bindings: &bindings,
-        depth: state.targets.depth(),
     };
     if state.targets.has_gbuffer() {
         shade::write_gbuffer(recorder, &frame);

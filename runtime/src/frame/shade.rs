@@ -18,7 +18,8 @@ const DRAW_TILES: Shader = Shader::new("shade::tiles", "tile_corner");
 const DISPATCH_TILES: Shader = Shader::new("shade::tiles", "shade_block");
 const BLEND: Shader = Shader::new("shade::blended", "corner");
 
-/// The WGSL names of each map's texture and sampler, in the order of `MapKind`.
+/// The WGSL names of each map's texture and sampler, in the order of `MapKind`. The first is its
+/// flag too.
 const MAP_NAMES: [[&str; 2]; 7] = [
     ["base_color_map", "base_color_sampler"],
     ["metallic_roughness_map", "metallic_roughness_sampler"],
@@ -193,22 +194,22 @@ impl Shading<'_> {
         let classes = self.frame.scene.materials.shade_classes.iter();
         let classes = classes.filter(|(_, class)| !class.blended || self.shows_blended_as_opaque());
         let sky = sky.then(|| (0, shader.with("sky", true), Bindings::new()));
-        sky.into_iter()
-            .chain(classes.map(move |(number, class)| self.job(number + 1, shader, class)))
+        let mut jobs =
+            Vec::from_iter(classes.map(|(number, class)| self.job(number + 1, shader, class)));
+        jobs.sort_by_key(|job| job.1);
+        sky.into_iter().chain(jobs)
     }
 
     fn job(&self, bin: u32, shader: Shader, class: &ShadeClass) -> Job {
-        let (scene, textured) = (self.frame.scene, class.maps.iter().any(Option::is_some));
+        let scene = self.frame.scene;
         let hook = class.hook.map(|hook| hook.0).filter(|&hook| (hook as usize) < self.hooks.len());
         let shader = self.inputs.flags.iter().fold(shader, |shader, flag| shader.with(flag, true));
-        let shader =
-            shader.with("textured", textured).with("deformed", scene.uploaded.has_deformed);
-        let maps = class.maps.iter().zip(MAP_NAMES).filter(|_| textured);
-        let own = hook.map(|hook| self.hooks[hook as usize].clone()).unwrap_or_default();
-        (
-            bin,
-            shader.with_hook(hook),
-            maps.fold(own, |own, (&map, names)| own.and(&map_bindings(scene, map, names))),
-        )
+        let mut shader = shader.with("deformed", scene.uploaded.has_deformed).with_hook(hook);
+        let mut own = hook.map(|hook| self.hooks[hook as usize].clone()).unwrap_or_default();
+        for (&map, names) in class.maps.iter().zip(MAP_NAMES).filter(|(map, _)| map.is_some()) {
+            shader = shader.with(names[0], true);
+            own = own.and(&map_bindings(scene, map, names));
+        }
+        (bin, shader, own)
     }
 }

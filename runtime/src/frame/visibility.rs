@@ -29,13 +29,8 @@ pub(super) fn draw(
     let threshold =
         state.governor.threshold(context, state.still_since == context.scene.streaming.tick);
     let bindings = state.collect_bindings(context);
-    let mut culling = Culling::new(
-        (context.scene, context.settings),
-        &state.lists,
-        &bindings,
-        &state.viewpoint,
-        threshold,
-    );
+    let mut culling =
+        Culling::new(context.scene, &state.lists, &bindings, &state.viewpoint, threshold);
     configure(&mut culling, context, state, mode);
     let software = state.targets.software.as_ref();
     let late = context.settings.culling && !state.frozen;
@@ -129,7 +124,7 @@ pub(crate) fn prefetch(
     let unused = Pyramid::new(recorder.gpu, glam::UVec2::ONE);
     let bindings = lists.bindings().and(&unused.bindings()).and(&scene.uploaded.bindings);
     let threshold = settings.pixel_error * settings.device_factor;
-    let mut culling = Culling::new((scene, settings), lists, &bindings, &viewpoint, threshold);
+    let mut culling = Culling::new(scene, lists, &bindings, &viewpoint, threshold);
     (culling.label, culling.uniform.flags) = ("prefetch", CULL_FRUSTUM | CULL_SPECULATIVE);
     settings.lod_curve.write_to(&mut culling.uniform);
     culling.request_pages(recorder);

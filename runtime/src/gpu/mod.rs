@@ -27,6 +27,7 @@ use wgpu::{BufferUsages, TextureUsages, util::DeviceExt};
 pub(crate) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    pub device_type: wgpu::DeviceType,
     pub pipelines: pipelines::Pipelines,
     pub timers: timers::Timers,
     groups: bindings::GroupCache,
@@ -41,6 +42,7 @@ impl Gpu {
         Self {
             device: device.clone(),
             queue: queue.clone(),
+            device_type: device.adapter_info().device_type,
             pipelines: Default::default(),
             timers: timers::Timers::new(queue),
             groups: Default::default(),

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 const HOOK_MODULE: &str = "shade::hook";
 
 /// An entry point, and the `@if` flags that it is compiled with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Shader {
     module: &'static str,
     entry_point: &'static str,
     /// Unused slots are empty.
-    flags: [&'static str; 8],
+    flags: [&'static str; 16],
     hook: Option<u32>,
     zeroed: bool,
 }
@@ -20,7 +20,7 @@ pub(crate) struct Shader {
 impl Shader {
     /// `module` is an import path such as `cull::clusters`. For a draw, name the vertex stage.
     pub const fn new(module: &'static str, entry_point: &'static str) -> Self {
-        Self { module, entry_point, flags: [""; 8], hook: None, zeroed: true }
+        Self { module, entry_point, flags: [""; 16], hook: None, zeroed: true }
     }
 
     /// Skips the zeroing of workgroup memory, for a shader that writes before it reads.
@@ -32,7 +32,7 @@ impl Shader {
     pub fn with(mut self, flag: &'static str, on: bool) -> Self {
         if on {
             let free = self.flags.iter_mut().find(|slot| slot.is_empty());
-            *free.expect("a shader has at most eight flags") = flag;
+            *free.expect("a shader has at most sixteen flags") = flag;
         }
         self
     }

@@ -52,7 +52,7 @@ impl Instance {
     }
 
     /// Its box if it is drawn. One that a transform has flattened to nothing finite is not.
-    pub(super) fn drawn_bounds(&self) -> Option<Aabb> {
+    pub(crate) fn drawn_bounds(&self) -> Option<Aabb> {
         let finite = self.bounds.size().is_finite() && self.world_from_mesh.is_finite();
         (self.visible && finite && !self.bounds.is_empty()).then_some(self.bounds)
     }

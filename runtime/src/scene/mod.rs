@@ -21,7 +21,6 @@ pub use materials::{Material, MaterialKey};
 pub use models::ModelId;
 pub use packs::PackId;
 pub use player::Player;
-pub(crate) use records::Change;
 pub use sky::Sky;
 pub(crate) use tables::Tables;
 
@@ -74,7 +73,7 @@ pub(crate) struct Uploaded {
 }
 
 impl Scene {
-    pub(crate) fn new(gpu: &Gpu, adapter: wgpu::DeviceType) -> Self {
+    pub(crate) fn new(gpu: &Gpu) -> Self {
         Self {
             packs: BTreeMap::new(),
             next_pack: 0,
@@ -86,7 +85,7 @@ impl Scene {
             sky: sky::SkyState::new(gpu),
             edited: true,
             totals: Totals::default(),
-            materials: Materials::new(gpu, adapter),
+            materials: Materials::new(gpu),
             streaming: Streaming::new(gpu),
             uploaded: Uploaded::default(),
         }
@@ -96,6 +95,15 @@ impl Scene {
     /// place. A failed read of a page is tried again some seconds later.
     pub fn take_errors(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.streaming.errors)
+    }
+
+    /// Removes every pack and light, and makes the sky black.
+    pub fn clear(&mut self) {
+        for pack in Vec::from_iter(self.packs.keys().copied()) {
+            drop(self.remove_pack(pack));
+        }
+        self.lights.clear();
+        self.set_sky(Sky::color(glam::Vec3::ZERO));
     }
 
     pub(crate) fn update(&mut self, recorder: &mut Recorder, settings: &Settings, changed: bool) {

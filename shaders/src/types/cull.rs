@@ -19,10 +19,8 @@ shared! {
         CULL_TO_SOFTWARE: u32 = 8;
         CULL_BLENDED: u32 = 16;
         CULL_BLENDED_AS_OPAQUE: u32 = 32;
-        CULL_RIGID: u32 = 64;
-        CULL_DEFORMED: u32 = 128;
         /// Page requests rank below those of any camera.
-        CULL_SPECULATIVE: u32 = 256;
+        CULL_SPECULATIVE: u32 = 64;
 
         /// Indices of the counters. This one is per phase.
         COUNT_CANDIDATES: u32 = 0;

@@ -12,7 +12,7 @@ import package::scene::{
     Extent, Group, group_address, has_flag, instances, load_group, load_node, world_from_mesh,
 };
 import package::types::{
-    CHILDREN_ARE_GROUPS, COUNT_INSTANCES, CULL_DEFORMED, CULL_RIGID, CULL_SPECULATIVE,
+    CHILDREN_ARE_GROUPS, COUNT_INSTANCES, CULL_SPECULATIVE,
     INSTANCE_DEFORMED, INSTANCE_VISIBLE, NONE, PHASE_EARLY, PHASE_LATE, ROOT_ERROR,
 };
 
@@ -25,8 +25,7 @@ const LEAST_SCOUTED_EXCESS = 0.6;
 @compute @workgroup_size(64)
 fn visit_instances(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
     for (var instance = thread.x; instance < cull.instance_count; instance += groups.x * 64u) {
-        let kind = select(CULL_RIGID, CULL_DEFORMED, has_flag(instance, INSTANCE_DEFORMED));
-        if has_flag(instance, INSTANCE_VISIBLE) && !culls(kind) {
+        if has_flag(instance, INSTANCE_VISIBLE) {
             visit_instance(instance);
         }
     }

@@ -1,5 +1,5 @@
-// Evaluates a glTF material at a surface. A bin binds all seven maps, with white for those that it
-// lacks; without the flag `textured` it binds none.
+// Evaluates a glTF material at a surface. Each map has a flag of its name, so a shader holds only
+// the lookups that its bin needs.
 
 import package::math::unit;
 import package::scene::materials;
@@ -43,10 +43,6 @@ struct Lookup {
     second: Uv,
 }
 
-fn has_map(material: u32, map: u32) -> bool {
-    return (materials[material].maps & (1u << map)) != 0u;
-}
-
 fn map_uv(lookup: Lookup, map: u32) -> Uv {
     let transform = materials[lookup.material].transforms[map];
     var uv = lookup.first;
@@ -58,9 +54,6 @@ fn map_uv(lookup: Lookup, map: u32) -> Uv {
 }
 
 fn read_map(lookup: Lookup, map: u32, image: texture_2d<f32>, filtering: sampler) -> vec4f {
-    if !has_map(lookup.material, map) {
-        return vec4f(1.0);
-    }
     let uv = map_uv(lookup, map);
     return textureSampleGrad(image, filtering, uv.at, uv.dx, uv.dy);
 }
@@ -93,20 +86,30 @@ fn sample_material(surface: Surface) -> Sample {
         material.base_color * surface_color(surface), material.emissive, material.metallic,
         material.roughness, surface.normal, 1.0, material.specular, material.specular_color,
     );
-    @if(textured) {
-        let lookup = Lookup(surface.material, surface_uv(surface, 0u), surface_uv(surface, 1u));
-        let packed = read_map(lookup, MAP_METALLIC_ROUGHNESS, metallic_roughness_map, metallic_roughness_sampler);
-        let open = read_map(lookup, MAP_OCCLUSION, occlusion_map, occlusion_sampler).r;
+    let lookup = Lookup(surface.material, surface_uv(surface, 0u), surface_uv(surface, 1u));
+    @if(base_color_map) {
         sample.base_color *= read_map(lookup, MAP_BASE_COLOR, base_color_map, base_color_sampler);
-        sample.roughness *= packed.g;
-        sample.metallic *= packed.b;
-        sample.occlusion = mix(1.0, open, material.occlusion_strength);
+    }
+    @if(metallic_roughness_map) {
+        let texel = read_map(lookup, MAP_METALLIC_ROUGHNESS, metallic_roughness_map, metallic_roughness_sampler);
+        sample.roughness *= texel.g;
+        sample.metallic *= texel.b;
+    }
+    @if(normal_map) {
+        sample.normal = mapped_normal(surface, lookup);
+    }
+    @if(occlusion_map) {
+        let texel = read_map(lookup, MAP_OCCLUSION, occlusion_map, occlusion_sampler);
+        sample.occlusion = mix(1.0, texel.r, material.occlusion_strength);
+    }
+    @if(emissive_map) {
         sample.emissive *= read_map(lookup, MAP_EMISSIVE, emissive_map, emissive_sampler).rgb;
+    }
+    @if(specular_map) {
         sample.specular *= read_map(lookup, MAP_SPECULAR, specular_map, specular_sampler).a;
+    }
+    @if(specular_color_map) {
         sample.specular_color *= read_map(lookup, MAP_SPECULAR_COLOR, specular_color_map, specular_color_sampler).rgb;
-        if has_map(surface.material, MAP_NORMAL) {
-            sample.normal = mapped_normal(surface, lookup);
-        }
     }
     return sample;
 }

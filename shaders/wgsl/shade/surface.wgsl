@@ -59,7 +59,7 @@ fn load_vertex(cluster: Cluster, index: u32) -> Vertex {
     if has_stream(cluster, STREAM_NORMAL) {
         vertex.normal = rest_normal(cluster, index);
     }
-    @if(textured)
+    @if(normal_map)
     if has_stream(cluster, STREAM_TANGENT) {
         vertex.tangent = rest_tangent(cluster, index);
     }

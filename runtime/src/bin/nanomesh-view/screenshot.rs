@@ -60,6 +60,7 @@ fn draw(gpu: &Headless, renderer: &mut Renderer, stage: &mut Stage) -> Result<()
 /// Returns the frames that it took.
 fn settle(gpu: &Headless, renderer: &mut Renderer, stage: &mut Stage) -> Result<u32> {
     renderer.settings.upload_bytes = UPLOAD_BYTES;
+    renderer.settings.lighting.offline = true;
     let (mut frames, mut idle) = (0, 0);
     while !renderer.is_settled(&stage.view) {
         let start = Instant::now();

@@ -9,7 +9,7 @@ use nanomesh_shaders::lighting::Shadows as Uniform;
 
 use super::settings::{bounded, nearest_power_of_two};
 use crate::Profile;
-use crate::frame::{Casters, DepthPass, DepthView, Frame};
+use crate::frame::{DepthPass, DepthView, Frame};
 use crate::gpu::{Bindings, Gpu, Recorder, texture_descriptor};
 use crate::scene::Scene;
 use cache::Cached;
@@ -125,7 +125,6 @@ impl Shadows {
                 origin: map.corner + window.min,
                 size,
                 pixel_error: self.texel_error,
-                casters: Casters::All,
             };
             self.view.render(recorder, frame, &pass);
             cached.stale &= window != map.whole();

@@ -75,17 +75,19 @@ pub(crate) struct Materials {
     pub samplers: samplers::Samplers,
     pub(super) records: Mirror<shaders::Material>,
     entries: SlotMap<MaterialKey, Entry>,
+    edits: u64,
 }
 
 impl Materials {
-    pub(super) fn new(gpu: &Gpu, adapter: wgpu::DeviceType) -> Self {
+    pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
             raster_classes: Classes::default(),
             shade_classes: Classes::default(),
             blend_classes: Classes::default(),
-            samplers: samplers::Samplers::new(gpu, adapter),
+            samplers: samplers::Samplers::new(gpu),
             records: Mirror::new(gpu, "materials"),
             entries: SlotMap::default(),
+            edits: 0,
         }
     }
 
@@ -198,8 +200,14 @@ impl Scene {
         edit(&mut self.materials.entries.get_mut(key).ok_or(Error::NotFound("material"))?.material);
         self.materials.leave_classes(key);
         self.materials.join_classes(key);
+        self.materials.edits += 1;
         self.edited = true;
         Ok(())
+    }
+
+    /// Changes whenever a material is edited.
+    pub(crate) fn material_version(&self) -> u64 {
+        self.materials.edits
     }
 
     /// The material in a slot of the GPU's array.

@@ -12,9 +12,9 @@ pub(crate) struct Samplers {
 }
 
 impl Samplers {
-    pub(super) fn new(gpu: &Gpu, adapter: wgpu::DeviceType) -> Self {
+    pub(super) fn new(gpu: &Gpu) -> Self {
         // Software drivers filter anisotropically very slowly, and each in its own way.
-        let anisotropy = if adapter == wgpu::DeviceType::Cpu { 1 } else { 8 };
+        let anisotropy = if gpu.device_type == wgpu::DeviceType::Cpu { 1 } else { 8 };
         let mut samplers =
             Self { device: gpu.device.clone(), anisotropy, made: FxHashMap::default() };
         samplers.prepare(Sampler::default());

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use glam::Vec3;
-use nanomesh_runtime::format::{ArchivedMaterial, MapKind};
+use nanomesh_runtime::format::ArchivedMaterial;
 use nanomesh_runtime::{Light, PackId, Scene, Sky};
 
 use crate::description::{Description, SkySource};
@@ -40,9 +40,9 @@ pub fn set_up(
     Ok(())
 }
 
-/// A map of emission paints a few glowing details, which are no light to see a prop by.
+/// Emission of 1 or less, all that plain glTF allows, is a glow and no light to see a scene by.
 fn is_emitter(material: &ArchivedMaterial) -> bool {
-    material.factors.emissive != [0.0; 3] && material.map(MapKind::Emissive).is_none()
+    material.factors.emissive.iter().any(|&radiance| radiance > 1.0)
 }
 
 fn read_sky(path: &Path) -> Result<Sky> {

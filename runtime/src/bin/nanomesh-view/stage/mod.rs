@@ -5,13 +5,15 @@ mod light;
 mod place;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use nanomesh_runtime::{Camera, ModelId, PackId, Player, Renderer, View};
+use nanomesh_runtime::{Asset, Camera, Error, ModelId, PackId, Player, Renderer, View};
 
 use crate::args::Args;
 use crate::description::Description;
+
+type Opener<'a> = &'a dyn Fn(&Path) -> Result<Asset, Error>;
 
 pub struct Stage {
     pub view: View,
@@ -30,10 +32,15 @@ pub struct Actor {
 impl Stage {
     /// Fills the renderer's scene, which should be empty, and replaces its settings.
     pub fn load(renderer: &mut Renderer, args: &Args) -> Result<Self> {
+        Self::load_with(renderer, args, &|path| Asset::open(path))
+    }
+
+    /// The same, with another way to open each pack.
+    pub fn load_with(renderer: &mut Renderer, args: &Args, open: Opener) -> Result<Self> {
         let description = Description::from_args(args)?;
         renderer.settings = description.settings.clone();
         let scene = &mut renderer.scene;
-        let mut placer = place::Placer::new(scene);
+        let mut placer = place::Placer::new(scene, open);
         placer.place_all(&description.instances, args.grid)?;
         let place::Placer { packs, actors, .. } = placer;
         light::set_up(scene, &description, packs.values().copied())?;
