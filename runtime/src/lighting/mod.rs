@@ -12,6 +12,7 @@ mod probes;
 mod settings;
 mod shadows;
 mod taa;
+mod view;
 mod volume;
 mod voxels;
 mod world;
@@ -22,20 +23,16 @@ use nanomesh_format::{Aabb, PackError};
 pub use settings::{
     Bounce, ConeSettings, Gi, LightingSettings, LightingView, ShadowSettings, VoxelSettings,
 };
+pub(crate) use view::ViewLighting;
 pub use volume::GiVolume;
 
 use crate::frame::Frame;
 use crate::gpu::{Bindings, Gpu, Recorder};
 use crate::scene::Scene;
-use debug::Inspector;
-use probes::Probes;
-use shadows::Shadows;
-use taa::Taa;
-use world::World;
 
-/// Still frames after which a view has settled, offline and otherwise.
-const SETTLED_OFFLINE: u32 = 8;
-const SETTLED: u32 = 48;
+use shadows::Shadows;
+
+use world::World;
 
 /// What all views share.
 #[derive(Default)]
@@ -50,24 +47,6 @@ pub(crate) struct Lighting {
     epoch: u64,
     /// A view has been drawn since the last update.
     followed: bool,
-}
-
-/// How long a view's picture has had no cause to change.
-#[derive(Default)]
-struct Stillness {
-    frames: u32,
-    light_is_changing: bool,
-    epoch: u64,
-}
-
-/// What each view keeps between frames. It outlives a resize.
-#[derive(Default)]
-pub(crate) struct ViewLighting {
-    stillness: Stillness,
-    probes: Option<Probes>,
-    taa: Option<Taa>,
-    inspector: Option<Inspector>,
-    inputs: ShadingInputs,
 }
 
 /// What the shading passes need for `package::lighting::apply`.
@@ -175,25 +154,14 @@ impl Lighting {
         frame: &Frame,
         color: &wgpu::TextureView,
     ) -> Option<wgpu::TextureView> {
-        let (size, smooth) =
-            (frame.view.size, frame.settings.lighting.taa && frame.debug.is_none());
-        state.taa.take_if(|taa| taa.size != size || !smooth);
-        state.inspector.take_if(|inspector| inspector.size != size || frame.debug.is_none());
-        if let Some(view) = frame.debug {
-            let inspector =
-                state.inspector.get_or_insert_with(|| Inspector::new(recorder.gpu, size));
-            return inspector.draw(recorder, frame, view, &state.inputs);
-        }
-        let taa = smooth.then(|| state.taa.get_or_insert_with(|| Taa::new(recorder.gpu, size)))?;
-        Some(taa.resolve(recorder, frame, &state.stillness, color))
+        state.finish(recorder, frame, color)
     }
 
     /// Whether more frames of a still scene would leave the picture as it is.
     pub fn is_settled(&self, state: &ViewLighting, settings: &LightingSettings) -> bool {
-        let averages = state.taa.is_some() || state.probes.is_some();
         self.shadows.as_ref().is_none_or(Shadows::is_current)
             && self.world.as_ref().is_none_or(World::is_settled)
-            && (!averages || state.stillness.frames + 1 >= settled_after(settings))
+            && state.is_settled(settings)
     }
 
     /// What could not be read for the voxel scene since the last call.
@@ -209,51 +177,6 @@ impl Lighting {
         let shadows = self.shadows.iter().flat_map(Shadows::counters);
         shadows.chain(self.world.iter().flat_map(World::counters)).collect()
     }
-}
-
-impl Stillness {
-    fn advance(&mut self, frame: &Frame, epoch: u64, light_is_changing: bool) {
-        let view = frame.view;
-        let moved = view.has_history == 0
-            || view.unjittered_clip_from_world != view.previous_clip_from_world;
-        let frames = if moved || epoch != self.epoch { 0 } else { self.frames.saturating_add(1) };
-        *self = Self { frames, light_is_changing, epoch };
-    }
-}
-
-impl ViewLighting {
-    /// Traces the probes unless they have settled, and adds them to what shading gets.
-    fn gather(
-        &mut self,
-        recorder: &mut Recorder,
-        frame: &Frame,
-        world: &Bindings,
-        dense: bool,
-        inputs: &mut ShadingInputs,
-    ) {
-        let settings = &frame.settings.lighting;
-        inputs.bindings = std::mem::take(&mut inputs.bindings).and(world);
-        if settings.gi == Gi::Off || (settings.gi == Gi::Cones && !dense) {
-            self.probes = None;
-            return;
-        }
-        let grid = probes::plan(frame, &self.stillness);
-        self.probes.take_if(|probes| !probes.suits(&grid));
-        let frozen = self.probes.is_some()
-            && self.stillness.frames >= settled_after(settings)
-            && !self.stillness.light_is_changing;
-        let probes = self.probes.get_or_insert_with(|| Probes::new(recorder.gpu, grid));
-        if !frozen {
-            probes.trace(recorder, frame, world, grid);
-        }
-        inputs.bindings = std::mem::take(&mut inputs.bindings).and(&probes.bindings());
-        let flags = [("probes", true), ("glossy", dense), ("cones", settings.gi == Gi::Cones)];
-        inputs.flags.extend(flags.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag));
-    }
-}
-
-fn settled_after(settings: &LightingSettings) -> u32 {
-    if settings.offline { SETTLED_OFFLINE } else { SETTLED }
 }
 
 /// `held` while it suits `scene`. A scene that has outgrown it gets room to go on growing.

@@ -1,6 +1,6 @@
 //! A tile of blue noise, made by filling the largest void again and again.
 
-use bytemuck::cast;
+use bytemuck::cast_slice_mut;
 use nanomesh_shaders::lighting::{BLUE_NOISE_SIDE, BlueNoise};
 
 const SIDE: usize = BLUE_NOISE_SIDE as usize;
@@ -26,11 +26,15 @@ fn ranks() -> [u32; TEXELS] {
     ranks
 }
 
-/// The ranks along a Z curve: neighbours have distant ranks, and so distant points.
+/// A Fibonacci lattice, dealt out by rank: the tile covers the square evenly, and neighbours get
+/// distant points.
 pub fn blue_noise() -> BlueNoise {
-    let coordinate =
-        |bits: u32| (0..5).map(|i| (bits >> (2 * i) & 1) << (11 + i)).sum::<u32>() + 1024;
-    cast(ranks().map(|rank| coordinate(rank >> 1) | coordinate(rank) << 16))
+    let mut noise = BlueNoise::default();
+    for (point, rank) in cast_slice_mut::<_, u32>(&mut noise.points).iter_mut().zip(ranks()) {
+        let across = (2 * rank + 1) * 0x8000 / TEXELS as u32;
+        *point = across | rank.wrapping_mul(0x9e37_79b9) & 0xffff_0000;
+    }
+    noise
 }
 
 #[cfg(test)]

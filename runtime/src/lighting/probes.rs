@@ -3,8 +3,9 @@
 use glam::UVec2;
 use nanomesh_shaders::lighting::{Placement, ProbeGrid};
 
+use super::Gi;
 use super::settings::nearest_power_of_two;
-use super::{Gi, Stillness};
+use super::view::Stillness;
 use crate::Profile;
 use crate::frame::Frame;
 use crate::gpu::{Bindings, Gpu, Recorder, Shader, groups_8x8};
@@ -19,6 +20,12 @@ const MAX_PROBES: f32 = 1200.0;
 /// The most frames that a probe averages: while the light changes, and after.
 const HISTORY: [u32; 2] = [5, 24];
 
+/// The stride, falloff and tolerance of two filters. The first takes the noise down far enough
+/// for the second to tell it from a shadow. The two for cones together weigh every texel
+/// of the noise tile alike, so on a flat surface the noise cancels.
+const BRICK_FILTERS: [(u32, f32, f32); 2] = [(1, 0.5, 0.0), (2, 0.2, 0.1)];
+const CONE_FILTERS: [(u32, f32, f32); 2] = [(1, 0.447, 0.0), (3, 0.0, 0.0)];
+
 /// This frame's grid and rays.
 pub fn plan(frame: &Frame, stillness: &Stillness) -> ProbeGrid {
     let (settings, size) = (&frame.settings.lighting, frame.view.size);
@@ -31,7 +38,6 @@ pub fn plan(frame: &Frame, stillness: &Stillness) -> ProbeGrid {
             rays,
             upper_rays: rays,
             blue_noise: settings.cones.blue_noise.into(),
-            filter_falloff: 0.15,
             ..Default::default()
         }
     } else {
@@ -48,7 +54,6 @@ pub fn plan(frame: &Frame, stillness: &Stillness) -> ProbeGrid {
             sequence,
             history: (history * frame.view.has_history) as f32,
             blue_noise: 1,
-            filter_falloff: 0.45,
             ..Default::default()
         }
     };
@@ -118,16 +123,20 @@ impl Probes {
         };
         let per_probe = groups_8x8(grid.count);
         let per_ray = [(grid.count.x * grid.rays).div_ceil(64), grid.count.y, 1];
-        recorder.write(&self.uniform, 0, &[ProbeGrid { filter_stride: 1, ..grid }]);
+        let [first, second] = if cones { CONE_FILTERS } else { BRICK_FILTERS }.map(
+            |(filter_stride, filter_falloff, filter_tolerance)| ProbeGrid {
+                filter_stride,
+                filter_falloff,
+                filter_tolerance,
+                ..grid
+            },
+        );
+        recorder.write(&self.uniform, 0, &[first]);
         run(recorder, ("gi trace", "place"), [before, latest], per_probe);
         run(recorder, ("gi trace", "trace"), [before, latest], per_ray);
         run(recorder, ("gi filter", "integrate"), [before, latest], per_probe);
-        if cones {
-            // With no history, only a wider filter can make up for so few cones.
-            run(recorder, ("gi filter", "blur"), [latest, before], per_probe);
-            recorder.write(&self.uniform, 0, &[ProbeGrid { filter_stride: 3, ..grid }]);
-        }
-        let source = if cones { before } else { latest };
-        run(recorder, ("gi filter", "blur"), [source, &self.filtered], per_probe);
+        run(recorder, ("gi filter", "blur"), [latest, before], per_probe);
+        recorder.write(&self.uniform, 0, &[second]);
+        run(recorder, ("gi filter", "blur"), [before, &self.filtered], per_probe);
     }
 }

@@ -60,7 +60,7 @@ settings! {
         /// How many spot and point lights get maps, up to 16; the brightest at the camera do.
         local_lights: u32 = 8,
         /// How far a caster may stray from its source, in texels; 0 for full detail.
-        texel_error: f32 = 1.5,
+        texel_error: f32 = 0.75,
     }
 
     /// The voxel scene.
@@ -80,7 +80,7 @@ settings! {
         /// Diffuse cones from each traced pixel: 1, 2, 4 or 8.
         count: u32 = 4,
         /// The full angle of a diffuse cone in degrees, up to 120.
-        cone_angle: f32 = 4.0,
+        cone_angle: f32 = 10.0,
         /// The length of the first step in voxels, before jitter.
         first_step: f32 = 1.5,
         /// How much longer each step is than the one before, from 1 to 4.

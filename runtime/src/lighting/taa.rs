@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec2};
 use nanomesh_shaders::lighting::Temporal;
 
-use super::Stillness;
+use super::view::Stillness;
 use crate::frame::Frame;
 use crate::gpu::{Bindings, Gpu, Recorder, Shader, groups_8x8};
 

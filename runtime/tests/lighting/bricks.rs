@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use glam::{Affine3A, Vec2, Vec3};
 use nanomesh_fixtures::{Alpha, Gltf, Material, Node, character, rooms, solids};
-use nanomesh_runtime::lighting::{Gi, LightingView};
+use nanomesh_runtime::lighting::{Bounce, Gi, LightingView};
 use nanomesh_runtime::{Camera, Light, Player, Profile, Sky, ViewMode};
 
 use super::{GPU, Rig, assert_near, measure, rig, room};
@@ -165,6 +165,7 @@ fn the_voxels_of_a_skinned_figure_follow_its_pose() {
 fn half_a_kilometre_fits_in_fifteen_megabytes_with_half_metre_voxels() {
     let mut rig = Rig::new(&GPU, Gi::Off, [32, 32]);
     rig.add(&rooms::plain());
+    rig.lighting().bounce = Bounce::None;
     rig.view.mode = ViewMode::Lighting(LightingView::Voxels);
     for eye in [Vec3::new(3.0, 6.0, 3.0), Vec3::new(-150.0, 2.0, 90.0)] {
         rig.camera = Camera::look_at(eye, Vec3::ZERO, 1.0);

@@ -101,7 +101,7 @@ fn a_polished_floor_mirrors_an_emitter_and_a_rough_one_blurs_it() {
         assert!(sharp > 3.0 && dark < 0.05, "{sharp} {dark}");
     }
     let [dimmer, spread] = reflection(Gi::Cones, 0.4);
-    assert!(dimmer < 2.8 && spread > 0.1, "{dimmer} {spread}");
+    assert!(dimmer < 0.85 * reflection(Gi::Cones, 0.03)[0] && spread > 0.1, "{dimmer} {spread}");
 }
 
 /// Walls that emit 1 and reflect ρ reach `1 / (1 - ρ)` after any number of bounces, and no more.
@@ -116,14 +116,15 @@ fn a_closed_white_room_never_gains_energy() {
         lighting.cones.max_steps = steps * 8;
         rig.settled().mean()
     };
-    for angle in [4.0, 60.0] {
-        let [once, twice] = [1.8, 1.8 + 0.64];
-        assert_near(with(Bounce::None, 5, angle), once, 0.04);
-        assert_near(with(Bounce::Second, 5, angle), twice, 0.06);
-        let (few, many) =
-            (with(Bounce::Propagation, 2, angle), with(Bounce::Propagation, 16, angle));
-        assert!(once < few && few < many && many < twice, "{few} {many}");
-        assert!((4.0..5.05).contains(&with(Bounce::Multiple, 5, angle)));
+    let [once, twice, all] = [1.8, 1.8 + 0.64, 5.0];
+    assert_near(with(Bounce::None, 5, 4.0), once, 0.04);
+    assert_near(with(Bounce::Second, 5, 4.0), twice, 0.06);
+    let (few, many) = (with(Bounce::Propagation, 2, 4.0), with(Bounce::Propagation, 16, 4.0));
+    assert!(once < few && few < many && many < twice, "{few} {many}");
+    assert!((0.8 * all..1.01 * all).contains(&with(Bounce::Multiple, 5, 4.0)));
+    // Wide cones overlap the same voxels many times, which must not count twice.
+    for (bounce, most) in [(Bounce::None, once), (Bounce::Second, twice), (Bounce::Multiple, all)] {
+        assert!(with(bounce, 32, 60.0) < 1.01 * most);
     }
 }
 

@@ -37,11 +37,8 @@ pub fn render_reference(
 /// The error over 4×4 blocks, as a share of the indirect light; blocks brighter than 2 are left out.
 pub fn indirect_error(picture: &Picture, file: &Path) -> f32 {
     let read = |ending: &str| {
-        let image = image::open(file.with_extension(ending)).unwrap().into_rgb32f();
-        Picture {
-            size: image.dimensions().into(),
-            pixels: image.pixels().map(|p| p.0.into()).collect(),
-        }
+        let (size, pixels) = rooms::read_exr(&file.with_extension(ending));
+        Picture { size, pixels }
     };
     let (truth, sun) =
         (read("exr"), file.with_extension("sun.exr").exists().then(|| read("sun.exr")));

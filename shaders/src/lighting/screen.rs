@@ -4,7 +4,7 @@ use glam::{UVec2, UVec4, Vec3};
 
 shared! {
     constants {
-        BLUE_NOISE_SIDE: u32 = 32;
+        BLUE_NOISE_SIDE: u32 = 15;
         SHOW_VOXELS: u32 = 0;
         SHOW_BRICKS: u32 = 1;
         SHOW_ALBEDO: u32 = 2;
@@ -32,7 +32,9 @@ shared! {
         filter_stride: u32,
         /// A tap at distance `d` weighs `2^(-d² · falloff)`.
         filter_falloff: f32,
-        padding: UVec2,
+        /// A tap counts half if its light differs by this share plus the noise; 0 for no limit.
+        filter_tolerance: f32,
+        padding: u32,
     }
 
     /// Where a probe lies this frame.
@@ -50,7 +52,7 @@ shared! {
 
     /// A tile of points in the unit square, as two unorm16; neighbours lie far apart.
     struct BlueNoise {
-        points: [UVec4; (BLUE_NOISE_SIDE * BLUE_NOISE_SIDE / 4) as usize],
+        points: [UVec4; BLUE_NOISE_SIDE.pow(2).div_ceil(4) as usize],
     }
 
     /// How cones are traced.

@@ -4,6 +4,7 @@
 // `cones`, where the probes hold light only within the volume.
 
 import package::lighting::cone::{cones, trace_cone, volume_weight};
+import package::lighting::contact::contact_visibility;
 import package::lighting::march::lift;
 import package::lighting::probes::{evaluate, gather_probes, pixel_width};
 import package::lighting::sampling::random_pair;
@@ -82,6 +83,18 @@ fn indirect_light(receiver: Receiver) -> Indirect {
         }
     }
     return light;
+}
+
+// What scales the indirect light in creases too small for the voxels. Whatever hides it there is
+// taken to have the same `albedo` and to give light back, so a white surface loses none.
+fn contact_light(receiver: Receiver, albedo: vec3f) -> vec3f {
+    var visible = 1.0;
+    @if(probes) {
+        if !receiver.blended {
+            visible = contact_visibility(receiver.pixel, receiver.position, receiver.face_normal);
+        }
+    }
+    return visible / (1.0 - saturate(albedo) * (1.0 - visible));
 }
 
 fn from_probes(receiver: Receiver, reflected: vec3f, open: Indirect) -> Indirect {

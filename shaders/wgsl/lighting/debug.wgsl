@@ -21,10 +21,11 @@ fn palette(seed: u32) -> vec3f {
     return unpack4x8unorm(hash(seed)).rgb * 0.8 + 0.1;
 }
 
-// From the near plane through a pixel.
+// From the near plane through a pixel, without the jitter.
 fn eye_ray(pixel: vec2u) -> Ray {
-    let origin = world_from_pixel(vec2f(pixel) + 0.5, 1.0);
-    return Ray(origin, 0u, normalize(world_from_pixel(vec2f(pixel) + 0.5, 0.01) - origin), FAR);
+    let centre = vec2f(pixel) + 0.5 + view.jitter;
+    let origin = world_from_pixel(centre, 1.0);
+    return Ray(origin, 0u, normalize(world_from_pixel(centre, 0.01) - origin), FAR);
 }
 
 fn voxel_color(ray: Ray) -> vec4f {

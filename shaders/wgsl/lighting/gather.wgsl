@@ -5,11 +5,12 @@ import package::lighting::color::{pack_halves, unpack_halves};
 import package::lighting::cone::{cones, trace_cone, volume_weight};
 import package::lighting::march::{FAR, Ray, Start, lift, march};
 import package::lighting::probes::{
-    Lobe, Site, gather_probes, likeness, load_lobe, load_site, pack_probe, probe_grid, probe_pixel
+    Lobe, Site, evaluate, gather_probes, likeness, load_lobe, load_site, pack_probe, probe_grid,
+    probe_pixel
 };
 import package::lighting::sampling::{cosine_direction, r2, random_pair};
 import package::lighting::voxels::radiance_of;
-import package::math::unit;
+import package::math::{luminance, unit};
 import package::sky::sky_radiance;
 import package::types::{BLUE_NOISE_SIDE, BlueNoise, NONE, Placement};
 import package::view::{to_eye, view, world_from_pixel};
@@ -141,30 +142,43 @@ fn integrate(@builtin(global_invocation_id) id: vec3u) {
 }
 
 // A 5×5 bell over the probes on the same surface, its taps `filter_stride` apart. It also fills
-// probes that found no room for their rays.
+// probes that found no room for their rays. In place of its frames, a filtered probe keeps how
+// much neighbours differed, in percent, which tells the next pass what is only noise.
 @compute @workgroup_size(8, 8)
 fn blur(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= probe_grid.count) {
         return;
     }
     var centre = load_site(id.xy);
+    let own = luminance(evaluate(load_lobe(id.xy), centre.normal).rgb);
+    let selective = probe_grid.filter_tolerance > 0.0 && centre.frames > 0.0;
+    let strictness = select(0.0, 2.0 / (probe_grid.filter_tolerance + centre.frames * 0.015), selective);
     var sum = Lobe();
     var total = 0.0;
+    // Weighted sums of the steps from one tap to the next, and of the light.
+    var roughness = vec2f(0.0);
+    var last = own;
     // The sky has no normal, and keeps no light.
     for (var i = 0; i < select(0, 25, any(centre.normal != vec3f(0.0))); i++) {
-        let offset = vec2i(i % 5, i / 5) - 2;
+        // Row by row, back and forth, so that each tap is next to the one before.
+        let offset = vec2i(select(i % 5, 4 - i % 5, (i / 5) % 2 == 1), i / 5) - 2;
         let tap = vec2u(vec2i(id.xy) + offset * i32(probe_grid.filter_stride));
         if all(tap < probe_grid.count) {
-            let bell = exp2(-f32(dot(offset, offset)) * probe_grid.filter_falloff);
-            let site = load_site(tap);
-            let weight = bell * likeness(site, centre.position, centre.normal) * sqrt(site.frames);
-            sum += load_lobe(tap) * weight;
+            let lobe = load_lobe(tap);
+            let other = luminance(evaluate(lobe, centre.normal).rgb);
+            let step = (other - own) / (other + own + 1e-20) * strictness;
+            let alike = likeness(load_site(tap), centre.position, centre.normal);
+            let weight = alike * exp2(-f32(dot(offset, offset)) * probe_grid.filter_falloff - step * step);
+            sum += lobe * weight;
             total += weight;
+            roughness += vec2f(abs(other - last), other) * weight;
+            last = select(last, other, alike > 0.3);
         }
     }
-    centre.frames = f32(total > 0.0);
+    var lit = total > 0.0;
     @if(cones) {
-        centre.frames *= f32(volume_weight(centre.position) > 0.0);
+        lit = lit && volume_weight(centre.position) > 0.0;
     }
-    store_probe(id.xy, centre, sum * (centre.frames / max(total, 1e-30)));
+    centre.frames = select(0.0, clamp(100.0 * roughness.x / (roughness.y + 1e-20), 1.0, 255.0), lit);
+    store_probe(id.xy, centre, sum * (f32(lit) / max(total, 1e-30)));
 }

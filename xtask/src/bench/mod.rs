@@ -2,6 +2,7 @@
 
 mod cook;
 mod dragon;
+mod lighting;
 mod pipeline;
 mod report;
 mod usage;
@@ -25,6 +26,8 @@ enum Suite {
     Cook(cook::Options),
     /// The command in a build: small files, large batches and unusual assets
     Pipeline,
+    /// Shadows and global illumination: accuracy, memory and GPU time
+    Lighting(lighting::Options),
     /// Runs clusterlod on one file in a process of its own, so that its memory can be measured
     #[command(hide = true)]
     Clod { file: std::path::PathBuf },
@@ -45,6 +48,7 @@ impl Bench {
         match self.suite {
             Suite::Cook(options) => cook::run(&options),
             Suite::Pipeline => pipeline::run(),
+            Suite::Lighting(options) => lighting::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),
         }
     }

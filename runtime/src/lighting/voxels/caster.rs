@@ -11,7 +11,7 @@ use nanomesh_format::{
 use rustc_hash::FxHashMap;
 
 use super::layout::{Content, Lattice, Span};
-use crate::scene::{Instance, InstanceId, Material, PackId, Scene};
+use crate::scene::{Instance, InstanceId, Material, Scene};
 
 /// A smaller instance, in cells, would block far more light as a voxel than it really does.
 const SMALLEST: f32 = 0.5;
@@ -70,7 +70,6 @@ impl Look {
 
 /// An instance as it was when it last changed.
 pub struct Caster {
-    pub pack_id: PackId,
     pub pack: Arc<Pack>,
     pub mesh: MeshId,
     pub world_from_mesh: Affine3A,
@@ -83,10 +82,8 @@ pub struct Caster {
 impl Caster {
     /// None for an instance that is gone, hidden or nowhere.
     pub fn of(scene: &Scene, id: InstanceId) -> Option<Self> {
-        let drawn =
-            |it: &&Instance| it.visible && !it.bounds.is_empty() && it.bounds.size().is_finite();
-        let instance = scene.instance(id).filter(drawn)?;
-        let (bounds, pack) = (instance.bounds, scene.pack(instance.pack)?);
+        let instance = scene.instance(id)?;
+        let (bounds, pack) = (instance.drawn_bounds()?, scene.pack(instance.pack)?);
         let look = |(slot, &own): (u32, &MaterialId)| {
             let key = instance
                 .material_override(slot)
@@ -101,14 +98,19 @@ impl Caster {
             .zip(pack.table().meshes[instance.mesh.index()].materials.iter())
             .map(look)
             .collect();
-        let Instance { pack: pack_id, mesh, world_from_mesh, .. } = *instance;
-        Some(Self { pack_id, pack: pack.clone(), mesh, world_from_mesh, bounds, pose, looks })
+        let Instance { mesh, world_from_mesh, .. } = *instance;
+        Some(Self { pack: pack.clone(), mesh, world_from_mesh, bounds, pose, looks })
     }
 
     /// Whether `newer`, which is the same instance, gives the same voxels.
     pub fn is_like(&self, newer: &Self) -> bool {
         (self.world_from_mesh, &self.pose, &self.looks)
             == (newer.world_from_mesh, &newer.pose, &newer.looks)
+    }
+
+    /// Tells its pack from all others that are alive.
+    pub fn pack_key(&self) -> usize {
+        Arc::as_ptr(&self.pack).addr()
     }
 
     fn record(&self) -> &ArchivedMesh {
@@ -145,7 +147,9 @@ impl Caster {
                 own * Vec3::from([0, 1, 2].map(|i| self.world_from_mesh.matrix3.col(i).length()))
             }
         };
-        (info.area * of_box(stretched) / of_box(own)).min(of_box(size) * 3.0)
+        let sides =
+            1.0 + f32::from(self.looks.iter().flatten().all(|look| look.double_sided)) * 0.5;
+        (sides * info.area * of_box(stretched) / of_box(own)).min(of_box(size) * 2.5)
     }
 
     /// The cells of a level that it may affect; none if it is too small to count there.

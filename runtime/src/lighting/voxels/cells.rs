@@ -31,6 +31,8 @@ struct Side {
     emission: Vec3,
     /// The largest cosine of an emitter.
     emitter_cosine: f32,
+    /// The radiance of the brightest emitter, which layers of them cannot exceed.
+    brightest: Vec3,
 }
 
 /// A brick as the GPU holds it, but with its faces counted from 0.
@@ -91,7 +93,7 @@ impl Cells {
             let axis = axis.as_vec3();
             let flip = double_sided && surface.normal.dot(axis) < 0.0;
             let normal = if flip { -surface.normal } else { surface.normal } + axis * spread;
-            side.add(normal, normal.dot(axis), area, surface.albedo, emission);
+            side.add(&Surface { normal, area, ..*surface }, normal.dot(axis), emission);
         }
     }
 
@@ -120,7 +122,8 @@ impl Cells {
 }
 
 impl Side {
-    fn add(&mut self, normal: Vec3, cosine: f32, area: f32, albedo: Vec3, emission: Vec3) {
+    fn add(&mut self, surface: &Surface, cosine: f32, emission: Vec3) {
+        let Surface { albedo, normal, area, .. } = *surface;
         if cosine > BACK {
             let weight = area * (cosine.max(0.0) + 0.01);
             self.weight += weight;
@@ -130,6 +133,7 @@ impl Side {
         if cosine > 0.0 && emission != Vec3::ZERO {
             self.emission += emission * cosine;
             self.emitter_cosine = self.emitter_cosine.max(cosine);
+            self.brightest = self.brightest.max(surface.emission);
         }
     }
 
@@ -138,13 +142,12 @@ impl Side {
         let albedo = (self.albedo / self.weight).min(Vec3::splat(MAX_ALBEDO));
         let [r, g, b] = albedo.to_array().map(|c| (c.sqrt() * 255.0).round() as u8);
         let normal = (self.normal / self.weight).normalize_or(SIDES[side].as_vec3()).extend(0.0);
+        let emission = (self.emission / self.emitter_cosine.max(0.05)).min(self.brightest);
         Face {
             place: at.x | at.y << 9 | at.z << 18 | (side as u32) << 27,
             albedo: u32::from_le_bytes([r, g, b, level as u8]),
             normal: u32::from_le_bytes(normal.to_array().map(|c| (c * 127.0).round() as i8 as u8)),
-            emission: u32::from_le_bytes(
-                Rgbe::new(self.emission / self.emitter_cosine.max(0.05)).0,
-            ),
+            emission: u32::from_le_bytes(Rgbe::new(emission).0),
         }
     }
 }

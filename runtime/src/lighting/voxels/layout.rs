@@ -105,16 +105,15 @@ impl Lattice {
         let whole = (FACES_PER_AREA * content.area / FITTED_FACES).sqrt();
         let whole = whole.max(size.max_element() / WINDOW_CELLS).max(1e-12);
         let wanted = content.finest_needed();
-        if whole < wanted * 1.5 {
-            return Self { anchor: Vec3::ZERO, finest: whole, levels: 1 };
-        }
+
         let finest = wanted.max(whole / (1 << (MAX_VOXEL_LEVELS - 1)) as f32);
         let mut lattice =
             Self { anchor: Vec3::ZERO, finest, levels: levels_between(finest, whole) };
         while lattice.levels > 1 && lattice.likely_faces(content) > capacity as f32 * 0.9 {
             (lattice.finest, lattice.levels) = (lattice.finest * 2.0, lattice.levels - 1);
         }
-        lattice
+        let single = lattice.levels == 1 || whole < wanted * 1.5;
+        if single { Self { finest: whole, levels: 1, ..lattice } } else { lattice }
     }
 
     /// The lattice of a volume, with further levels until `also` is covered.

@@ -9,7 +9,6 @@ use nanomesh_format::{Aabb, MeshId, PackError, PageId};
 use rustc_hash::FxHashMap;
 
 use super::caster::Caster;
-use crate::scene::PackId;
 
 /// Small meshes share pages, so this many stay decoded while bricks are being built.
 const CACHED_PAGES: usize = 128;
@@ -51,8 +50,8 @@ struct Entry {
 /// Reads on first use. What cannot be read is empty, and its error is kept for the host.
 #[derive(Default)]
 pub struct Library {
-    meshes: FxHashMap<(PackId, MeshId), Entry>,
-    pages: FxHashMap<(PackId, PageId), Rc<DecodedPage>>,
+    meshes: FxHashMap<(usize, MeshId), Entry>,
+    pages: FxHashMap<(usize, PageId), Rc<DecodedPage>>,
     pub errors: Vec<PackError>,
 }
 
@@ -65,7 +64,9 @@ impl Library {
         let entry = self.entry(caster);
         entry.users -= 1;
         if entry.users == 0 {
-            self.meshes.remove(&(caster.pack_id, caster.mesh));
+            self.meshes.remove(&(caster.pack_key(), caster.mesh));
+            // Its pack may go, and another take its address.
+            self.forget_pages();
         }
     }
 
@@ -74,7 +75,7 @@ impl Library {
     }
 
     fn entry(&mut self, caster: &Caster) -> &mut Entry {
-        self.meshes.entry((caster.pack_id, caster.mesh)).or_default()
+        self.meshes.entry((caster.pack_key(), caster.mesh)).or_default()
     }
 
     fn or_empty<T: Default>(&mut self, result: Result<T, PackError>) -> T {
@@ -135,14 +136,14 @@ impl Library {
     }
 
     fn page(&mut self, caster: &Caster, id: PageId) -> Result<Rc<DecodedPage>, PackError> {
-        if let Some(page) = self.pages.get(&(caster.pack_id, id)) {
+        if let Some(page) = self.pages.get(&(caster.pack_key(), id)) {
             return Ok(page.clone());
         }
         if self.pages.len() >= CACHED_PAGES {
             self.forget_pages();
         }
         let page = Rc::new(caster.pack.read_page(id)?);
-        self.pages.insert((caster.pack_id, id), page.clone());
+        self.pages.insert((caster.pack_key(), id), page.clone());
         Ok(page)
     }
 }

@@ -104,7 +104,7 @@ impl Voxels {
         Self {
             worker: Worker::spawn(),
             changed: scene.instances().map(|(id, _)| id).collect(),
-            material_version: scene.sky_version(),
+            material_version: scene.material_version(),
             sent: None,
             buffers: None,
             grid: VoxelGrid::default(),
@@ -115,7 +115,7 @@ impl Voxels {
 
     pub fn note_changes(&mut self, scene: &Scene) {
         self.changed.extend(scene.changes().iter().map(|change| change.instance));
-        if std::mem::replace(&mut self.material_version, scene.sky_version())
+        if std::mem::replace(&mut self.material_version, scene.material_version())
             != self.material_version
         {
             self.changed.extend(scene.instances().map(|(id, _)| id));

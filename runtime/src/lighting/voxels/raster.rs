@@ -4,7 +4,7 @@
 //! surface. A piece does not depend on which other cells were asked for, so a brick comes out
 //! the same whether it is built alone or with its neighbours.
 
-use glam::{IVec3, Vec3};
+use glam::{DVec3, IVec3, Vec3};
 
 use super::layout::{Span, cell_of};
 
@@ -95,11 +95,11 @@ pub fn cut_triangle(corners: [Vec3; 3], span: &Span, mut piece: impl FnMut(IVec3
 /// The area that a whole plane has within a unit cell, `offset` from its centre.
 pub fn cross_section(normal: Vec3, offset: f32) -> f32 {
     // The density of a sum of three uniform variables, which is a quadratic box spline.
-    let [a, b, c] = normal.abs().max(Vec3::splat(0.02)).to_array();
-    let depth = (a + b + c) * 0.5 - offset.abs();
-    let ramp = |start: f32| (depth - start).max(0.0).powi(2);
+    let [a, b, c] = normal.abs().as_dvec3().max(DVec3::splat(1e-5)).to_array();
+    let depth = (a + b + c) * 0.5 - f64::from(offset.abs());
+    let ramp = |start: f64| (depth - start).max(0.0).powi(2);
     let sum = ramp(0.0) - ramp(a) - ramp(b) - ramp(c) + ramp(a + b) + ramp(a + c) + ramp(b + c);
-    sum / (2.0 * a * b * c)
+    (sum / (2.0 * a * b * c)) as f32
 }
 
 #[cfg(test)]
@@ -119,9 +119,7 @@ mod tests {
                 let offset = centre - (cell.as_vec3() + 0.5);
                 assert!(offset.abs().max_element() < 0.501);
                 let normal = cross.normalize();
-                if normal.abs().min_element() > 0.02 {
-                    assert!(area < cross_section(normal, normal.dot(offset)) + 0.01);
-                }
+                assert!(area < cross_section(normal, normal.dot(offset)) + 0.01);
                 total += area;
             });
             assert!((total / (cross.length() * 0.5) - 1.0).abs() < 1e-3);

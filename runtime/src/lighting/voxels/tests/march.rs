@@ -51,7 +51,7 @@ fn gpu_march(mirror: &Mirror, rays: &[[Vec4; 2]]) -> Vec<[i32; 4]> {
 
 #[test]
 fn the_gpu_hits_the_voxels_and_faces_that_a_plain_march_hits() {
-    let (cube, mut rng) = (Model::new(1, &solids::cube(1.0)), Rng::new(3));
+    let (cube, mut rng) = (Model::new(&solids::cube(1.0)), Rng::new(3));
     let scatter = |instance| {
         let (scale, at) = (rng.vec3(0.6..30.0), rng.vec3(-70.0..70.0));
         cube.at(instance, Affine3A::from_scale_rotation_translation(scale, rng.rotation(), at))

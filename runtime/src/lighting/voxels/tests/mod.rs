@@ -20,26 +20,25 @@ use super::scene::{Changes, Patch, VoxelScene};
 use super::{Capacity, Counts, Request, Shape};
 use crate::scene::{InstanceId, Material};
 
-/// A cooked mesh, and a number that no other has.
-struct Model(u64, Arc<Pack>);
+/// A cooked mesh.
+struct Model(Arc<Pack>);
 
 impl Model {
-    fn new(number: u64, mesh: &Mesh) -> Self {
+    fn new(mesh: &Mesh) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("model.glb");
         Gltf::of(mesh).write(&path);
         let cooked = nanomesh_cooker::cook(&path, &Default::default()).unwrap();
-        Self(number, Arc::new(cooked.open().unwrap()))
+        Self(Arc::new(cooked.open().unwrap()))
     }
 
     fn at(&self, instance: u64, world_from_mesh: Affine3A) -> (InstanceId, Option<Caster>) {
-        let material = &self.1.table().materials[0];
+        let material = &self.0.table().materials[0];
         let caster = Caster {
-            pack_id: KeyData::from_ffi(self.0).into(),
-            pack: self.1.clone(),
+            pack: self.0.clone(),
             mesh: MeshId(0),
             world_from_mesh,
-            bounds: self.1.table().geometries[0].info.bounds.transformed(&world_from_mesh),
+            bounds: self.0.table().geometries[0].info.bounds.transformed(&world_from_mesh),
             pose: None,
             looks: vec![Look::new(
                 material,

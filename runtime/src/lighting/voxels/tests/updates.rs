@@ -8,7 +8,7 @@ use super::*;
 
 #[test]
 fn an_updated_scene_equals_one_built_afresh() {
-    let models = [Model::new(1, &solids::cube(1.0)), Model::new(2, &solids::sphere(0.5, 192, 96))];
+    let models = [Model::new(&solids::cube(1.0)), Model::new(&solids::sphere(0.5, 192, 96))];
     let mut request = Request { budget: 20, ..request(Vec3::new(250.0, 60.0, 250.0)) };
     let (mut rng, mut placed) = (Rng::new(5), BTreeMap::new());
     let mut mirror = Mirror::new(&request, Vec::new());
@@ -37,12 +37,12 @@ fn an_updated_scene_equals_one_built_afresh() {
 
 /// A floor of 256 × 256 cells, which is 1,024 bricks.
 fn floor() -> Changes {
-    vec![Model::new(1, &solids::plane(Vec2::splat(255.0), 1, 1)).at(0, Affine3A::IDENTITY)]
+    vec![Model::new(&solids::plane(Vec2::splat(255.0), 1, 1)).at(0, Affine3A::IDENTITY)]
 }
 
 #[test]
 fn a_move_rebuilds_only_the_bricks_around_it() {
-    let (request, cube) = (request(Vec3::splat(124.0)), Model::new(2, &solids::cube(3.0)));
+    let (request, cube) = (request(Vec3::splat(124.0)), Model::new(&solids::cube(3.0)));
     let mut mirror = Mirror::new(&request, floor());
     assert_eq!((mirror.counts.bricks, mirror.counts.faces), (1024, 256 * 256 + 4 * 256));
     mirror
@@ -81,8 +81,8 @@ fn a_full_atlas_drops_the_farthest_bricks_and_counts_them() {
 
 #[test]
 fn no_path_leads_out_of_a_closed_mesh_whether_stamped_or_cut() {
-    let (sphere, mut rng) = (Model::new(1, &solids::sphere(1.0, 384, 192)), Rng::new(2));
-    let finest = sphere.1.table().meshes[0].voxels[0].voxel_size;
+    let (sphere, mut rng) = (Model::new(&solids::sphere(1.0, 384, 192)), Rng::new(2));
+    let finest = sphere.0.table().meshes[0].voxels[0].voxel_size;
     for radius in [0.19 / finest, 0.39 / finest, 1.5 / finest] {
         let place = Affine3A::from_scale_rotation_translation(
             Vec3::splat(radius),
