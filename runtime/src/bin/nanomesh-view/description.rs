@@ -112,6 +112,8 @@ impl Description {
             fov: args.fov.or(fov),
             height,
         };
+        let CameraEntry { eye, target, .. } = scene.camera;
+        ensure!(eye.is_none() || eye != target, "the eye and the target are the same point");
         for instance in &mut scene.instances {
             instance.animation =
                 args.animation.clone().map(ClipName::Name).or(instance.animation.take());

@@ -1,0 +1,17 @@
+//! Draws generated scenes on a device with the default limits and no optional feature, and holds
+//! the pictures against references computed on the CPU.
+
+mod animation;
+mod api;
+mod blending;
+mod corpus;
+mod culling;
+mod cut;
+mod damage;
+mod golden;
+mod materials;
+mod reference;
+mod rig;
+mod streaming;
+mod textures;
+mod viewer;
