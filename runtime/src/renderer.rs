@@ -76,6 +76,7 @@ impl Renderer {
         if needed > actual {
             return Err(Error::LimitTooLow { name: "max_texture_dimension_2d", needed, actual });
         }
+        self.update_once(encoder);
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
         let context =
             Context { scene: &self.scene, settings: &self.applied, hooks: &self.hook_resources };
@@ -92,6 +93,7 @@ impl Renderer {
         view: &mut View,
         camera: &Camera,
     ) {
+        self.update_once(encoder);
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
         let context =
             Context { scene: &self.scene, settings: &self.applied, hooks: &self.hook_resources };
@@ -150,6 +152,13 @@ impl Renderer {
         view.still_since().is_some_and(|tick| self.scene.is_quiet_since(tick))
             && Settings { profile: self.profile(), ..self.settings.clone() } == self.applied
             && (!view.mode.is_lit() || lit())
+    }
+
+    /// Nothing is on the GPU before the first update.
+    fn update_once(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        if self.scene.streaming.tick == 0 {
+            self.update(encoder);
+        }
     }
 
     /// Counters and timings.

@@ -14,6 +14,8 @@ const INSTANCES: Shader = Shader::new("cull::traverse", "visit_instances");
 const NODES: Shader = Shader::new("cull::traverse", "visit_nodes");
 const CLUSTERS: Shader = Shader::new("cull::clusters", "visit_candidates");
 const FALL_BACK: Shader = Shader::new("cull::clusters", "fall_back");
+const SIEVE: Shader = Shader::new("raster::sieve", "main").unzeroed();
+const FINISH_SIEVE: Shader = Shader::new("raster::sieve", "finish");
 const SLICE: Shader = Shader::new("cull::bin", "slice_blended");
 const LAY_OUT: Shader = Shader::new("cull::bin", "lay_out").unzeroed();
 const SCATTER: Shader = Shader::new("cull::bin", "scatter");
@@ -82,6 +84,8 @@ pub(super) struct Culling<'a> {
     pub lists: &'a Lists,
     pub bindings: &'a Bindings,
     pub label: &'static str,
+    /// Whether to cull single triangles for the hardware too.
+    pub sieves: bool,
     /// Each phase fills in its own number and bins.
     pub uniform: Cull,
 }
@@ -110,12 +114,13 @@ impl<'a> Culling<'a> {
             candidate_capacity: lists.capacity.candidates,
             visible_capacity: lists.capacity.visible,
             fallback_capacity: lists.capacity.fallbacks,
+            sieve_capacity: lists.capacity.triangles,
             blend_classes: lists.blend_classes,
             material_feedback: scene.streaming.material_feedback,
             curve_start: 1.0,
             ..Default::default()
         };
-        Self { scene, lists, bindings, label: "cull", uniform }
+        Self { scene, lists, bindings, label: "cull", sieves: false, uniform }
     }
 
     /// Fills the bins of a phase. The early one starts the run.
@@ -140,6 +145,14 @@ impl<'a> Culling<'a> {
         pass.dispatch(SCATTER, sets, listed);
         if phase == PHASE_BLENDED {
             pass.dispatch(SORT, sets, listed);
+        } else if self.sieves && self.lists.raster_bins > 1 {
+            let clusters = self.lists.capacity.visible.clamp(1, 2 * self.lists.most_groups);
+            pass.dispatch(
+                SIEVE.with("deformed", self.scene.uploaded.has_deformed),
+                sets,
+                [clusters, 1, 1],
+            );
+            pass.dispatch(FINISH_SIEVE, sets, [self.lists.raster_bins.div_ceil(64), 1, 1]);
         }
     }
 

@@ -67,7 +67,7 @@ impl DepthView {
             .and(&pyramid.bindings())
             .and(&frame.scene.uploaded.bindings);
         let mut culling = Culling::new(frame.scene, lists, &bindings, &viewpoint, pass.pixel_error);
-        culling.label = "shadow cull";
+        (culling.label, culling.sieves) = ("shadow cull", frame.settings.culling);
         culling.uniform.flags = CULL_FRUSTUM | CULL_BLENDED | CULL_SPECULATIVE;
         culling.run(recorder, PHASE_EARLY);
         draw(recorder, &culling, pass);

@@ -1,6 +1,6 @@
 //! The queues and lists of one culling run, sized to the scene.
 
-use nanomesh_shaders::{BINS_PER_CLASS, Bin, COUNTERS, Cull, PHASE_BLENDED, Visible};
+use nanomesh_shaders::{BINS_PER_CLASS, Bin, COUNTERS, Cull, MAX_BINS, PHASE_BLENDED, Visible};
 
 use crate::Scene;
 use crate::gpu::{Bindings, Gpu};
@@ -17,6 +17,7 @@ pub(super) struct Capacity {
     pub candidates: u32,
     pub visible: u32,
     pub fallbacks: u32,
+    pub triangles: u32,
     instances: u32,
     bins: u32,
 }
@@ -39,6 +40,7 @@ pub(super) struct Buffers {
     pub visible: wgpu::Buffer,
     pub draw_list: wgpu::Buffer,
     sorted_list: wgpu::Buffer,
+    triangle_list: wgpu::Buffer,
     pub bins: wgpu::Buffer,
 }
 
@@ -61,6 +63,7 @@ impl Capacity {
             candidates: 2 * visible as u32,
             visible: visible as u32,
             fallbacks: fallbacks as u32,
+            triangles: (128 * visible).min((16 * visible).clamp(1 << 18, 1 << 23)) as u32,
             instances: instances as u32,
             bins: bins.next_power_of_two(),
         }
@@ -76,6 +79,8 @@ impl Buffers {
             visible: gpu.storage_buffer("visible", listed * size_of::<Visible>() as u64),
             draw_list: gpu.storage_buffer("draw list", 4 * listed),
             sorted_list: gpu.storage_buffer("sorted list", 4 * listed),
+            triangle_list: gpu
+                .storage_buffer("triangle list", 4 * u64::from(MAX_BINS + capacity.triangles)),
             bins: gpu.storage_buffer("bins", bin_offset(capacity.bins)),
         }
     }
@@ -125,14 +130,16 @@ impl Lists {
     }
 
     pub fn bindings(&self) -> Bindings {
-        let Buffers { work, visible, draw_list, sorted_list, bins } = &self.buffers;
+        let Buffers { work, visible, draw_list, sorted_list, triangle_list, bins } = &self.buffers;
         Bindings::new()
             .with("cull", &self.uniform)
             .with("work", work)
             .with("visible", visible)
             .with("draw_list", draw_list)
             .with("sorted_list", sorted_list)
+            .with("triangle_list", triangle_list)
             .with("bins", bins)
+            .with("sieved_bins", bins)
     }
 }
 

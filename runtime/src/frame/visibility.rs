@@ -69,6 +69,7 @@ fn configure(
         (software, CULL_TO_SOFTWARE),
         (!mode.blends(), CULL_BLENDED_AS_OPAQUE),
     ];
+    culling.sieves = settings.culling && !software && !mode.redraws_bins();
     let uniform = &mut culling.uniform;
     uniform.flags = flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum();
     uniform.occluder_clip_from_world = state.pyramid.clip_from_world;

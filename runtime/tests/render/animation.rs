@@ -130,7 +130,7 @@ fn culling_changes_no_pixel_and_the_cut_stays_closed_in_any_pose() {
 #[test]
 fn main_bone_bounds_cull_three_tenths_of_a_dense_figure_from_the_front() {
     let mut rig = Rig::new(256, 256);
-    let model = rig.spawn(&cook(&character::character(100_000, 2)));
+    let model = rig.spawn(&cook(&character::character(300_000, 2)));
     rig.look(Vec3::new(0.0, 1.0, 2.8), Vec3::Y * 0.9);
     rig.renderer.scene.animate(model, &Player::looping(0).at(0.3)).unwrap();
     rig.renderer.settings.pixel_error = 0.0;

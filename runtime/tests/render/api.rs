@@ -283,12 +283,12 @@ fn the_mobile_profile_takes_three_render_passes_and_every_view_shows_something()
 fn a_device_that_lacks_a_limit_is_refused_by_its_name() {
     let _turn = Rig::new(1, 1);
     let required_limits =
-        wgpu::Limits { max_storage_textures_per_shader_stage: 2, ..Default::default() };
+        wgpu::Limits { max_sampled_textures_per_shader_stage: 8, ..Default::default() };
     let weak = Headless::open(|_| wgpu::DeviceDescriptor { required_limits, ..Default::default() })
         .unwrap();
     let error = Renderer::new(&weak.adapter, &weak.device, &weak.queue).err().unwrap();
     assert_eq!(
         error.to_string(),
-        "the device's limit max_storage_textures_per_shader_stage is 2, but 4 is needed"
+        "the device's limit max_sampled_textures_per_shader_stage is 8, but 16 is needed"
     );
 }

@@ -1,6 +1,6 @@
 //! What culling takes, and the lists that it hands to the rasterizers.
 
-use glam::{Mat4, UVec2, UVec4, Vec3, Vec4};
+use glam::{Mat4, UVec2, UVec3, UVec4, Vec3, Vec4};
 use nanomesh_format::MAX_BVH_DEPTH;
 
 shared! {
@@ -50,6 +50,7 @@ shared! {
         /// Log2 of the triangles that a draw spends on a cluster, and on one in a small bin.
         TRIANGLE_BITS: u32 = 7;
         SMALL_TRIANGLE_BITS: u32 = 5;
+        SIEVED: u32 = 0;
         /// The widest cluster, in pixels, that is rasterized in compute. Edge functions with eight
         /// bits of subpixel precision fit in 32 bits up to 181.
         SOFTWARE_EXTENT: f32 = 176.0;
@@ -93,6 +94,9 @@ shared! {
         scout_turn: u32,
         curve_start: f32,
         curve_segments: u32,
+        padding: UVec3,
+        /// Ids that the triangle list holds.
+        sieve_capacity: u32,
         /// The LOD factor rises by `z` over a segment that starts at `x` and is `1 / y` long.
         curve: [Vec4; MAX_CURVE_SEGMENTS as usize],
     }
@@ -119,8 +123,12 @@ shared! {
         arguments: UVec4,
         first: u32,
         count: u32,
+        /// Or `SIEVED`, and then `first` is a word of the triangle list.
         triangle_bits: u32,
         padding: u32,
+        /// The first word of its part of the triangle list, and the length of that part.
+        sieve_part: UVec2,
+        padding_2: UVec2,
     }
 
     /// The depth pyramid. A texel of level `n` holds the farthest depth of `2 << n` pixels squared.

@@ -7,7 +7,7 @@ import package::cull::work::{count, cull, has_failed, report, visible, work};
 import package::scene::materials;
 import package::types::{
     Bin, Visible, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST, COUNT_LISTED, COUNT_NEAREST,
-    COUNT_OVERFLOWS, COUNT_SOFTWARE, COUNT_VISIBLE, NONE, PHASE_BLENDED, SMALL_TRIANGLE_BITS, TRIANGLE_BITS,
+    COUNT_OVERFLOWS, COUNT_SOFTWARE, COUNT_VISIBLE, MAX_BINS, NONE, PHASE_BLENDED, SMALL_TRIANGLE_BITS, TRIANGLE_BITS,
 };
 
 var<storage, read_write> bins: array<Bin>;
@@ -63,12 +63,16 @@ fn lay_out(@builtin(local_invocation_index) lane: u32) {
     sums[lane] = sum + select(0u, count(COUNT_LISTED), lane == 0u);
     var first = sums[lane] - sum;
     workgroupBarrier();
-    for (var before = 0u; before < lane; before++) {
-        first += sums[before];
+    var total = 0u;
+    for (var other = 0u; other < 64u; other++) {
+        first += select(0u, sums[other], other < lane);
+        total += sums[other];
     }
+    let room = min(cull.sieve_capacity / max(total, 1u), 1u << TRIANGLE_BITS);
     for (var bin = start; bin < end; bin++) {
         let clusters = count(COUNT_BINS + cull.first_bin + bin);
         bins[cull.first_bin + bin] = describe(bin, first, clusters);
+        bins[cull.first_bin + bin].sieve_part = vec2u(MAX_BINS + first * room, clusters * room);
         first += clusters;
     }
     if lane == 63u {
@@ -84,9 +88,9 @@ fn describe(bin: u32, first: u32, clusters: u32) -> Bin {
         bits = TRIANGLE_BITS + 1u;
     } else if bin == 0u {
         atomicAdd(&work.counters[COUNT_SOFTWARE], clusters);
-        return Bin(vec4u(min(clusters, 65535u), 1u, 1u, 0u), first, clusters, TRIANGLE_BITS, 0u);
+        return Bin(vec4u(min(clusters, 65535u), 1u, 1u, 0u), first, clusters, TRIANGLE_BITS, 0u, vec2u(), vec2u());
     }
-    return Bin(vec4u(3u * (clusters << bits), 1u, 0u, 0u), first, clusters, bits, 0u);
+    return Bin(vec4u(3u * (clusters << bits), 1u, 0u, 0u), first, clusters, bits, 0u, vec2u(), vec2u());
 }
 
 @compute @workgroup_size(64)

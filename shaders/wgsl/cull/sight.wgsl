@@ -120,6 +120,7 @@ fn faces_away(bounds: Bounds, world_from_bounds: mat3x4f, center: vec3f) -> bool
     }
     let parallel = cull.orthographic != 0u;
     let offset = adjugate * select(center - cull.eye, cull.forward, parallel) / volume;
-    let radius = select(0.5 * distance(bounds.min, bounds.max), 0.0, parallel);
-    return dot(offset, normalize(cone.xyz)) > cone.w * length(offset) + radius;
+    let extent = select(0.5 * (bounds.max - bounds.min), vec3f(0.0), parallel);
+    let axis = normalize(cone.xyz);
+    return dot(offset, axis) - dot(extent, abs(axis)) > cone.w * (length(offset) + length(extent));
 }

@@ -13,7 +13,7 @@ var<workgroup> histogram: array<atomic<u32>, 256>;
 const SAMPLES = 96u;
 const DARKEST_STOP = -16.0;
 const BINS_PER_STOP = 8.0;
-const TONE = 0.3;
+const TONE = 0.38;
 
 @compute @workgroup_size(16, 16)
 fn main(@builtin(local_invocation_id) lane: vec3u) {
@@ -24,7 +24,7 @@ fn main(@builtin(local_invocation_id) lane: vec3u) {
             let bin = (log2(max(luminance(color.rgb), 1e-30)) - DARKEST_STOP) * BINS_PER_STOP;
             // Black says nothing of the light, and the sky counts less than what stands before it.
             if bin >= 0.0 {
-                atomicAdd(&histogram[min(u32(bin), 255u)], 1u + u32(3.0 * saturate(color.a)));
+                atomicAdd(&histogram[min(u32(bin), 255u)], 1u + u32(23.0 * saturate(color.a)));
             }
         }
     }

@@ -1,13 +1,14 @@
-// Draws one bin with no vertex or index buffer. Every cluster gets the same number of vertices,
-// and those past its last triangle collapse to a point.
+// Draws one bin with no vertex or index buffer. Unless the bin has been sieved, every cluster gets
+// the same number of vertices, and those past its last triangle collapse to a point.
 
 import package::cluster::{vertex_color, vertex_uv};
-import package::lists::{bin_index, bins, draw_list, pack_id, visible, visible_cluster};
+import package::lists::{bin_index, bins, draw_list, id_index, id_triangle, pack_id, visible, visible_cluster};
 import package::math::full_screen_corner;
 import package::raster::snap::{front_indices, snapped_clip_position};
 import package::scene::materials;
-import package::types::{MAP_BASE_COLOR, NONE};
+import package::types::{MAP_BASE_COLOR, NONE, SIEVED};
 
+var<storage> triangle_list: array<u32>;
 @group(1) var mask_texture: texture_2d<f32>;
 @group(1) var mask_sampler: sampler;
 
@@ -18,11 +19,20 @@ struct Corner {
     @if(masked) @location(1) mask: vec4f,
 }
 
+// Its id. That of a dropped cluster has the index `NONE`.
+fn nth_triangle(nth: u32) -> u32 {
+    let bin = &bins[bin_index];
+    if bin.triangle_bits == SIEVED {
+        return triangle_list[bin.first + nth];
+    }
+    return pack_id(draw_list[bin.first + (nth >> bin.triangle_bits)], nth & ((1u << bin.triangle_bits) - 1u));
+}
+
 @vertex
 fn corner(@builtin(vertex_index) number: u32) -> Corner {
-    let bin = bins[bin_index];
-    let index = draw_list[bin.first + ((number / 3u) >> bin.triangle_bits)];
-    let triangle = (number / 3u) & ((1u << bin.triangle_bits) - 1u);
+    let id = nth_triangle(number / 3u);
+    let index = id_index(id);
+    let triangle = id_triangle(id);
     var out: Corner;
     out.position = vec4f(2.0, 2.0, 2.0, 1.0);
     if index == NONE {
@@ -34,7 +44,7 @@ fn corner(@builtin(vertex_index) number: u32) -> Corner {
     }
     let vertex = front_indices(cluster, triangle)[number % 3u];
     out.position = snapped_clip_position(cluster, vertex);
-    out.id = pack_id(index, triangle);
+    out.id = id;
     @if(masked) {
         let material = &materials[visible[index].material];
         let transform = material.transforms[MAP_BASE_COLOR];

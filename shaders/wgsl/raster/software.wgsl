@@ -4,9 +4,9 @@
 // finds the nearest depth, and a second (`ids`) stores the id of whichever triangle matches it.
 // A thread fills a small triangle by itself and leaves a large one to the whole workgroup.
 
-import package::cluster::Cluster;
 import package::lists::{bin_index, bins, draw_list, pack_id, visible, visible_cluster};
-import package::raster::snap::{clip_position, front_indices, snap};
+import package::raster::points::{THREADS, WIDEST, corner_depths, outline, project_vertices};
+import package::raster::snap::front_indices;
 import package::scene::materials;
 import package::types::{MATERIAL_DOUBLE_SIDED, NONE};
 import package::view::view;
@@ -14,15 +14,10 @@ import package::view::view;
 @if(wide_atomics) var<storage, read_write> software_pixels: array<atomic<u64>>;
 @if(!wide_atomics) var<storage, read_write> software_pixels: array<atomic<u32>>;
 
-// In subpixels.
-var<workgroup> points: array<vec2i, 256>;
-var<workgroup> depths: array<f32, 256>;
 // A bit per triangle that was left to the workgroup.
 var<workgroup> large: array<atomic<u32>, 4>;
 
-const THREADS = 64u;
 const MOST_PIXELS_PER_THREAD = 48;
-const WIDEST = 181 * 256;
 
 struct Triangle {
     // Pixels; none where `last` is less than `first`.
@@ -40,18 +35,14 @@ struct Triangle {
 fn set_up(indices: vec3u, double_sided: bool) -> Triangle {
     var triangle: Triangle;
     triangle.last = vec2i(-1);
-    var x = vec3i(points[indices.x].x, points[indices.y].x, points[indices.z].x);
-    var y = vec3i(points[indices.x].y, points[indices.y].y, points[indices.z].y);
-    let low = vec2i(min(x.x, min(x.y, x.z)), min(y.x, min(y.y, y.z)));
-    let high = vec2i(max(x.x, max(x.y, x.z)), max(y.x, max(y.y, y.z)));
-    let first = max((low + 127) >> vec2u(8u), vec2i(0));
-    let last = min((high - 128) >> vec2u(8u), vec2i(view.size) - 1);
-    // Y points down, so a front face has a positive area this way round.
-    let area = (x.z - x.x) * (y.y - y.x) - (x.y - x.x) * (y.z - y.x);
-    if any(last < first) || area == 0 || (area < 0 && !double_sided) || any(high - low > vec2i(WIDEST)) {
+    let shape = outline(indices, 0);
+    let area = shape.area;
+    if any(shape.last < shape.first) || area == 0 || (area < 0 && !double_sided) || any(shape.extent > vec2i(WIDEST)) {
         return triangle;
     }
-    var z = vec3f(depths[indices.x], depths[indices.y], depths[indices.z]);
+    var x = shape.x;
+    var y = shape.y;
+    var z = corner_depths(indices);
     if area < 0 {
         x = x.xzy;
         y = y.xzy;
@@ -62,10 +53,10 @@ fn set_up(indices: vec3u, double_sided: bool) -> Triangle {
     let b = x.yzx - x.zxy;
     let owned = select(a > vec3i(0), b > vec3i(0), a == vec3i(0));
     let bias = select(vec3i(1), vec3i(0), owned);
-    let center = first * 256 + 128;
+    let center = shape.first * 256 + 128;
     let edges = a * (center.x - x.yzx) + b * (center.y - y.yzx) - bias;
     let slopes = (z.yz - z.x) / f32(abs(area));
-    return Triangle(first, last, edges, a * 256, b * 256, z.x + dot(slopes, vec2f(bias.yz)), slopes);
+    return Triangle(shape.first, shape.last, edges, a * 256, b * 256, z.x + dot(slopes, vec2f(bias.yz)), slopes);
 }
 
 fn plot(pixel: vec2i, depth: f32, id: u32) {
@@ -99,21 +90,13 @@ fn fill(triangle: Triangle, id: u32, offset: vec2i, stride: i32) {
     }
 }
 
-fn project_vertices(cluster: Cluster, lane: u32) {
-    for (var vertex = lane; vertex < cluster.vertex_count; vertex += THREADS) {
-        let clip = clip_position(cluster, vertex);
-        points[vertex] = vec2i(clamp(snap(clip), vec2f(-1e8), vec2f(1e8)));
-        depths[vertex] = clip.z / clip.w;
-    }
-    if lane < 4u {
-        atomicStore(&large[lane], 0u);
-    }
-}
-
 fn draw_cluster(index: u32, lane: u32) {
     let cluster = visible_cluster(index);
     let double_sided = (materials[visible[index].material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
     project_vertices(cluster, lane);
+    if lane < 4u {
+        atomicStore(&large[lane], 0u);
+    }
     workgroupBarrier();
     for (var number = lane; number < cluster.triangle_count; number += THREADS) {
         let triangle = set_up(front_indices(cluster, number), double_sided);

@@ -9,9 +9,9 @@ use nanomesh_runtime::{Light, PackId, Scene, Sky};
 
 use crate::description::{Description, SkySource};
 
-const SUN_DIRECTION: Vec3 = Vec3::new(0.35, -0.8, -0.55);
-const SUN_LUX: Vec3 = Vec3::new(3.0, 2.85, 2.6);
-const SKY_RADIANCE: Vec3 = Vec3::new(0.36, 0.42, 0.52);
+const SUN_DIRECTION: Vec3 = Vec3::new(0.55, -0.75, -0.5);
+const SUN_LUX: Vec3 = Vec3::new(3.6, 3.4, 3.1);
+const SKY_RADIANCE: Vec3 = Vec3::new(0.25, 0.3, 0.38);
 
 /// A scene with no light of any kind gets a sun and a sky.
 pub fn set_up(

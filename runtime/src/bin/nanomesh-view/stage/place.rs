@@ -39,12 +39,14 @@ impl<'a> Placer<'a> {
         Self { scene, open, packs: BTreeMap::new(), actors: Vec::new(), lit: BTreeSet::new() }
     }
 
-    /// Places `grid` squared copies of all the entries together.
-    pub fn place_all(&mut self, entries: &[InstanceEntry], grid: u32) -> Result<()> {
+    /// Places `grid` squared copies of all the entries together. Returns the tight box around them
+    /// in their default pose.
+    pub fn place_all(&mut self, entries: &[InstanceEntry], grid: u32) -> Result<Aabb> {
         let entries =
             entries.iter().map(|entry| self.resolve(entry)).collect::<Result<Vec<_>>>()?;
         let bounds = entries.iter().map(|entry| entry.bounds).fold(Aabb::EMPTY, Aabb::union);
-        for shift in grid_offsets(grid, None, &bounds) {
+        let shifts = grid_offsets(grid, None, &bounds);
+        for shift in &shifts {
             for entry in &entries {
                 for offset in &entry.offsets {
                     self.place(
@@ -54,7 +56,7 @@ impl<'a> Placer<'a> {
                 }
             }
         }
-        Ok(())
+        Ok(around_copies(bounds, &shifts))
     }
 
     fn open(&mut self, path: &Path) -> Result<PackId> {
@@ -80,17 +82,14 @@ impl<'a> Placer<'a> {
         };
         let (transform, player) =
             (entry.transform(), player(entry, table).with_context(|| name.to_string())?);
-        let offsets =
-            grid_offsets(entry.grid.unwrap_or(1), entry.spacing, &local.transformed(&transform));
-        let copies = offsets
-            .iter()
-            .map(|&offset| local.transformed(&(Affine3A::from_translation(offset) * transform)));
+        let one = local.transformed(&transform);
+        let offsets = grid_offsets(entry.grid.unwrap_or(1), entry.spacing, &one);
         Ok(Resolved {
             pack,
             mesh,
             player,
             transform,
-            bounds: copies.fold(Aabb::EMPTY, Aabb::union),
+            bounds: around_copies(one, &offsets),
             offsets,
         })
     }
@@ -119,6 +118,12 @@ impl<'a> Placer<'a> {
         let suns = Vec::from_iter(self.scene.model_lights(model).filter(is_sun));
         Ok(suns.into_iter().try_for_each(|sun| self.scene.remove_light(sun))?)
     }
+}
+
+fn around_copies(bounds: Aabb, offsets: &[Vec3]) -> Aabb {
+    let copies =
+        offsets.iter().map(|&offset| bounds.transformed(&Affine3A::from_translation(offset)));
+    copies.fold(Aabb::EMPTY, Aabb::union)
 }
 
 /// Offsets along X and Z, centred on the origin, the middle one first.

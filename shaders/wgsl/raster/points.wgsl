@@ -1,0 +1,52 @@
+// A cluster's vertices on the subpixel grid, shared by the workgroup that has the cluster.
+
+import package::cluster::Cluster;
+import package::raster::snap::{clip_position, snap};
+import package::view::view;
+
+const THREADS = 64u;
+// The widest triangle, in subpixels, whose edge functions fit in 32 bits.
+const WIDEST = 181 * 256;
+
+var<workgroup> points: array<vec2i, 256>;
+// Negative behind the eye.
+var<workgroup> depths: array<f32, 256>;
+
+struct Outline {
+    x: vec3i,
+    y: vec3i,
+    // The size of its box.
+    extent: vec2i,
+    // Twice its area, positive for a front face. It holds only up to `WIDEST`.
+    area: i32,
+    // The pixels whose centres its box holds; none where `last` is less than `first`.
+    first: vec2i,
+    last: vec2i,
+}
+
+// A barrier must follow.
+fn project_vertices(cluster: Cluster, lane: u32) {
+    for (var vertex = lane; vertex < cluster.vertex_count; vertex += THREADS) {
+        let clip = clip_position(cluster, vertex);
+        points[vertex] = vec2i(clamp(snap(clip), vec2f(-1e8), vec2f(1e8)));
+        depths[vertex] = select(-1.0, clip.z / clip.w, clip.w > 0.0);
+    }
+}
+
+// `margin` grows the box by that many subpixels.
+fn outline(indices: vec3u, margin: i32) -> Outline {
+    let a = points[indices.x];
+    let b = points[indices.y];
+    let c = points[indices.z];
+    let low = min(a, min(b, c));
+    let high = max(a, max(b, c));
+    let first = max((low + 127 - margin) >> vec2u(8u), vec2i(0));
+    let last = min((high - 128 + margin) >> vec2u(8u), vec2i(view.size) - 1);
+    // Y points down.
+    let area = (c.x - a.x) * (b.y - a.y) - (b.x - a.x) * (c.y - a.y);
+    return Outline(vec3i(a.x, b.x, c.x), vec3i(a.y, b.y, c.y), high - low, area, first, last);
+}
+
+fn corner_depths(indices: vec3u) -> vec3f {
+    return vec3f(depths[indices.x], depths[indices.y], depths[indices.z]);
+}
