@@ -1,0 +1,34 @@
+//! The geometric error tells the truth.
+
+use nanomesh_cooker::verify::{VerifyError, against_source};
+use nanomesh_fixtures::{city, shapes};
+
+use crate::support::*;
+
+#[test]
+fn levels_are_as_far_from_the_source_as_they_claim() {
+    let meshes = [
+        ("rock", shapes::rock(2, 20_000)),
+        ("gears", shapes::gearbox(2, 3)),
+        ("terrain", shapes::terrain(2, [0, 0], 96, 0.1)),
+        ("crown", shapes::crown(2, 4000)),
+        ("pile", shapes::pile(2, 800)),
+        ("building", city::building(2, 12_000)),
+    ];
+    for (name, mesh) in meshes {
+        let cooked = cook(&mesh);
+        let levels = against_source(&cooked.pack, &cooked.sources).unwrap_or_else(|error| panic!("{name}: {error}"));
+        let mut ratios: Vec<f32> = levels[1..].iter().map(|level| level.measured / level.claimed).collect();
+        ratios.sort_by(f32::total_cmp);
+        assert!(ratios[ratios.len() / 2] >= 0.5, "{name} inflates its errors: {ratios:?}");
+    }
+}
+
+#[test]
+fn another_source_is_told_apart() {
+    let cooked = cook(&shapes::rock(1, 3000));
+    let moved = against_source(&cooked.pack, &cook(&shapes::rock(2, 3000)).sources).unwrap_err();
+    assert!(moved.to_string().contains("level 0 is"), "{moved}");
+    let other = against_source(&cooked.pack, &cook(&shapes::rock(1, 500)).sources);
+    assert!(matches!(other, Err(VerifyError::OtherSource { .. })));
+}

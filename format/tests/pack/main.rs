@@ -1,0 +1,5 @@
+//! The file and the page codec.
+
+mod codec;
+mod file;
+mod pose;
