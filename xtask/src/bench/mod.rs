@@ -3,6 +3,7 @@
 mod cook;
 mod dragon;
 mod lighting;
+mod frame;
 mod pipeline;
 mod report;
 mod usage;
@@ -28,6 +29,8 @@ enum Suite {
     Pipeline,
     /// Shadows and global illumination: accuracy, memory and GPU time
     Lighting(lighting::Options),
+    /// The runtime beside forward draws, discrete LODs and Bevy; wants a real GPU
+    Frame(frame::Options),
     /// Runs clusterlod on one file in a process of its own, so that its memory can be measured
     #[command(hide = true)]
     Clod { file: std::path::PathBuf },
@@ -49,6 +52,7 @@ impl Bench {
             Suite::Cook(options) => cook::run(&options),
             Suite::Pipeline => pipeline::run(),
             Suite::Lighting(options) => lighting::run(&options),
+            Suite::Frame(options) => frame::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),
         }
     }
