@@ -22,7 +22,9 @@ pub fn run(all: bool) -> Result<()> {
     let ignored = all.then_some("--include-ignored");
     shell(cargo("test --locked --workspace --").args(ignored))?;
     if linux {
-        shell(cargo("test --locked --workspace --lib --test render --test lighting").envs(GLES_3_1))?;
+        shell(
+            cargo("test --locked --workspace --lib --test render --test lighting").envs(GLES_3_1),
+        )?;
     }
     Ok(())
 }

@@ -19,12 +19,16 @@ fn shape(seed: u64) -> Vec<Mesh> {
         _ => shapes::rock_faces(seed, 500 + rng.below(16_000)),
     };
     let size = rng.vec3(0.3..1.0) * 10f32.powf(rng.range(-3.0..3.0));
-    let placing = Mat4::from_scale_rotation_translation(size, rng.rotation(), size * rng.vec3(-2.0..2.0));
+    let placing =
+        Mat4::from_scale_rotation_translation(size, rng.rotation(), size * rng.vec3(-2.0..2.0));
     parts.into_iter().map(|part| part.transformed(placing)).collect()
 }
 
 fn coefficients() -> impl Strategy<Value = MergeCoefficient> {
-    prop_oneof![(2.0..6.0).prop_map(MergeCoefficient::Base), prop::collection::vec(1.5..8.0, 1..4).prop_map(MergeCoefficient::Factors)]
+    prop_oneof![
+        (2.0..6.0).prop_map(MergeCoefficient::Base),
+        prop::collection::vec(1.5..8.0, 1..4).prop_map(MergeCoefficient::Factors)
+    ]
 }
 
 proptest! {
@@ -62,7 +66,8 @@ fn the_finest_cut_is_the_source_within_the_step() {
     assert_eq!(cut.len(), mesh.triangle_count());
     assert!(step <= 2.7 / 65536.0);
     assert!(Surface::new(mesh.triangles()).hausdorff(&Surface::new(cut.iter().copied())) <= step);
-    let volume = |triangles: &[Triangle]| triangles.iter().map(|[a, b, c]| a.dot(b.cross(*c))).sum::<f32>();
+    let volume =
+        |triangles: &[Triangle]| triangles.iter().map(|[a, b, c]| a.dot(b.cross(*c))).sum::<f32>();
     assert!((volume(&cut) / volume(&mesh.triangles().collect::<Vec<_>>()) - 1.0).abs() < 1e-3);
 }
 
@@ -86,7 +91,9 @@ fn the_bytes_do_not_depend_on_the_threads() {
     for partitioner in [Partitioner::Meshopt, Partitioner::Metis] {
         let on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| cook_with(&gltf, GeometrySettings { partitioner, ..Default::default() }).bytes)
+            pool.install(|| {
+                cook_with(&gltf, GeometrySettings { partitioner, ..Default::default() }).bytes
+            })
         };
         assert!(on(1) == on(5), "{partitioner:?}");
     }

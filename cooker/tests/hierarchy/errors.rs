@@ -17,8 +17,10 @@ fn levels_are_as_far_from_the_source_as_they_claim() {
     ];
     for (name, mesh) in meshes {
         let cooked = cook(&mesh);
-        let levels = against_source(&cooked.pack, &cooked.sources).unwrap_or_else(|error| panic!("{name}: {error}"));
-        let mut ratios: Vec<f32> = levels[1..].iter().map(|level| level.measured / level.claimed).collect();
+        let levels = against_source(&cooked.pack, &cooked.sources)
+            .unwrap_or_else(|error| panic!("{name}: {error}"));
+        let mut ratios: Vec<f32> =
+            levels[1..].iter().map(|level| level.measured / level.claimed).collect();
         ratios.sort_by(f32::total_cmp);
         assert!(ratios[ratios.len() / 2] >= 0.5, "{name} inflates its errors: {ratios:?}");
     }

@@ -23,7 +23,11 @@ fn levels_follow_the_merge_coefficient() {
         assert!(levels.iter().map(|level| level.triangles).sum::<u32>() >= 122 * clusters);
         cooked.bytes.len()
     };
-    let sizes = [check("2", &[2.0, 4.0, 8.0, 16.0]), check("2.5", &[2.0, 6.0, 15.0]), check("4", &[4.0, 16.0])];
+    let sizes = [
+        check("2", &[2.0, 4.0, 8.0, 16.0]),
+        check("2.5", &[2.0, 6.0, 15.0]),
+        check("4", &[4.0, 16.0]),
+    ];
     assert!(sizes[0] > sizes[1] && sizes[1] > sizes[2]);
     check("2, 5, 3", &[2.0, 10.0, 30.0]);
     for wrong in ["", "1", "two", "2,,2", "1e9"] {
@@ -33,18 +37,35 @@ fn levels_follow_the_merge_coefficient() {
 
 #[test]
 fn the_cut_has_the_matched_shares_at_their_sizes() {
-    let lods = [(800.0, 0.5), (400.0, 0.25), (150.0, 0.1)].map(|(screen_size, share)| LodTarget { screen_size, share });
+    let lods = [(800.0, 0.5), (400.0, 0.25), (150.0, 0.1)]
+        .map(|(screen_size, share)| LodTarget { screen_size, share });
     for mesh in [shapes::rock(1, 50_000), shapes::gearbox(1, 2), shapes::rock(2, 3000)] {
-        let cooked = cook_with(&Gltf::of(&mesh), GeometrySettings { match_lods: lods.to_vec(), ..Default::default() });
+        let cooked = cook_with(
+            &Gltf::of(&mesh),
+            GeometrySettings { match_lods: lods.to_vec(), ..Default::default() },
+        );
         let (bounds, mut rng) = (cooked.geometry().info.bounds, Rng::new(1));
         // 1080 pixels over 60°.
         let focal = 540.0 / 30f32.to_radians().tan();
         for LodTarget { screen_size, share } in lods {
-            let eye = bounds.center() + rng.direction() * bounds.size().length() * focal / screen_size;
-            let too_coarse = |_, g: &Group| g.selection_error * focal > eye.distance(g.sphere.center.into()) - g.sphere.radius;
-            let drawn: usize = cooked.pack.cut(GeometryId(0), too_coarse).unwrap().iter().map(|c| c.cluster.triangles.len()).sum();
+            let eye =
+                bounds.center() + rng.direction() * bounds.size().length() * focal / screen_size;
+            let too_coarse = |_, g: &Group| {
+                g.selection_error * focal > eye.distance(g.sphere.center.into()) - g.sphere.radius
+            };
+            let drawn: usize = cooked
+                .pack
+                .cut(GeometryId(0), too_coarse)
+                .unwrap()
+                .iter()
+                .map(|c| c.cluster.triangles.len())
+                .sum();
             let ratio = drawn as f32 / (share * mesh.triangle_count() as f32);
-            assert!((ratio - 1.0).abs() <= 0.1, "{ratio} of the share {share} of {}", mesh.triangle_count());
+            assert!(
+                (ratio - 1.0).abs() <= 0.1,
+                "{ratio} of the share {share} of {}",
+                mesh.triangle_count()
+            );
         }
     }
 }
@@ -53,13 +74,19 @@ fn the_cut_has_the_matched_shares_at_their_sizes() {
 fn the_colour_weight_keeps_a_painted_edge() {
     let mut plane = solids::plane(Vec2::ONE, 64, 64);
     let paint = |position: Vec3| f32::from(position.length() < 0.3);
-    plane.colors = Some(plane.positions.iter().map(|&position| Vec4::splat(paint(position)).with_w(1.0)).collect());
+    plane.colors = Some(
+        plane.positions.iter().map(|&position| Vec4::splat(paint(position)).with_w(1.0)).collect(),
+    );
     let wrong_area = |color: f32| {
-        let settings = GeometrySettings { weights: Weights { color, ..Default::default() }, ..Default::default() };
+        let settings = GeometrySettings {
+            weights: Weights { color, ..Default::default() },
+            ..Default::default()
+        };
         let roots = cook_with(&Gltf::of(&plane), settings).clusters(0, f32::MAX);
         let wrong = roots.iter().flat_map(|cluster| {
             cluster.corners().zip(&cluster.triangles).map(|(corners, triangle)| {
-                let shown = triangle.iter().map(|&v| cluster.colors[usize::from(v)].x).sum::<f32>() / 3.0;
+                let shown =
+                    triangle.iter().map(|&v| cluster.colors[usize::from(v)].x).sum::<f32>() / 3.0;
                 area(&[corners]) * (shown - paint(corners.into_iter().sum::<Vec3>() / 3.0)).abs()
             })
         });

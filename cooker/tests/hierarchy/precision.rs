@@ -10,7 +10,9 @@ use crate::support::*;
 /// A large and a small sheet that share eight edges along X = 0.123.
 fn abutting() -> [Mesh; 2] {
     [-37.0, 0.7].map(|width: f32| {
-        let place = |uv: Vec2| (Vec3::new(0.123 + uv.x * width, 0.1 * (uv.y * 9.0).sin(), uv.y * 0.77), Vec3::Y);
+        let place = |uv: Vec2| {
+            (Vec3::new(0.123 + uv.x * width, 0.1 * (uv.y * 9.0).sin(), uv.y * 0.77), Vec3::Y)
+        };
         let sheet = solids::surface(8, 8, place);
         if width < 0.0 { sheet.flipped() } else { sheet }
     })
@@ -19,7 +21,8 @@ fn abutting() -> [Mesh; 2] {
 #[test]
 fn abutting_meshes_stay_closed_in_one_pack_and_across_packs() {
     let together = cook_with(&side_by_side(&abutting()), GeometrySettings::default());
-    let steps: Vec<f32> = together.pack.table().geometries.iter().map(|g| g.info.position_step).collect();
+    let steps: Vec<f32> =
+        together.pack.table().geometries.iter().map(|g| g.info.position_step).collect();
     assert!(steps[0] > 8.0 * steps[1]);
     let one_pack = [0, 1].map(|geometry| triangles(&together.clusters(geometry, 0.0)));
     let fixed = || GeometrySettings { position_step: Some(1e-4), ..Default::default() };
@@ -32,10 +35,14 @@ fn abutting_meshes_stay_closed_in_one_pack_and_across_packs() {
 #[test]
 fn a_thin_wire_in_a_large_mesh_keeps_its_shape() {
     let wire = solids::cylinder(0.001, 3.0, 8, 10).translated(Vec3::new(100.3, 600.0, 7.7));
-    let mesh: Mesh = [shapes::rock(1, 20_000).transformed(Mat4::from_scale(Vec3::splat(400.0))), wire.clone()].into_iter().collect();
+    let mesh: Mesh =
+        [shapes::rock(1, 20_000).transformed(Mat4::from_scale(Vec3::splat(400.0))), wire.clone()]
+            .into_iter()
+            .collect();
     let cooked = cook(&mesh);
     assert!(cooked.geometry().info.position_step > 0.004);
-    let cut: Vec<_> = cooked.cut(0.0).into_iter().filter(|triangle| triangle[0].y > 599.0).collect();
+    let cut: Vec<_> =
+        cooked.cut(0.0).into_iter().filter(|triangle| triangle[0].y > 599.0).collect();
     assert!((area(&cut) / area(&wire.triangles().collect::<Vec<_>>()) - 1.0).abs() < 0.03);
     assert!(Surface::new(cut).hausdorff(&Surface::new(wire.triangles())) < 1e-4);
 }
@@ -43,9 +50,13 @@ fn a_thin_wire_in_a_large_mesh_keeps_its_shape() {
 #[test]
 fn meshes_of_any_size_and_far_from_their_origin_keep_their_shape() {
     for (size, offset) in [(1.0, 20_000.0), (1e-6, 0.0), (1e9, 0.0)] {
-        let mesh = shapes::rock(1, 5000).transformed(Mat4::from_scale(Vec3::splat(size))).translated(Vec3::X * offset);
+        let mesh = shapes::rock(1, 5000)
+            .transformed(Mat4::from_scale(Vec3::splat(size)))
+            .translated(Vec3::X * offset);
         let cooked = cook(&mesh);
-        let unit = |triangles: Vec<Triangle>| Surface::new(triangles.into_iter().map(|t| t.map(|p| (p - Vec3::X * offset) / size)));
+        let unit = |triangles: Vec<Triangle>| {
+            Surface::new(triangles.into_iter().map(|t| t.map(|p| (p - Vec3::X * offset) / size)))
+        };
         let source = unit(mesh.triangles().collect());
         assert!(source.hausdorff(&unit(cooked.cut(0.0))) < 1e-4, "size {size}");
         assert!(source.hausdorff(&unit(cooked.cut(f32::MAX))) < 0.2, "size {size}");
@@ -56,9 +67,13 @@ fn meshes_of_any_size_and_far_from_their_origin_keep_their_shape() {
 #[test]
 fn normals_are_within_a_degree_and_far_uvs_are_exact() {
     let mut mesh = solids::sphere(1.0, 64, 32);
-    mesh.uvs = Some(mesh.positions.iter().map(|p| (p.truncate() * 64.0).round() / 8.0 + 300_000.0).collect());
+    mesh.uvs = Some(
+        mesh.positions.iter().map(|p| (p.truncate() * 64.0).round() / 8.0 + 300_000.0).collect(),
+    );
     for cluster in cook(&mesh).clusters(0, 0.0) {
-        for ((position, normal), uv) in cluster.positions.iter().zip(&cluster.normals).zip(&cluster.uvs[0]) {
+        for ((position, normal), uv) in
+            cluster.positions.iter().zip(&cluster.normals).zip(&cluster.uvs[0])
+        {
             assert!(normal.angle_between(*position).to_degrees() < 1.0);
             assert!(((uv - 300_000.0) - position.truncate() * 8.0).abs().max_element() < 0.063);
         }

@@ -38,8 +38,11 @@ pub fn cook_with(gltf: &Gltf, geometry: GeometrySettings) -> Cooked {
 /// One mesh whose parts take `materials` materials in turn.
 pub fn with_materials(parts: &[Mesh], materials: usize) -> Gltf {
     let mut gltf = Gltf::new();
-    let ids: Vec<_> = (0..materials).map(|i| gltf.material(&Material::matte([i as f32 / materials as f32; 3]))).collect();
-    let primitives: Vec<_> = parts.iter().zip(ids.iter().cycle()).map(|(part, &id)| (part, Some(id))).collect();
+    let ids: Vec<_> = (0..materials)
+        .map(|i| gltf.material(&Material::matte([i as f32 / materials as f32; 3])))
+        .collect();
+    let primitives: Vec<_> =
+        parts.iter().zip(ids.iter().cycle()).map(|(part, &id)| (part, Some(id))).collect();
     let mesh = gltf.mesh("parts", &primitives);
     gltf.node(Node::mesh(mesh));
     gltf
@@ -61,7 +64,8 @@ impl Cooked {
     }
 
     pub fn clusters(&self, geometry: u32, error: f32) -> Vec<Cluster> {
-        let cut = self.pack.cut(GeometryId(geometry), |_, group| group.geometric_error > error).unwrap();
+        let cut =
+            self.pack.cut(GeometryId(geometry), |_, group| group.geometric_error > error).unwrap();
         cut.into_iter().map(|entry| entry.cluster).collect()
     }
 
@@ -71,17 +75,30 @@ impl Cooked {
 
     /// Zero and about `count` of the groups' errors, the largest among them.
     pub fn thresholds(&self, count: usize) -> Vec<f32> {
-        let mut errors: Vec<f32> = self.geometry().groups.iter().filter(|g| !g.is_root()).map(|g| g.geometric_error).collect();
+        let mut errors: Vec<f32> = self
+            .geometry()
+            .groups
+            .iter()
+            .filter(|g| !g.is_root())
+            .map(|g| g.geometric_error)
+            .collect();
         errors.sort_by(|a, b| b.total_cmp(a));
         let last = errors.len().saturating_sub(1) as f32;
-        let ranks = (0..count).map(|i| ((last + 1.0).powf(i as f32 / (count - 1) as f32) - 1.0) as usize);
-        let mut chosen: Vec<f32> = ranks.filter_map(|rank| errors.get(rank).copied()).chain([0.0]).collect();
+        let ranks =
+            (0..count).map(|i| ((last + 1.0).powf(i as f32 / (count - 1) as f32) - 1.0) as usize);
+        let mut chosen: Vec<f32> =
+            ranks.filter_map(|rank| errors.get(rank).copied()).chain([0.0]).collect();
         chosen.dedup();
         chosen
     }
 
     pub fn root_clusters(&self) -> usize {
-        self.geometry().groups.iter().filter(|group| group.is_root()).map(|group| usize::from(group.cluster_count)).sum()
+        self.geometry()
+            .groups
+            .iter()
+            .filter(|group| group.is_root())
+            .map(|group| usize::from(group.cluster_count))
+            .sum()
     }
 }
 
@@ -92,9 +109,12 @@ pub fn triangles(clusters: &[Cluster]) -> Vec<Triangle> {
 /// The directed edges that have no opposite, by position.
 pub fn open_edges(triangles: &[Triangle]) -> Vec<[Vec3; 2]> {
     let mut balance = HashMap::<_, (i32, [Vec3; 2])>::new();
-    for (from, to) in triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).filter(|(a, b)| a != b) {
+    for (from, to) in
+        triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).filter(|(a, b)| a != b)
+    {
         let [a, b] = [from, to].map(|p| p.to_array().map(f32::to_bits));
-        balance.entry((a.min(b), a.max(b))).or_insert((0, [from, to])).0 += if a < b { 1 } else { -1 };
+        balance.entry((a.min(b), a.max(b))).or_insert((0, [from, to])).0 +=
+            if a < b { 1 } else { -1 };
     }
     balance.into_values().filter(|edge| edge.0 != 0).map(|edge| edge.1).collect()
 }

@@ -15,10 +15,16 @@ fn tampered(pack: &Pack, table: fn(&mut Geometry), nudge: Vec3) -> Pack {
     let mut copy: Table = rkyv::deserialize::<_, rkyv::rancor::Error>(pack.table()).unwrap();
     copy.meshes.iter_mut().for_each(|mesh| mesh.voxels.clear());
     table(&mut copy.geometries[0]);
-    let precision = Precision { position_exponent: -24, uv_exponents: [-15; 2], normal_bits: 9, morph_scale: 0.0 };
+    let precision = Precision {
+        position_exponent: -24,
+        uv_exponents: [-15; 2],
+        normal_bits: 9,
+        morph_scale: 0.0,
+    };
     let (mut writer, last) = (PackWriter::default(), copy.pages.len() - 1);
     for (id, page) in copy.pages.iter_mut().enumerate() {
-        let (decoded, mut encoder) = (pack.read_page(PageId(id as u32)).unwrap(), PageEncoder::default());
+        let (decoded, mut encoder) =
+            (pack.read_page(PageId(id as u32)).unwrap(), PageEncoder::default());
         for index in 0..decoded.headers().len() {
             let mut cluster = decoded.cluster(index);
             if (id, index) == (last, 0) {
@@ -54,11 +60,16 @@ fn verify_names_the_rule_that_is_broken() {
 fn export_cuts_each_instance_in_world_units() {
     let (mut gltf, rock) = (Gltf::new(), shapes::rock(1, 12_000));
     let texture = gltf.texture([16, 16], |x, y| [x as u8 * 16, y as u8 * 16, 0, 255]);
-    let material = gltf.material(&Material { base_color_texture: Some(texture), ..Material::default() });
+    let material =
+        gltf.material(&Material { base_color_texture: Some(texture), ..Material::default() });
     let mesh = gltf.mesh("rock", &[(&rock, Some(material))]);
-    let places = [Mat4::IDENTITY, Mat4::from_translation(Vec3::X * 30.0) * Mat4::from_scale(Vec3::new(-10.0, 8.0, 10.0))];
+    let places = [
+        Mat4::IDENTITY,
+        Mat4::from_translation(Vec3::X * 30.0) * Mat4::from_scale(Vec3::new(-10.0, 8.0, 10.0)),
+    ];
     places.iter().for_each(|&place| _ = gltf.node(Node::mesh(mesh).placed(place)));
-    let (pack, folder) = (cook_with(&gltf, GeometrySettings::default()).pack, tempfile::tempdir().unwrap());
+    let (pack, folder) =
+        (cook_with(&gltf, GeometrySettings::default()).pack, tempfile::tempdir().unwrap());
     let path = folder.path().join("cut.glb");
     assert_eq!(export(&pack, 0.0, &path).unwrap(), 2 * rock.triangle_count() as u64);
 
@@ -68,8 +79,16 @@ fn export_cuts_each_instance_in_world_units() {
     assert!(cut.geometries[0].triangle_count() * 4 < cut.geometries[1].triangle_count());
     for (geometry, place) in cut.geometries.iter().zip(places) {
         let part = &geometry.primitives[0];
-        let triangles: Vec<_> = part.triangles.iter().map(|t| t.map(|v| place.transform_point3(part.positions[v as usize]))).collect();
+        let triangles: Vec<_> = part
+            .triangles
+            .iter()
+            .map(|t| t.map(|v| place.transform_point3(part.positions[v as usize])))
+            .collect();
         assert_eq!(open_edges(&triangles).len(), 0);
-        assert!(Surface::new(triangles).hausdorff(&Surface::new(rock.clone().transformed(place).triangles())) <= 1.5 * 0.08);
+        assert!(
+            Surface::new(triangles)
+                .hausdorff(&Surface::new(rock.clone().transformed(place).triangles()))
+                <= 1.5 * 0.08
+        );
     }
 }

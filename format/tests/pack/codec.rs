@@ -1,28 +1,49 @@
 //! Random clusters come back as they went in, and no bytes make the decoder panic.
 
 use glam::{IVec3, Vec2, Vec3, Vec4};
-use nanomesh_format::page::{self, Cluster, ClusterMorph, Influence, Influences, PageEncoder, Precision};
+use nanomesh_format::page::{
+    self, Cluster, ClusterMorph, Influence, Influences, PageEncoder, Precision,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-pub const PRECISION: Precision = Precision { position_exponent: -10, uv_exponents: [-12, -4], normal_bits: 9, morph_scale: 2.0 };
+pub const PRECISION: Precision =
+    Precision { position_exponent: -10, uv_exponents: [-12, -4], normal_bits: 9, morph_scale: 2.0 };
 
 /// Any triangles at all, or a grid; each attribute follows from the position, to be checked by it.
 pub fn clusters() -> impl Strategy<Value = Cluster> {
-    let soup = (1..=256usize).prop_flat_map(|n| prop::collection::vec(prop::array::uniform3((0..n).prop_map(|v| v as u8)), 1..=128));
-    let grid = (1..=8u8).prop_map(|rows| (0..9 * rows).filter(|v| v % 9 < 8).flat_map(|v| [[v, v + 9, v + 1], [v + 1, v + 9, v + 10]]).collect());
-    let points = prop::sample::select(vec![1, 900, 1 << 19, 1 << 23]).prop_flat_map(|reach: i32| {
-        prop::collection::vec(prop::array::uniform3(-reach..=reach).prop_map(|p| IVec3::from(p).as_vec3() / 1024.0), 256)
+    let soup = (1..=256usize).prop_flat_map(|n| {
+        prop::collection::vec(prop::array::uniform3((0..n).prop_map(|v| v as u8)), 1..=128)
     });
+    let grid = (1..=8u8).prop_map(|rows| {
+        (0..9 * rows)
+            .filter(|v| v % 9 < 8)
+            .flat_map(|v| [[v, v + 9, v + 1], [v + 1, v + 9, v + 10]])
+            .collect()
+    });
+    let points =
+        prop::sample::select(vec![1, 900, 1 << 19, 1 << 23]).prop_flat_map(|reach: i32| {
+            prop::collection::vec(
+                prop::array::uniform3(-reach..=reach)
+                    .prop_map(|p| IVec3::from(p).as_vec3() / 1024.0),
+                256,
+            )
+        });
     (prop_oneof![soup, grid], points, any::<u8>()).prop_map(|(triangles, positions, streams)| {
         let when = |bit: u8| positions.iter().copied().filter(move |_| streams >> bit & 1 == 1);
-        let morph = ClusterMorph { target: 3, deltas: when(6).map(|p| [direction(p) * 2.0, -direction(p)]).collect() };
+        let morph = ClusterMorph {
+            target: 3,
+            deltas: when(6).map(|p| [direction(p) * 2.0, -direction(p)]).collect(),
+        };
         Cluster {
             slot: streams.into(),
             finer_group: (streams > 127).then_some(0),
             normals: when(0).map(direction).collect(),
             tangents: when(1).map(tangent).collect(),
-            uvs: [when(2).map(|p| p.truncate()).collect(), when(3).map(|p| p.truncate().round()).collect()],
+            uvs: [
+                when(2).map(|p| p.truncate()).collect(),
+                when(3).map(|p| p.truncate().round()).collect(),
+            ],
             colors: when(4).map(color).collect(),
             influences: when(5).map(influences).collect(),
             morphs: (!morph.deltas.is_empty()).then_some(morph).into_iter().collect(),
@@ -47,14 +68,19 @@ fn color(position: Vec3) -> Vec4 {
 fn influences(position: Vec3) -> Influences {
     let (seed, mut influences) = (position.x.to_bits() >> 14, Influences::default());
     let count = seed as usize % 8 + 1;
-    (0..count).for_each(|i| influences[i] = Influence { joint: (seed as u16).wrapping_add(i as u16), weight: 8000 - i as u16 });
+    (0..count).for_each(|i| {
+        influences[i] =
+            Influence { joint: (seed as u16).wrapping_add(i as u16), weight: 8000 - i as u16 }
+    });
     influences
 }
 
 /// The triangles by position, each turned to start at its least corner, in order.
 fn canonical(cluster: &Cluster) -> Vec<[[u32; 3]; 3]> {
-    let bits = cluster.corners().map(|corners| corners.map(|p| (p + 0.0).to_array().map(f32::to_bits)));
-    let mut triangles: Vec<_> = bits.map(|[a, b, c]| [a, b, c].min([b, c, a]).min([c, a, b])).collect();
+    let bits =
+        cluster.corners().map(|corners| corners.map(|p| (p + 0.0).to_array().map(f32::to_bits)));
+    let mut triangles: Vec<_> =
+        bits.map(|[a, b, c]| [a, b, c].min([b, c, a]).min([c, a, b])).collect();
     triangles.sort_unstable();
     triangles
 }

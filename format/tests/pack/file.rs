@@ -9,29 +9,62 @@ use nanomesh_format::*;
 /// One triangle on one node, after a change to the table.
 fn pack_with(change: impl FnOnce(&mut Table)) -> Vec<u8> {
     let mut encoder = PageEncoder::default();
-    let cluster = Cluster { triangles: vec![[0, 1, 2]], positions: Vec3::AXES.to_vec(), ..Cluster::default() };
+    let cluster = Cluster {
+        triangles: vec![[0, 1, 2]],
+        positions: Vec3::AXES.to_vec(),
+        ..Cluster::default()
+    };
     encoder.push(&cluster, &crate::codec::PRECISION);
     let (encoded, mut writer) = (encoder.take(), PackWriter::default());
     let (sphere, bounds) = (Sphere { center: [0.0; 3], radius: 1.0 }, Aabb::around(Vec3::AXES));
     let (geometric_error, selection_error) = (f32::INFINITY, f32::INFINITY);
     let group = Group {
-        sphere, bounds, geometric_error, selection_error,
-        page: PageId(0), first_cluster: 0, first_in_page: 0, cluster_count: 1, level: 0, outcome: Outcome::Root,
+        sphere,
+        bounds,
+        geometric_error,
+        selection_error,
+        page: PageId(0),
+        first_cluster: 0,
+        first_in_page: 0,
+        cluster_count: 1,
+        level: 0,
+        outcome: Outcome::Root,
     };
     let geometry = Geometry {
-        info: GeometryInfo { bounds, source_triangles: 1, clusters: 1, slots: 1, ..Default::default() },
+        info: GeometryInfo {
+            bounds,
+            source_triangles: 1,
+            clusters: 1,
+            slots: 1,
+            ..Default::default()
+        },
         groups: vec![group],
-        bvh: vec![BvhNode { sphere, bounds, selection_error, children: BvhNode::pack_children(0..1, true) }],
+        bvh: vec![BvhNode {
+            sphere,
+            bounds,
+            selection_error,
+            children: BvhNode::pack_children(0..1, true),
+        }],
         levels: vec![Level::default()],
         ..Geometry::default()
     };
     let groups = vec![GroupRef { geometry: GeometryId(0), group: 0 }];
     let mesh = Mesh {
-        name: "sail".into(), extras: r#"{"wind":3}"#.into(), geometry: GeometryId(0),
-        materials: vec![MaterialId(0)], morph_names: Vec::new(), voxels: Vec::new(),
+        name: "sail".into(),
+        extras: r#"{"wind":3}"#.into(),
+        geometry: GeometryId(0),
+        materials: vec![MaterialId(0)],
+        morph_names: Vec::new(),
+        voxels: Vec::new(),
     };
     let mut table = Table {
-        pages: vec![Page { blob: writer.add(encoded.compress()), info: encoded.info, root: true, groups, ..Page::default() }],
+        pages: vec![Page {
+            blob: writer.add(encoded.compress()),
+            info: encoded.info,
+            root: true,
+            groups,
+            ..Page::default()
+        }],
         geometries: vec![geometry],
         meshes: vec![mesh],
         materials: vec![Material::default()],
@@ -54,7 +87,10 @@ fn a_pack_reads_alike_from_a_map_and_from_an_archive() {
     let (alone, archive) = (folder.path().join("sail.nmpack"), folder.path().join("archive"));
     std::fs::write(&alone, &bytes).unwrap();
     std::fs::write(&archive, [b"odd", &bytes[..], b"more"].concat()).unwrap();
-    let range = FileRange::new(Arc::new(Mutex::new(std::fs::File::open(archive).unwrap())), 3..3 + bytes.len() as u64);
+    let range = FileRange::new(
+        Arc::new(Mutex::new(std::fs::File::open(archive).unwrap())),
+        3..3 + bytes.len() as u64,
+    );
     for pack in [Pack::open(alone).unwrap(), Pack::from_source("archived", range).unwrap()] {
         let mesh = &pack.table().meshes[pack.table().find_mesh("sail").unwrap().index()];
         assert_eq!(mesh.extras, r#"{"wind":3}"#);
@@ -90,6 +126,12 @@ fn tables_that_point_nowhere_are_invalid() {
         |t| t.graph.nodes[0].skin = Some(SkinId(0)),
     ];
     for (index, change) in changes.into_iter().enumerate() {
-        assert!(matches!(read_all(pack_with(change)), Err(PackError { kind: PackErrorKind::Invalid(_), .. })), "change {index}");
+        assert!(
+            matches!(
+                read_all(pack_with(change)),
+                Err(PackError { kind: PackErrorKind::Invalid(_), .. })
+            ),
+            "change {index}"
+        );
     }
 }

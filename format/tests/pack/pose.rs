@@ -6,9 +6,13 @@ use nanomesh_format::*;
 /// Where a child one unit along X of an animated node is at `time`, with keyframes at 1 and 3.
 fn child_at(property: Property, interpolation: Interpolation, values: Vec<f32>, time: f32) -> Vec3 {
     let child = Transform { translation: [1.0, 0.0, 0.0], ..Transform::default() };
-    let channel = Channel { node: NodeId(0), property, interpolation, times: vec![1.0, 3.0], values };
+    let channel =
+        Channel { node: NodeId(0), property, interpolation, times: vec![1.0, 3.0], values };
     let graph = SceneGraph {
-        nodes: vec![Node::default(), Node { parent: Some(NodeId(0)), transform: child, ..Node::default() }],
+        nodes: vec![
+            Node::default(),
+            Node { parent: Some(NodeId(0)), transform: child, ..Node::default() },
+        ],
         clips: vec![Clip { channels: vec![channel], ..Clip::default() }],
         ..SceneGraph::default()
     };
@@ -22,10 +26,22 @@ fn child_at(property: Property, interpolation: Interpolation, values: Vec<f32>, 
 #[test]
 fn the_three_interpolations_give_the_values_worked_by_hand() {
     let height = |interpolation, keys: &[f32], time| {
-        child_at(Property::Translation, interpolation, keys.iter().flat_map(|&y| [0.0, y, 0.0]).collect(), time).y
+        child_at(
+            Property::Translation,
+            interpolation,
+            keys.iter().flat_map(|&y| [0.0, y, 0.0]).collect(),
+            time,
+        )
+        .y
     };
-    assert_eq!([0.0, 2.9, 3.0].map(|time| height(Interpolation::Step, &[2.0, 6.0], time)), [2.0, 2.0, 6.0]);
-    assert_eq!([0.0, 1.5, 9.0].map(|time| height(Interpolation::Linear, &[2.0, 6.0], time)), [2.0, 3.0, 6.0]);
+    assert_eq!(
+        [0.0, 2.9, 3.0].map(|time| height(Interpolation::Step, &[2.0, 6.0], time)),
+        [2.0, 2.0, 6.0]
+    );
+    assert_eq!(
+        [0.0, 1.5, 9.0].map(|time| height(Interpolation::Linear, &[2.0, 6.0], time)),
+        [2.0, 3.0, 6.0]
+    );
     // Halfway: the mean of the values, plus an eighth of the span times the tangents' difference.
     assert_eq!(height(Interpolation::CubicSpline, &[9.0, 2.0, 4.0, -8.0, 6.0, 9.0], 2.0), 7.0);
 }

@@ -42,7 +42,8 @@ fn main() -> Result {
         app.world_mut().entity_mut(camera).insert(transform(pose));
         app.update();
         let mut diagnostics = app.world().resource::<DiagnosticsStore>().iter();
-        let raster = diagnostics.find(|d| d.path().as_str().ends_with("meshlet_visibility_buffer_raster/elapsed_gpu"));
+        let raster = diagnostics
+            .find(|d| d.path().as_str().ends_with("meshlet_visibility_buffer_raster/elapsed_gpu"));
         times.extend(raster.and_then(|diagnostic| diagnostic.value()));
     }
     save_picture(&mut app, target, file.with_extension("pam"));
@@ -53,7 +54,8 @@ fn main() -> Result {
 }
 
 fn headless_app() -> App {
-    let window = WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
+    let window =
+        WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
     let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
     let mut app = App::new();
     app.add_plugins(DefaultPlugins.set(window).set(render));
@@ -73,21 +75,43 @@ fn transform(columns: &[f32; 16]) -> Transform {
 fn populate(world: &mut World, scene: &Scene) -> Result<(Entity, Handle<Image>)> {
     let mut meshes = Vec::new();
     for [vertices, indices] in &scene.meshes {
-        meshes.push(world.add_asset(MeshletMesh::from_mesh(&read_mesh(vertices, indices)?, QUANTIZATION)?));
+        meshes.push(
+            world.add_asset(MeshletMesh::from_mesh(&read_mesh(vertices, indices)?, QUANTIZATION)?),
+        );
     }
     let material: Handle<StandardMaterial> = world.add_asset(StandardMaterial::default());
     for (mesh, columns) in &scene.instances {
-        world.spawn((MeshletMesh3d(meshes[*mesh].clone()), MeshMaterial3d(material.clone()), transform(columns)));
+        world.spawn((
+            MeshletMesh3d(meshes[*mesh].clone()),
+            MeshMaterial3d(material.clone()),
+            transform(columns),
+        ));
     }
-    world.spawn((DirectionalLight::default(), Transform::IDENTITY.looking_to(Vec3::new(-1.0, -2.0, -1.0), Vec3::Y)));
-    let target = world.add_asset(Image::new_target_texture(scene.size[0], scene.size[1], TextureFormat::Rgba8UnormSrgb, None));
-    let projection = Projection::Perspective(PerspectiveProjection { fov: scene.fov, near: 0.05, ..default() });
-    let camera = (Camera3d::default(), RenderTarget::Image(target.clone().into()), projection, Msaa::Off, Tonemapping::None);
+    world.spawn((
+        DirectionalLight::default(),
+        Transform::IDENTITY.looking_to(Vec3::new(-1.0, -2.0, -1.0), Vec3::Y),
+    ));
+    let target = world.add_asset(Image::new_target_texture(
+        scene.size[0],
+        scene.size[1],
+        TextureFormat::Rgba8UnormSrgb,
+        None,
+    ));
+    let projection =
+        Projection::Perspective(PerspectiveProjection { fov: scene.fov, near: 0.05, ..default() });
+    let camera = (
+        Camera3d::default(),
+        RenderTarget::Image(target.clone().into()),
+        projection,
+        Msaa::Off,
+        Tonemapping::None,
+    );
     Ok((world.spawn(camera).id(), target))
 }
 
 fn read_mesh(vertices: &Path, indices: &Path) -> Result<Mesh> {
-    let vertices: Vec<[[f32; 3]; 2]> = std::fs::read(vertices)?.chunks(24).map(bytemuck::pod_read_unaligned).collect();
+    let vertices: Vec<[[f32; 3]; 2]> =
+        std::fs::read(vertices)?.chunks(24).map(bytemuck::pod_read_unaligned).collect();
     let indices = std::fs::read(indices)?.chunks(4).map(bytemuck::pod_read_unaligned).collect();
     let stream = |index: usize| vertices.iter().map(|vertex| vertex[index]).collect::<Vec<_>>();
     Ok(Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
@@ -99,10 +123,18 @@ fn read_mesh(vertices: &Path, indices: &Path) -> Result<Mesh> {
 
 /// Saves the last frame, to check by eye that the whole scene was drawn.
 fn save_picture(app: &mut App, target: Handle<Image>, path: PathBuf) {
-    app.world_mut().spawn(Screenshot::image(target)).observe(move |shot: On<ScreenshotCaptured>| -> Result {
-        let size = shot.image.size();
-        let header = format!("P7\nWIDTH {}\nHEIGHT {}\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n", size.x, size.y);
-        Ok(std::fs::write(&path, [header.as_bytes(), shot.image.data.as_deref().unwrap_or_default()].concat())?)
-    });
+    app.world_mut().spawn(Screenshot::image(target)).observe(
+        move |shot: On<ScreenshotCaptured>| -> Result {
+            let size = shot.image.size();
+            let header = format!(
+                "P7\nWIDTH {}\nHEIGHT {}\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n",
+                size.x, size.y
+            );
+            Ok(std::fs::write(
+                &path,
+                [header.as_bytes(), shot.image.data.as_deref().unwrap_or_default()].concat(),
+            )?)
+        },
+    );
     (0..10).for_each(|_| app.update());
 }

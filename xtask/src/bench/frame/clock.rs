@@ -21,15 +21,30 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(gpu: Headless) -> Result<Self> {
-        ensure!(gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY), "this adapter has no timestamps");
-        let queries = gpu.device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 });
+        ensure!(
+            gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY),
+            "this adapter has no timestamps"
+        );
+        let queries = gpu.device.create_query_set(&wgpu::QuerySetDescriptor {
+            label: None,
+            ty: wgpu::QueryType::Timestamp,
+            count: 2,
+        });
         let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
-        let resolved = gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 16, usage, mapped_at_creation: false });
+        let resolved = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: 16,
+            usage,
+            mapped_at_creation: false,
+        });
         Ok(Self { gpu, queries, resolved })
     }
 
     /// Records a frame, submits it and waits for it.
-    pub fn time(&self, record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<()>) -> Result<FrameTime> {
+    pub fn time(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<()>,
+    ) -> Result<FrameTime> {
         let start = Instant::now();
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.stamp(&mut encoder, 0);
@@ -39,7 +54,12 @@ impl Clock {
         self.gpu.queue.submit([encoder.finish()]);
         let cpu = start.elapsed().as_secs_f64() * 1e3;
         let ticks = self.gpu.read_buffer::<u64>(&self.resolved);
-        Ok(FrameTime { gpu: ticks[1].saturating_sub(ticks[0]) as f64 * f64::from(self.gpu.queue.get_timestamp_period()) * 1e-6, cpu })
+        Ok(FrameTime {
+            gpu: ticks[1].saturating_sub(ticks[0]) as f64
+                * f64::from(self.gpu.queue.get_timestamp_period())
+                * 1e-6,
+            cpu,
+        })
     }
 
     fn stamp(&self, encoder: &mut wgpu::CommandEncoder, index: u32) {
@@ -48,6 +68,9 @@ impl Clock {
             beginning_of_pass_write_index: None,
             end_of_pass_write_index: Some(index),
         };
-        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes: Some(writes) });
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+            label: None,
+            timestamp_writes: Some(writes),
+        });
     }
 }

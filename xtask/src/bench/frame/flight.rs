@@ -6,7 +6,10 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use glam::{Affine3A, Vec3};
-use nanomesh_runtime::{Asset, Light, LightingSettings, ModelId, PackId, Player, Profile, Renderer, Settings, Stats, View};
+use nanomesh_runtime::{
+    Asset, Light, LightingSettings, ModelId, PackId, Player, Profile, Renderer, Settings, Stats,
+    View,
+};
 
 use super::clock::{Clock, FrameTime};
 use super::scenes::{FRAMES, Scene};
@@ -38,11 +41,24 @@ pub fn player(index: usize, frame: usize) -> Player {
 }
 
 impl<'a> Flight<'a> {
-    pub fn new(clock: &'a Clock, scene: Scene, profile: Profile, [width, height]: [u32; 2]) -> Result<Self> {
+    pub fn new(
+        clock: &'a Clock,
+        scene: Scene,
+        profile: Profile,
+        [width, height]: [u32; 2],
+    ) -> Result<Self> {
         let mut renderer = Renderer::new(&clock.gpu.adapter, &clock.gpu.device, &clock.gpu.queue)?;
-        renderer.settings = Settings { profile, lighting: LightingSettings::off(), ..Settings::default() };
+        renderer.settings =
+            Settings { profile, lighting: LightingSettings::off(), ..Settings::default() };
         renderer.scene.add_light(Light::sun(Vec3::new(-1.0, -2.0, 1.0), Vec3::splat(3.0)));
-        Ok(Self { clock, scene, renderer, view: View::new(width, height), pack: None, models: Vec::new() })
+        Ok(Self {
+            clock,
+            scene,
+            renderer,
+            view: View::new(width, height),
+            pack: None,
+            models: Vec::new(),
+        })
     }
 
     /// Opens the pack afresh and draws one frame. Returns the milliseconds until that is finished.
@@ -72,7 +88,8 @@ impl<'a> Flight<'a> {
 
     fn frame(&mut self, frame: usize) -> Result<FrameTime> {
         let start = Instant::now();
-        for (index, &model) in self.models.iter().enumerate().filter(|_| self.scene == Scene::Crowd) {
+        for (index, &model) in self.models.iter().enumerate().filter(|_| self.scene == Scene::Crowd)
+        {
             self.renderer.scene.animate(model, &player(index, frame))?;
         }
         let posing = start.elapsed().as_secs_f64() * 1e3;
@@ -111,20 +128,28 @@ impl<'a> Flight<'a> {
             mib(stats.attachment_bytes),
             mib(stats.resident_bytes),
         );
-        let passes: Vec<(&str, f64)> = passes.into_iter().map(|(name, times)| (name, quantile(times, 0.5))).collect();
-        let listed: Vec<String> = passes.iter().map(|(name, time)| format!("{name} {time:.2}")).collect();
+        let passes: Vec<(&str, f64)> =
+            passes.into_iter().map(|(name, times)| (name, quantile(times, 0.5))).collect();
+        let listed: Vec<String> =
+            passes.iter().map(|(name, time)| format!("{name} {time:.2}")).collect();
         println!("    {}; tone mapping apart {:.2}", listed.join(", "), self.tone_mapping()?);
-        let shading: f64 = passes.iter().filter(|pass| SHADING.contains(&pass.0)).map(|pass| pass.1).sum();
+        let shading: f64 =
+            passes.iter().filter(|pass| SHADING.contains(&pass.0)).map(|pass| pass.1).sum();
         Ok(Medians { gpu, cpu, visibility: gpu - shading })
     }
 
     fn tone_mapping(&mut self) -> Result<f64> {
-        let target = super::forward::target(&self.clock.gpu.device, self.view.size().into(), wgpu::TextureFormat::Rgba8Unorm);
+        let target = super::forward::target(
+            &self.clock.gpu.device,
+            self.view.size().into(),
+            wgpu::TextureFormat::Rgba8Unorm,
+        );
         let mut present = |encoder: &mut wgpu::CommandEncoder| {
             self.renderer.present(encoder, &mut self.view, &target);
             Ok(())
         };
-        let times: Vec<f64> = (0..9).map(|_| Ok(self.clock.time(&mut present)?.gpu)).collect::<Result<_>>()?;
+        let times: Vec<f64> =
+            (0..9).map(|_| Ok(self.clock.time(&mut present)?.gpu)).collect::<Result<_>>()?;
         Ok(quantile(times, 0.5))
     }
 }

@@ -48,12 +48,25 @@ pub struct Forward {
     size: [u32; 2],
 }
 
-fn buffer<T: bytemuck::Pod>(gpu: &Headless, items: &[T], usage: wgpu::BufferUsages) -> wgpu::Buffer {
-    gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents: bytemuck::cast_slice(items), usage })
+fn buffer<T: bytemuck::Pod>(
+    gpu: &Headless,
+    items: &[T],
+    usage: wgpu::BufferUsages,
+) -> wgpu::Buffer {
+    gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: None,
+        contents: bytemuck::cast_slice(items),
+        usage,
+    })
 }
 
 impl Forward {
-    pub fn new(gpu: &Headless, chains: &[Vec<Lod>], instances: Vec<Instance>, size: [u32; 2]) -> Self {
+    pub fn new(
+        gpu: &Headless,
+        chains: &[Vec<Lod>],
+        instances: Vec<Instance>,
+        size: [u32; 2],
+    ) -> Self {
         use wgpu::BufferUsages as Usage;
         let level = |lod: &Lod| Level {
             error: lod.error,
@@ -68,28 +81,57 @@ impl Forward {
         }
         let matrices = buffer(gpu, &all, Usage::STORAGE | Usage::COPY_DST);
         let pipeline = pipeline(&gpu.device, !chains[0][0].skin.is_empty());
-        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: matrices.as_entire_binding() }];
+        let entries =
+            &[wgpu::BindGroupEntry { binding: 0, resource: matrices.as_entire_binding() }];
         let layout = &pipeline.get_bind_group_layout(0);
-        let bindings = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
+        let bindings = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries,
+        });
         let chains = chains.iter().map(|chain| chain.iter().map(level).collect()).collect();
         let targets = [COLOR, DEPTH].map(|format| target(&gpu.device, size, format));
-        Self { gpu: gpu.clone(), pipeline, chains, instances, firsts, matrices, bindings, targets, size }
+        Self {
+            gpu: gpu.clone(),
+            pipeline,
+            chains,
+            instances,
+            firsts,
+            matrices,
+            bindings,
+            targets,
+            size,
+        }
     }
 
     /// The geometry, level and first matrix of each draw.
-    fn select(&self, camera: &Camera, clip_from_world: Mat4, detail: Detail) -> Vec<(usize, usize, u32)> {
+    fn select(
+        &self,
+        camera: &Camera,
+        clip_from_world: Mat4,
+        detail: Detail,
+    ) -> Vec<(usize, usize, u32)> {
         let rows = clip_from_world.transpose();
-        let planes = [rows.x_axis, -rows.x_axis, rows.y_axis, -rows.y_axis].map(|side| rows.w_axis + side);
+        let planes =
+            [rows.x_axis, -rows.x_axis, rows.y_axis, -rows.y_axis].map(|side| rows.w_axis + side);
         let focal = 0.5 * self.size[1] as f32 / (0.5 * FOV).tan();
         let mut draws = Vec::new();
         for (instance, &first) in self.instances.iter().zip(&self.firsts) {
             let [min, max] = instance.world_bounds.corners();
-            let inside = |plane: &Vec4| plane.dot(glam::Vec3::select(plane.truncate().cmpgt(glam::Vec3::ZERO), max, min).extend(1.0)) >= 0.0;
+            let inside = |plane: &Vec4| {
+                plane.dot(
+                    glam::Vec3::select(plane.truncate().cmpgt(glam::Vec3::ZERO), max, min)
+                        .extend(1.0),
+                ) >= 0.0
+            };
             let distance = camera.eye().clamp(min, max).distance(camera.eye());
-            let within = self.chains[instance.geometry].partition_point(|level| level.error * instance.scale * focal <= distance);
+            let within = self.chains[instance.geometry]
+                .partition_point(|level| level.error * instance.scale * focal <= distance);
             match detail {
                 Detail::Full => draws.push((instance.geometry, 0, first, instance.geometry as f32)),
-                Detail::Lods if planes.iter().all(inside) => draws.push((instance.geometry, within - 1, first, distance)),
+                Detail::Lods if planes.iter().all(inside) => {
+                    draws.push((instance.geometry, within - 1, first, distance))
+                }
                 Detail::Lods => {}
             }
         }
@@ -99,10 +141,15 @@ impl Forward {
 
     /// Records a frame, and returns its triangles.
     pub fn draw(&self, encoder: &mut wgpu::CommandEncoder, camera: &Camera, detail: Detail) -> u64 {
-        let clip_from_world = camera.clip_from_view(self.size[0] as f32 / self.size[1] as f32) * Mat4::from(camera.world_from_view.inverse());
+        let clip_from_world = camera.clip_from_view(self.size[0] as f32 / self.size[1] as f32)
+            * Mat4::from(camera.world_from_view.inverse());
         self.gpu.queue.write_buffer(&self.matrices, 0, bytemuck::bytes_of(&clip_from_world));
         let draws = self.select(camera, clip_from_world, detail);
-        let firsts = buffer(&self.gpu, &draws.iter().map(|draw| draw.2).collect::<Vec<_>>(), wgpu::BufferUsages::VERTEX);
+        let firsts = buffer(
+            &self.gpu,
+            &draws.iter().map(|draw| draw.2).collect::<Vec<_>>(),
+            wgpu::BufferUsages::VERTEX,
+        );
         let mut pass = self.begin(encoder);
         pass.set_vertex_buffer(0, firsts.slice(..));
         let (mut start, mut triangles) = (0, 0);
@@ -113,7 +160,11 @@ impl Forward {
                 pass.set_vertex_buffer(2, level.skin.slice(..));
             }
             pass.set_index_buffer(level.indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(0..level.indices.size() as u32 / 4, 0, start..start + run.len() as u32);
+            pass.draw_indexed(
+                0..level.indices.size() as u32 / 4,
+                0,
+                start..start + run.len() as u32,
+            );
             start += run.len() as u32;
             triangles += level.indices.size() / 12 * run.len() as u64;
         }
@@ -121,11 +172,23 @@ impl Forward {
     }
 
     fn begin<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
-        let color = wgpu::RenderPassColorAttachment { view: &self.targets[0], depth_slice: None, resolve_target: None, ops: Default::default() };
-        let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard });
+        let color = wgpu::RenderPassColorAttachment {
+            view: &self.targets[0],
+            depth_slice: None,
+            resolve_target: None,
+            ops: Default::default(),
+        };
+        let depth_ops = Some(wgpu::Operations {
+            load: wgpu::LoadOp::Clear(0.0),
+            store: wgpu::StoreOp::Discard,
+        });
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment { view: &self.targets[1], depth_ops, stencil_ops: None }),
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &self.targets[1],
+                depth_ops,
+                stencil_ops: None,
+            }),
             ..Default::default()
         });
         pass.set_pipeline(&self.pipeline);
@@ -134,7 +197,11 @@ impl Forward {
     }
 }
 
-pub fn target(device: &wgpu::Device, [width, height]: [u32; 2], format: wgpu::TextureFormat) -> wgpu::TextureView {
+pub fn target(
+    device: &wgpu::Device,
+    [width, height]: [u32; 2],
+    format: wgpu::TextureFormat,
+) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
@@ -151,17 +218,25 @@ pub fn target(device: &wgpu::Device, [width, height]: [u32; 2], format: wgpu::Te
 fn pipeline(device: &wgpu::Device, skinned: bool) -> wgpu::RenderPipeline {
     use wgpu::VertexStepMode::{Instance, Vertex};
     let module = &device.create_shader_module(wgpu::include_wgsl!("forward.wgsl"));
-    let layout = |array_stride, step_mode, attributes| Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes });
+    let layout = |array_stride, step_mode, attributes| {
+        Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+    };
     let buffers = [
         layout(4, Instance, &wgpu::vertex_attr_array![0 => Uint32]),
         layout(24, Vertex, &wgpu::vertex_attr_array![1 => Float32x3, 2 => Float32x3]),
         layout(16, Vertex, &wgpu::vertex_attr_array![3 => Uint16x4, 4 => Unorm16x4]),
     ];
-    let (entry_point, buffers) = if skinned { (Some("skinned"), &buffers[..]) } else { (Some("rigid"), &buffers[..2]) };
+    let (entry_point, buffers) =
+        if skinned { (Some("skinned"), &buffers[..]) } else { (Some("rigid"), &buffers[..2]) };
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
         layout: None,
-        vertex: wgpu::VertexState { module, entry_point, compilation_options: Default::default(), buffers },
+        vertex: wgpu::VertexState {
+            module,
+            entry_point,
+            compilation_options: Default::default(),
+            buffers,
+        },
         primitive: wgpu::PrimitiveState { cull_mode: Some(wgpu::Face::Back), ..Default::default() },
         depth_stencil: Some(wgpu::DepthStencilState {
             format: DEPTH,
@@ -171,7 +246,12 @@ fn pipeline(device: &wgpu::Device, skinned: bool) -> wgpu::RenderPipeline {
             bias: Default::default(),
         }),
         multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState { module, entry_point: None, compilation_options: Default::default(), targets: &[Some(COLOR.into())] }),
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(COLOR.into())],
+        }),
         multiview_mask: None,
         cache: None,
     })

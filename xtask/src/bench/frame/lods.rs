@@ -21,7 +21,9 @@ pub struct Lod {
 
 impl Lod {
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.vertices[..]) + size_of_val(&self.skin[..]) + size_of_val(&self.indices[..])
+        size_of_val(&self.vertices[..])
+            + size_of_val(&self.skin[..])
+            + size_of_val(&self.indices[..])
     }
 }
 
@@ -40,10 +42,14 @@ fn lod(pack: &Pack, id: GeometryId, level: usize) -> Result<Lod> {
     let error = finer.map(|group| group.selection_error).fold(0.0, f32::max);
     let mut lod = Lod { error, vertices: Vec::new(), skin: Vec::new(), indices: Vec::new() };
     let mut known = HashMap::new();
-    let four = |all: &Influences| [std::array::from_fn(|i| all[i].joint), std::array::from_fn(|i| all[i].weight)];
-    for cluster in pack.cut(id, |_, group| !is_finer(group))?.into_iter().map(|entry| entry.cluster) {
+    let four = |all: &Influences| {
+        [std::array::from_fn(|i| all[i].joint), std::array::from_fn(|i| all[i].weight)]
+    };
+    for cluster in pack.cut(id, |_, group| !is_finer(group))?.into_iter().map(|entry| entry.cluster)
+    {
         let mut weld = |index: usize| {
-            let vertex = [cluster.positions[index], cluster.normals.get(index).copied().unwrap_or(Vec3::Y)];
+            let vertex =
+                [cluster.positions[index], cluster.normals.get(index).copied().unwrap_or(Vec3::Y)];
             *known.entry(bytemuck::cast::<_, [u32; 6]>(vertex)).or_insert_with(|| {
                 lod.vertices.push(vertex);
                 lod.skin.extend(cluster.influences.get(index).map(four));
@@ -51,7 +57,9 @@ fn lod(pack: &Pack, id: GeometryId, level: usize) -> Result<Lod> {
             })
         };
         let welded: Vec<u32> = (0..cluster.positions.len()).map(&mut weld).collect();
-        lod.indices.extend(cluster.triangles.as_flattened().iter().map(|&vertex| welded[usize::from(vertex)]));
+        lod.indices.extend(
+            cluster.triangles.as_flattened().iter().map(|&vertex| welded[usize::from(vertex)]),
+        );
     }
     meshopt::optimize_vertex_cache_in_place(&mut lod.indices, lod.vertices.len());
     Ok(lod)

@@ -40,7 +40,10 @@ pub fn run(options: &Options) -> Result<()> {
     let clock = Clock::new(Headless::open(Renderer::device_descriptor)?)?;
     let size = [options.height * 16 / 9, options.height];
     println!("{} at {}×{}", clock.gpu.adapter.get_info().name, size[0], size[1]);
-    options.scenes.iter().try_for_each(|&scene| compare(&clock, scene, size, options.bevy.as_deref()))
+    options
+        .scenes
+        .iter()
+        .try_for_each(|&scene| compare(&clock, scene, size, options.bevy.as_deref()))
 }
 
 fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> Result<()> {
@@ -48,7 +51,12 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
     let pack = Pack::open(&path)?;
     let chains = lods::chains(&pack)?;
     let chain_bytes = chains.iter().flatten().map(Lod::bytes).sum::<usize>() as u64;
-    println!("\n{}: a pack of {:.1} MiB, against {:.1} MiB of discrete LODs", scene.name(), mib(pack.size()), mib(chain_bytes));
+    println!(
+        "\n{}: a pack of {:.1} MiB, against {:.1} MiB of discrete LODs",
+        scene.name(),
+        mib(pack.size()),
+        mib(chain_bytes)
+    );
 
     let fly = |profile| {
         let mut flight = Flight::new(clock, scene, profile, size)?;
@@ -63,7 +71,8 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
     let bevy = bevy.filter(|_| matches!(scene, Scene::Field | Scene::Swarm));
     let bevy = bevy.map(|peer| bevy::time(peer, scene, &chains, &instances, size)).transpose()?;
     let forward = Forward::new(&clock.gpu, &chains, instances, size);
-    let [full, lods] = [Detail::Full, Detail::Lods].map(|detail| time_forward(clock, &forward, scene, detail));
+    let [full, lods] =
+        [Detail::Full, Detail::Lods].map(|detail| time_forward(clock, &forward, scene, detail));
     let (full, lods) = (full?, lods?);
 
     let (limit, factor) = match scene {
@@ -94,21 +103,40 @@ fn streaming(flight: &mut Flight, path: &Path) -> Result<()> {
     check("first picture after opening", flight.open(path)?, " ms", AtMost(100.0));
     let frames = flight.fly()?;
     let times = || frames.iter().map(|(time, _)| time.cpu + time.gpu);
-    println!("  streaming into 64 MiB: median {:.2} ms, worst {:.2} ms, CPU and GPU in turn", quantile(times(), 0.5), quantile(times(), 1.0));
-    check("worst frame over the median", quantile(times(), 1.0) / quantile(times(), 0.5), "×", AtMost(2.0));
+    println!(
+        "  streaming into 64 MiB: median {:.2} ms, worst {:.2} ms, CPU and GPU in turn",
+        quantile(times(), 0.5),
+        quantile(times(), 1.0)
+    );
+    check(
+        "worst frame over the median",
+        quantile(times(), 1.0) / quantile(times(), 0.5),
+        "×",
+        AtMost(2.0),
+    );
     Ok(())
 }
 
 fn time_forward(clock: &Clock, forward: &Forward, scene: Scene, detail: Detail) -> Result<f64> {
     let (mut times, mut triangles) = (Vec::new(), Vec::new());
     for frame in (0..FRAMES).step_by(if detail == Detail::Full { 48 } else { 4 }) {
-        times.push(clock.time(|encoder| {
-            triangles.push(forward.draw(encoder, &scene.camera(frame), detail) as f64);
-            Ok(())
-        })?.gpu);
+        times.push(
+            clock
+                .time(|encoder| {
+                    triangles.push(forward.draw(encoder, &scene.camera(frame), detail) as f64);
+                    Ok(())
+                })?
+                .gpu,
+        );
     }
-    let (name, time) = (if detail == Detail::Full { "full detail" } else { "discrete LODs" }, quantile(times, 0.5));
-    println!("  forward, {name}: {time:.2} ms GPU; {:.2}M triangles", quantile(triangles, 0.5) * 1e-6);
+    let (name, time) = (
+        if detail == Detail::Full { "full detail" } else { "discrete LODs" },
+        quantile(times, 0.5),
+    );
+    println!(
+        "  forward, {name}: {time:.2} ms GPU; {:.2}M triangles",
+        quantile(triangles, 0.5) * 1e-6
+    );
     Ok(time)
 }
 
@@ -116,13 +144,20 @@ fn time_forward(clock: &Clock, forward: &Forward, scene: Scene, detail: Detail) 
 fn instances(pack: &Pack, scene: Scene) -> Result<Vec<Instance>> {
     let (table, graph, mut instances) = (pack.table(), &pack.table().graph, Vec::new());
     for (index, place) in (0..).map_while(|index| scene.copy(index)).enumerate() {
-        let pose = if graph.clips.is_empty() { Pose::rest(graph) } else { flight::player(index, 0).pose(graph)? };
+        let pose = if graph.clips.is_empty() {
+            Pose::rest(graph)
+        } else {
+            flight::player(index, 0).pose(graph)?
+        };
         let world_from_nodes = pose.world_from_nodes(graph);
         instances.extend(graph.placements(0, &world_from_nodes).iter().map(|placement| {
             let geometry = table.meshes[placement.mesh.index()].geometry.index();
             let world_from_mesh = Affine3A::from_translation(place) * placement.world_from_mesh;
             let matrices = match placement.skin {
-                Some(skin) => graph.skins[skin.index()].world_from_mesh(&world_from_nodes).map(|joint| world_from_mesh * joint).collect(),
+                Some(skin) => graph.skins[skin.index()]
+                    .world_from_mesh(&world_from_nodes)
+                    .map(|joint| world_from_mesh * joint)
+                    .collect(),
                 None => vec![world_from_mesh],
             };
             let world_bounds = table.geometries[geometry].info.bounds.transformed(&world_from_mesh);
@@ -134,7 +169,11 @@ fn instances(pack: &Pack, scene: Scene) -> Result<Vec<Instance>> {
 
 /// Saves the last frame, to check by eye what was timed.
 fn save_picture(clock: &Clock, flight: &mut Flight, name: &str) -> Result<()> {
-    let (size, pixels) = (flight.view.size(), clock.gpu.screenshot(&mut flight.renderer, &mut flight.view));
+    let (size, pixels) =
+        (flight.view.size(), clock.gpu.screenshot(&mut flight.renderer, &mut flight.view));
     let header = format!("P6 {} {} 255\n", size.x, size.y);
-    Ok(std::fs::write(shell::scratch("bench")?.join(name), [header.as_bytes(), pixels.as_flattened()].concat())?)
+    Ok(std::fs::write(
+        shell::scratch("bench")?.join(name),
+        [header.as_bytes(), pixels.as_flattened()].concat(),
+    )?)
 }

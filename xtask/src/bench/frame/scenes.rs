@@ -44,15 +44,20 @@ impl Scene {
     fn generate(self) -> Result<Gltf> {
         Ok(match self {
             Self::Field => scattered(&dragon::mesh()?, [10, 10], 2.5, 10.0, -0.53),
-            Self::City => City { blocks: 20, designs: 50, triangles: 400_000, materials: 50 }.scene(),
-            Self::Swarm => scattered(&Mesh { uvs: None, ..shapes::rock(1, 12_000) }, [400, 250], 3.0, 0.8, 0.5),
+            Self::City => {
+                City { blocks: 20, designs: 50, triangles: 400_000, materials: 50 }.scene()
+            }
+            Self::Swarm => {
+                scattered(&Mesh { uvs: None, ..shapes::rock(1, 12_000) }, [400, 250], 3.0, 0.8, 0.5)
+            }
             Self::Crowd => character::character(100_000, 20),
         })
     }
 
     /// Where copy `index` of the pack stands, if there is one.
     pub fn copy(self, index: usize) -> Option<Vec3> {
-        (index < if self == Self::Crowd { CROWD } else { 1 }).then(|| Vec3::new((index % 40) as f32, 0.0, (index / 40) as f32) * 2.0)
+        (index < if self == Self::Crowd { CROWD } else { 1 })
+            .then(|| Vec3::new((index % 40) as f32, 0.0, (index / 40) as f32) * 2.0)
     }
 
     pub fn camera(self, frame: usize) -> Camera {
@@ -74,12 +79,18 @@ impl Scene {
 /// A grid of copies of `mesh`, each turned at random, on a ground.
 fn scattered(mesh: &Mesh, [columns, rows]: [u32; 2], spacing: f32, scale: f32, lift: f32) -> Gltf {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::new(1));
-    let [stone, grass] = [[0.7, 0.6, 0.5], [0.2, 0.3, 0.15]].map(|color| Some(gltf.material(&Material::matte(color))));
+    let [stone, grass] = [[0.7, 0.6, 0.5], [0.2, 0.3, 0.15]]
+        .map(|color| Some(gltf.material(&Material::matte(color))));
     let copy = gltf.mesh("copy", &[(mesh, stone)]);
     for index in 0..columns * rows {
-        let place = Vec3::new((index % columns) as f32 * spacing, lift, (index / columns) as f32 * spacing);
+        let place =
+            Vec3::new((index % columns) as f32 * spacing, lift, (index / columns) as f32 * spacing);
         let turn = Quat::from_rotation_y(rng.range(0.0..std::f32::consts::TAU));
-        gltf.node(Node::mesh(copy).placed(Mat4::from_scale_rotation_translation(Vec3::splat(scale), turn, place)));
+        gltf.node(Node::mesh(copy).placed(Mat4::from_scale_rotation_translation(
+            Vec3::splat(scale),
+            turn,
+            place,
+        )));
     }
     let size = Vec2::new(columns as f32, rows as f32) * spacing;
     let ground = gltf.mesh("ground", &[(&solids::plane(size * 2.0, 32, 32), grass)]);
