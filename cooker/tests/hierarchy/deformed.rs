@@ -37,7 +37,7 @@ fn elbow(interpolation: Interpolation) -> Gltf {
     let arm = gltf.node(Node { skin: Some(skin), ..Node::mesh(mesh) });
     let (mut turns, tangent) =
         (vec![Quat::IDENTITY, Quat::from_rotation_z(1.57)], Quat::from_xyzw(0.8, 0.0, 0.0, 0.0));
-    if interpolation == Interpolation::CubicSpline {
+    if matches!(interpolation, Interpolation::CubicSpline) {
         turns = turns.into_iter().flat_map(|turn| [tangent, turn, tangent]).collect();
     }
     let bend =

@@ -75,7 +75,7 @@ fn export_cuts_each_instance_in_world_units() {
 
     export(&pack, 0.08, &path).unwrap();
     let cut = nanomesh_cooker::import(&path, &Default::default()).unwrap();
-    assert_eq!(cut.images.len(), 1);
+    assert!(cut.table.materials[0].maps[0].is_some());
     assert!(cut.geometries[0].triangle_count() * 4 < cut.geometries[1].triangle_count());
     for (geometry, place) in cut.geometries.iter().zip(places) {
         let part = &geometry.primitives[0];

@@ -211,6 +211,7 @@ pub fn target(
         format,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     };
     device.create_texture(&descriptor).create_view(&Default::default())
 }
@@ -221,11 +222,10 @@ fn pipeline(device: &wgpu::Device, skinned: bool) -> wgpu::RenderPipeline {
     let layout = |array_stride, step_mode, attributes| {
         Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
     };
-    let buffers = [
-        layout(4, Instance, &wgpu::vertex_attr_array![0 => Uint32]),
-        layout(24, Vertex, &wgpu::vertex_attr_array![1 => Float32x3, 2 => Float32x3]),
-        layout(16, Vertex, &wgpu::vertex_attr_array![3 => Uint16x4, 4 => Unorm16x4]),
-    ];
+    let first = wgpu::vertex_attr_array![0 => Uint32];
+    let surface = wgpu::vertex_attr_array![1 => Float32x3, 2 => Float32x3];
+    let skin = wgpu::vertex_attr_array![3 => Uint16x4, 4 => Unorm16x4];
+    let buffers = [layout(4, Instance, &first[..]), layout(24, Vertex, &surface), layout(16, Vertex, &skin)];
     let (entry_point, buffers) =
         if skinned { (Some("skinned"), &buffers[..]) } else { (Some("rigid"), &buffers[..2]) };
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
