@@ -109,7 +109,7 @@ impl Default for GeometrySettings {
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { position: 1.0, normal: 0.5, uv: 1.0, color: 1.0, skin: 1.0, morph: 1.0 }
+        Self { position: 1.0, normal: 1.0, uv: 1.0, color: 1.0, skin: 1.0, morph: 1.0 }
     }
 }
 

@@ -28,18 +28,23 @@ pub(super) fn of_source(prepared: &Prepared) -> Vec<Piece> {
             (corners.into_iter().sum::<Vec3>().to_array(), triangle)
         };
         let mut triangles = Vec::new();
-        for &primitive in &prepared.kinds[kind].primitives {
-            triangles.par_extend(
-                source.triangles_of(primitive).into_par_iter().with_min_len(CHUNK).map(center),
-            );
+        for members in &prepared.kinds[kind].members {
+            let all = source.triangles_of(members.primitive);
+            match &members.only {
+                None => triangles.par_extend(all.into_par_iter().with_min_len(CHUNK).map(center)),
+                Some(only) => triangles
+                    .extend(all.zip(only).filter(|(_, only)| **only).map(|(t, _)| center(t))),
+            }
         }
         bisect_points(&mut triangles, CHUNK, |triangle| triangle.0);
-        let order: Vec<u32> =
+        let mut order: Vec<u32> =
             triangles.into_par_iter().with_min_len(CHUNK).map(|triangle| triangle.1).collect();
-        let chunk = |chunk: &[u32]| {
-            split(&Patch::of_source(prepared, kind, chunk.iter().copied()), prepared.lanes.count)
+        let chunk = |chunk: &mut [u32]| {
+            // In the source's order, its vertices are read nearly front to back.
+            chunk.sort_unstable();
+            split(&Patch::of_source(prepared, kind, chunk), prepared.lanes.count)
         };
-        order.par_chunks(CHUNK).flat_map_iter(chunk).collect::<Vec<_>>()
+        order.par_chunks_mut(CHUNK).flat_map_iter(chunk).collect::<Vec<_>>()
     };
     (0..prepared.kinds.len()).into_par_iter().flat_map_iter(pieces).collect()
 }

@@ -48,19 +48,17 @@ pub(in crate::geometry) struct Piece {
 
 impl Patch {
     /// The source's `triangles`, all of one kind.
-    pub fn of_source(
-        prepared: &Prepared,
-        kind: usize,
-        triangles: impl ExactSizeIterator<Item = u32>,
-    ) -> Self {
+    pub fn of_source(prepared: &Prepared, kind: usize, triangles: &[u32]) -> Self {
         let Prepared { source, points, lanes, .. } = prepared;
         let mut builder = Builder::new(prepared, triangles.len());
         let mut wedges = FxHashMap::with_capacity_and_hasher(triangles.len(), Default::default());
         // Half the diagonal of a grid cell.
         let error = prepared.grid.step() * 0.87;
-        for triangle in triangles {
-            let corners = source.triangle(triangle).map(|vertex| {
-                *wedges.entry(vertex).or_insert_with(|| {
+        for &triangle in triangles {
+            let mut corners = source.triangle(triangle);
+            for corner in &mut corners {
+                let vertex = *corner;
+                *corner = *wedges.entry(vertex).or_insert_with(|| {
                     let id = points.of_vertex[vertex as usize];
                     let point =
                         builder.point(Point { position: points.positions[id as usize], id, error });
@@ -69,8 +67,8 @@ impl Patch {
                         Wedge { point, kind: kind as u32, source: vertex },
                         &values[..lanes.count],
                     )
-                })
-            });
+                });
+            }
             builder.patch.triangles.push(corners);
         }
         builder.patch

@@ -1,6 +1,6 @@
 //! Splits a patch into clusters.
 
-use glam::Vec3A;
+use glam::{Mat3A, Vec3A};
 use nanomesh_format::Aabb;
 use nanomesh_format::page::{MAX_TRIANGLES, MAX_VERTICES};
 
@@ -13,11 +13,22 @@ type Keyed = u64;
 /// Clusters of one kind each, all full but the last of each kind.
 pub(in crate::geometry) fn split(patch: &Patch, lanes: usize) -> Vec<Piece> {
     let origin = patch.points.first().map_or(Vec3A::ZERO, |point| point.position.into());
-    let positions: Vec<Vec3A> = patch
-        .wedges
-        .iter()
-        .map(|wedge| Vec3A::from(patch.points[wedge.point as usize].position) - origin)
-        .collect();
+    let position = |wedge: u32| {
+        Vec3A::from(patch.points[patch.wedges[wedge as usize].point as usize].position) - origin
+    };
+    let mut used = vec![false; patch.wedges.len()];
+    patch.triangles.as_flattened().iter().for_each(|&wedge| used[wedge as usize] = true);
+    let cards = 2 * used.iter().filter(|&&used| used).count() > 3 * patch.triangles.len();
+    let rows = |&[a, b, c]: &[u32; 3]| {
+        let corners = [position(a), position(b), position(c)];
+        Mat3A::from_cols_array_2d(&if cards {
+            [longest_edge_middle(corners).into(); 3]
+        } else {
+            corners.map(Into::into)
+        })
+        .transpose()
+    };
+    let corners = patch.triangles.iter().map(rows).collect();
     let kind = |triangle: &[u32; 3]| u64::from(patch.wedges[triangle[0] as usize].kind);
     let mut order: Vec<Keyed> =
         (0..).zip(&patch.triangles).map(|(index, t)| kind(t) << 32 | index).collect();
@@ -26,7 +37,7 @@ pub(in crate::geometry) fn split(patch: &Patch, lanes: usize) -> Vec<Piece> {
     let mut splitter = Splitter {
         patch,
         lanes,
-        positions,
+        corners,
         local_wedges: vec![NONE; patch.wedges.len()],
         local_points: vec![NONE; patch.points.len()],
         pieces: Vec::with_capacity(order.len().div_ceil(MAX_TRIANGLES)),
@@ -37,11 +48,18 @@ pub(in crate::geometry) fn split(patch: &Patch, lanes: usize) -> Vec<Piece> {
     splitter.pieces
 }
 
+/// Both halves of a quad have this place, so no cut parts them. Loose quads fill a cluster's
+/// vertices exactly, and one half quad more would not fit.
+fn longest_edge_middle([a, b, c]: [Vec3A; 3]) -> Vec3A {
+    let lengths = Vec3A::new(a.distance_squared(b), b.distance_squared(c), c.distance_squared(a));
+    [a + b, b + c, c + a][lengths.max_position()] * 0.5
+}
+
 struct Splitter<'a> {
     patch: &'a Patch,
     lanes: usize,
-    /// Per wedge.
-    positions: Vec<Vec3A>,
+    /// Per triangle, its corners as rows.
+    corners: Vec<Mat3A>,
     local_wedges: Vec<u32>,
     local_points: Vec<u32>,
     pieces: Vec<Piece>,
@@ -74,13 +92,10 @@ impl Splitter<'_> {
     /// Sorts by a triangle's farthest corner, not by its centre: the cut then runs along edges
     /// without teeth, which would add a third to the vertices that the two sides share.
     fn cut(&self, triangles: &mut [Keyed], count: usize) {
-        let corners = |keyed: Keyed| {
-            self.patch.triangles[keyed as u32 as usize].map(|w| self.positions[w as usize])
-        };
-        let axis = long_axis(triangles, |&keyed| corners(keyed).into_iter().sum());
+        let corners = |keyed: Keyed| &self.corners[keyed as u32 as usize];
+        let axis = long_axis(triangles, |&keyed| corners(keyed).transpose() * Vec3A::ONE);
         for keyed in triangles.iter_mut() {
-            let [a, b, c] = corners(*keyed);
-            let along = glam::Mat3A::from_cols(a, b, c).transpose() * axis;
+            let along = corners(*keyed) * axis;
             let key = along.max_element() + 0.01 * along.element_sum();
             *keyed = u64::from(ordered(key)) << 32 | u64::from(*keyed as u32);
         }

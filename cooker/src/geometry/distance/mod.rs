@@ -12,34 +12,52 @@ use glam::Vec3A;
 
 pub(crate) use tree::{Nearest, TriangleTree, offset_from_triangle};
 
-use self::surface::Surface;
-use super::simplify::Mesh;
+pub(super) use self::surface::{Place, Surface};
 
 /// The error is the summed bound over this, since a later merge undoes an earlier one's error as
 /// often as it adds to it. That leaves the rest of the promised 1.5 for what sampling misses.
 const SUM_OVER_ERROR: f32 = 1.25;
 /// A distance over this share of the largest so far is confirmed by a search of the whole patch.
 const SUSPECT: f32 = 0.8;
+/// A distance stands out at this many times the one that a twentieth of the points exceed.
+const OUTLIER: f32 = 3.5;
 
 /// One pose of a patch before and after a merge. Points have the same indices in both.
 pub(super) struct Change<'a> {
-    pub before: (&'a Mesh, &'a [Vec3A]),
-    pub after: (&'a Mesh, &'a [Vec3A]),
+    pub before: Surface<'a>,
+    pub after: Surface<'a>,
     pub changed: &'a [bool],
     /// Per point: the surface is open or sharply bent, so the largest distance may lie anywhere.
     pub rough: &'a [bool],
+}
+
+/// A sample of one surface with its foot on the other.
+#[derive(Clone, Copy)]
+pub(super) struct Match {
+    pub before: Place,
+    pub after: Place,
+    /// The area that the sample stands for, up to a constant factor.
+    pub area: f32,
 }
 
 pub(super) struct Deviation<'a> {
     old_bounds: &'a [f32],
     survivors: &'a [u32],
     bounds: Vec<f32>,
+    /// The largest distance found beside each old point.
+    steps: Vec<f32>,
     largest_step: f32,
 }
 
 impl<'a> Deviation<'a> {
     pub fn new(old_bounds: &'a [f32], survivors: &'a [u32]) -> Self {
-        Self { old_bounds, survivors, bounds: old_bounds.to_vec(), largest_step: 0.0 }
+        Self {
+            old_bounds,
+            survivors,
+            bounds: old_bounds.to_vec(),
+            steps: vec![0.0; old_bounds.len()],
+            largest_step: 0.0,
+        }
     }
 
     /// The new bound of each point.
@@ -51,60 +69,107 @@ impl<'a> Deviation<'a> {
         self.largest_step.max(self.bounds.iter().copied().fold(0.0, f32::max) / SUM_OVER_ERROR)
     }
 
-    pub fn add(&mut self, change: &Change) {
-        let (before, after) = (Surface::new(change.before), Surface::new(change.after));
-        let changed =
-            (0..before.positions.len() as u32).filter(|&point| change.changed[point as usize]);
-        for point in changed {
-            self.forward(&after, before.positions[point as usize], point);
-            if !after.mesh.fan(point).is_empty() {
-                self.backward(&before, after.positions[point as usize], point);
-            }
+    /// The points whose collapses stand out, where the error would be much smaller without them.
+    pub fn outliers(&self) -> Vec<u32> {
+        let inherited = self.old_bounds.iter().copied().fold(0.0, f32::max);
+        let mut steps: Vec<u32> = self.steps.iter().map(|step| step.to_bits()).collect();
+        let rank = steps.len() * 19 / 20;
+        let usual = f32::from_bits(*steps.select_nth_unstable(rank).1);
+        if self.largest_step <= (2.0 * inherited).max(OUTLIER * usual) {
+            return Vec::new();
         }
+        let mut blamed = vec![false; self.steps.len()];
+        for (&step, &survivor) in self.steps.iter().zip(self.survivors) {
+            blamed[survivor as usize] |= step > (2.0 * usual).max(0.5 * inherited);
+        }
+        (0..self.steps.len() as u32)
+            .filter(|&point| blamed[self.survivors[point as usize] as usize])
+            .collect()
+    }
+
+    /// Measures a change, and tells `matched` of every sample.
+    pub fn add(&mut self, change: &Change, mut matched: impl FnMut(Match)) {
+        let Change { before, after, .. } = change;
+        let beside = |surface: &Surface, place: Place| {
+            surface.mesh.triangles[place.triangle][place.weights.max_position()]
+        };
         // Two smooth surfaces are farthest apart at a vertex of one, or where their edges cross.
-        for_samples(&after, change, true, |place, point| self.backward(&before, place, point));
-        for_samples(&before, change, false, |place, point| self.forward(&after, place, point));
-    }
-
-    /// From a place beside an old `point` to the new surface.
-    #[inline]
-    fn forward(&mut self, after: &Surface, place: Vec3A, point: u32) {
-        let (step, beside) =
-            after.distance(place, self.survivors[point as usize], SUSPECT * self.largest_step);
-        self.record(point, beside, step);
-    }
-
-    /// From a place beside a new `point` to the old surface.
-    #[inline]
-    fn backward(&mut self, before: &Surface, place: Vec3A, point: u32) {
-        let (step, beside) = before.distance(place, point, SUSPECT * self.largest_step);
-        self.record(beside, point, step);
+        for sample in samples(before, change, false) {
+            let start = self.survivors[sample.point as usize];
+            let (step, foot) = after.distance(sample.position, start, SUSPECT * self.largest_step);
+            self.record(sample.point, beside(after, foot), step);
+            matched(Match { before: sample.place, after: foot, area: sample.area });
+        }
+        for sample in samples(after, change, true) {
+            let (step, foot) =
+                before.distance(sample.position, sample.point, SUSPECT * self.largest_step);
+            self.record(beside(before, foot), sample.point, step);
+            matched(Match { before: foot, after: sample.place, area: sample.area });
+        }
     }
 
     #[inline]
     fn record(&mut self, old: u32, new: u32, step: f32) {
         self.largest_step = self.largest_step.max(step);
+        self.steps[old as usize] = self.steps[old as usize].max(step);
         let bound = &mut self.bounds[new as usize];
         *bound = bound.max(self.old_bounds[old as usize] + step);
     }
 }
 
-/// Visits places inside the changed triangles, each with a point beside it: the middles of the
-/// edges of `all` of them or else of the rough ones, and the centres of the rough ones.
-fn for_samples(surface: &Surface, change: &Change, all: bool, mut visit: impl FnMut(Vec3A, u32)) {
-    for &points in &surface.mesh.triangles {
-        let [rough, changed] =
-            [change.rough, change.changed].map(|flags| points.map(|p| flags[p as usize]));
-        let corners = points.map(|point| surface.positions[point as usize]);
-        for (from, to) in [(0, 1), (1, 2), (2, 0)] {
+struct Sample {
+    position: Vec3A,
+    place: Place,
+    /// A point beside it.
+    point: u32,
+    area: f32,
+}
+
+/// The barycentric weights of the three corners, the middles of the three edges and the centre.
+const SPOTS: [Vec3A; 7] = [
+    Vec3A::X,
+    Vec3A::Y,
+    Vec3A::Z,
+    Vec3A::new(0.5, 0.5, 0.0),
+    Vec3A::new(0.0, 0.5, 0.5),
+    Vec3A::new(0.5, 0.0, 0.5),
+    Vec3A::splat(1.0 / 3.0),
+];
+
+/// Places in the triangles that changed: their vertices, the middles of `all` edges or else of the
+/// rough ones, and the centres of rough triangles.
+fn samples<'a>(
+    surface: &'a Surface,
+    change: &Change,
+    all: bool,
+) -> impl Iterator<Item = Sample> + use<'a> {
+    // Listed without branches, which no processor could predict here.
+    let (mut chosen, mut count) = (vec![0u32; SPOTS.len() * surface.mesh.triangles.len() + 1], 0);
+    let mut unvisited = change.changed.to_vec();
+    for (triangle, points) in (0..).zip(&surface.mesh.triangles) {
+        let mut offer = |spot: usize, wanted: bool| {
+            chosen[count] = triangle << 3 | spot as u32;
+            count += usize::from(wanted);
+        };
+        let (mut rough, mut changed) = (true, false);
+        for corner in 0..3 {
+            let (from, to) = (points[corner] as usize, points[(corner + 1) % 3] as usize);
+            offer(corner, std::mem::take(&mut unvisited[from]));
             // A rough edge may have no second triangle to be visited from.
-            let wanted = (all & (points[from] < points[to])) | (rough[from] & rough[to]);
-            if wanted & (changed[from] | changed[to]) {
-                visit(corners[from].midpoint(corners[to]), points[from]);
-            }
+            let wanted = (all & (from < to)) | (change.rough[from] & change.rough[to]);
+            offer(3 + corner, wanted & (change.changed[from] | change.changed[to]));
+            (rough, changed) = (rough & change.rough[from], changed | change.changed[from]);
         }
-        if rough == [true; 3] && changed != [false; 3] {
-            visit((corners[0] + corners[1] + corners[2]) / 3.0, points[0]);
-        }
+        offer(6, rough & changed);
     }
+    chosen.into_iter().take(count).map(|entry| {
+        let (triangle, spot) = (entry as usize >> 3, entry as usize & 7);
+        let ([a, b, c], weights) = (surface.corners(triangle), SPOTS[spot]);
+        Sample {
+            position: a * weights.x + b * weights.y + c * weights.z,
+            place: Place { triangle, weights },
+            point: surface.mesh.triangles[triangle][spot % 3],
+            area: (b - a).cross(c - a).length(),
+        }
+    })
 }

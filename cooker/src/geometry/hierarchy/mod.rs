@@ -14,12 +14,12 @@ use rayon::prelude::*;
 use self::partition::{Contacts, Partition};
 use self::schedule::Schedule;
 use super::cluster::{self, Patch, Piece, triangle_count};
-use super::simplify::{Context, Errors, Goal, simplify};
+use super::simplify::{Context, Errors, Goal, Simplified, simplify};
 use super::skin::Poses;
 
 /// Clusters that a group should simplify to. Fewer lock more of the surface, and more make the
 /// cut coarse-grained.
-const CLUSTERS_AFTER_MERGE: f64 = 12.0;
+const CLUSTERS_AFTER_MERGE: f64 = 16.0;
 /// The most clusters that a group aims at, however steep the merge.
 const MAX_GROUP_SIZE: f64 = 160.0;
 /// The hierarchy ends with a level that removes less than this share of what it set out to.
@@ -142,12 +142,12 @@ impl Builder<'_> {
 
     fn merge(&self, pieces: Vec<Piece>, goal: Goal) -> Merge {
         let prepared = self.context.prepared;
-        let mut patch = Patch::of_pieces(prepared, &pieces);
+        let patch = Patch::of_pieces(prepared, &pieces);
         let locked: Vec<bool> =
             patch.points.iter().map(|point| self.locked[point.id as usize]).collect();
         let poses = self.poses.of(&prepared.source, &patch.points, &self.context.settings.weights);
-        match simplify(self.context, &mut patch, &locked, poses, goal) {
-            Some(errors) => {
+        match simplify(self.context, &patch, &locked, &poses, goal) {
+            Some(Simplified { patch, errors, .. }) => {
                 let coarser = cluster::split(&patch, prepared.lanes.count);
                 Merge::Done(
                     Box::new(self.seal(&pieces, &coarser, errors, Outcome::Merged)),

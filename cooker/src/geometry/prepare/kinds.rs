@@ -8,16 +8,27 @@ use rayon::prelude::*;
 use super::RUN;
 use crate::source::Primitive;
 
-/// Normals within about 1.5° of their faces' say nothing that the positions do not.
-const FLAT_COSINE: f32 = 0.9997;
+/// Normals within a degree of their faces' say nothing that the positions do not.
+const FLAT_SINE: f32 = 0.0175;
+/// How finely, for their size, exporters write coordinates.
+const ROUNDING: f32 = 2e-6;
+/// A primitive is flat-shaded when this share of its triangles is; the rest keep their normals.
+const FLAT_SHARE: f32 = 0.8;
 /// Under this many triangles, normals cost too little to be worth dropping.
 const FLAT_MIN_TRIANGLES: usize = 256;
 
-/// The primitives of one material slot and one set of streams.
+/// The triangles of one material slot and one set of streams.
 pub(in crate::geometry) struct Kind {
     pub slot: u32,
     pub streams: StreamSet,
-    pub primitives: Vec<usize>,
+    pub members: Vec<Members>,
+}
+
+/// Triangles of one primitive.
+pub(in crate::geometry) struct Members {
+    pub primitive: usize,
+    /// Which of them, unless all.
+    pub only: Option<Vec<bool>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,36 +65,54 @@ impl Lanes {
 }
 
 pub(super) fn find(primitives: &[Primitive]) -> Vec<Kind> {
-    let mut kinds = BTreeMap::<_, Vec<usize>>::new();
-    for (index, primitive) in primitives.iter().enumerate().filter(|(_, p)| !p.triangles.is_empty())
+    let mut kinds = BTreeMap::<_, Vec<Members>>::new();
+    for (primitive, source) in
+        primitives.iter().enumerate().filter(|(_, p)| !p.triangles.is_empty())
     {
         let streams = StreamSet {
-            normals: !primitive.normals.is_empty() && !is_flat_shaded(primitive),
-            tangents: !primitive.tangents.is_empty(),
-            uvs: primitive.uvs.each_ref().map(|uvs| !uvs.is_empty()),
-            colors: !primitive.colors.is_empty(),
+            normals: !source.normals.is_empty(),
+            tangents: !source.tangents.is_empty(),
+            uvs: source.uvs.each_ref().map(|uvs| !uvs.is_empty()),
+            colors: !source.colors.is_empty(),
         };
-        kinds.entry((primitive.slot, streams)).or_default().push(index);
+        let mut add = |streams, only| {
+            kinds.entry((source.slot, streams)).or_default().push(Members { primitive, only })
+        };
+        match flat_shaded(source) {
+            None => add(streams, None),
+            Some(flat) => {
+                if flat.contains(&false) {
+                    add(streams, Some(flat.iter().map(|flat| !flat).collect()));
+                }
+                add(StreamSet { normals: false, ..streams }, Some(flat));
+            }
+        }
     }
-    kinds
-        .into_iter()
-        .map(|((slot, streams), primitives)| Kind { slot, streams, primitives })
-        .collect()
+    kinds.into_iter().map(|((slot, streams), members)| Kind { slot, streams, members }).collect()
 }
 
-/// Flat shading splits every vertex, which would triple the pack and leave clusters a third empty.
-/// Such a primitive is stored without normals, and the runtime shades it flat.
-fn is_flat_shaded(primitive: &Primitive) -> bool {
-    let flat = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|v| Vec3A::from(primitive.positions[v as usize]));
-        let face = (b - a).cross(c - a);
-        // A sliver's own normal is mostly rounding.
-        let sliver = face.length() <= 1e-3 * (b - a).length_squared().max((c - a).length_squared());
-        let limit = FLAT_COSINE * face.length();
-        sliver || triangle.iter().all(|&v| face.dot(primitive.normals[v as usize].into()) >= limit)
+/// Which triangles are flat-shaded, where nearly all are. Flat shading splits every vertex, which
+/// would triple the pack and leave clusters a third empty, so these are stored without normals.
+fn flat_shaded(primitive: &Primitive) -> Option<Vec<bool>> {
+    let Primitive { triangles, positions, normals, tangents, .. } = primitive;
+    if triangles.len() < FLAT_MIN_TRIANGLES
+        || normals.len() <= triangles.len()
+        || !tangents.is_empty()
+    {
+        return None;
+    }
+    let is_flat = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|v| Vec3A::from(positions[v as usize]));
+        let (face, longest) = ((b - a).cross(c - a), (b - a).length().max((c - a).length()));
+        // The coordinates were rounded after the normal was found, which tilts a sliver.
+        let rounding = ROUNDING * a.abs().max_element() * longest;
+        let near = |normal: Vec3A| {
+            normal.cross(face).length() <= FLAT_SINE * face.length() + rounding
+                && normal.dot(face) >= -rounding
+        };
+        triangle.iter().all(|&v| near(normals[v as usize].into()))
     };
-    primitive.triangles.len() >= FLAT_MIN_TRIANGLES
-        && primitive.positions.len() > primitive.triangles.len()
-        && primitive.tangents.is_empty()
-        && primitive.triangles.par_iter().with_min_len(RUN).all(flat)
+    let flat: Vec<bool> = triangles.par_iter().with_min_len(RUN).map(is_flat).collect();
+    (flat.iter().filter(|&&flat| flat).count() as f32 >= FLAT_SHARE * flat.len() as f32)
+        .then_some(flat)
 }

@@ -91,7 +91,7 @@ impl<'a> Source<'a> {
         (&self.primitives[primitive], (vertex - self.first_vertex[primitive]) as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn triangle(&self, triangle: u32) -> [u32; 3] {
         let primitive = find(&self.first_triangle, triangle);
         let corners = self.primitives[primitive].triangles

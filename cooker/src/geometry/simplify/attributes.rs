@@ -5,12 +5,16 @@
 //! Positions and values are measured from the wedge's own, and weights turn each lane's
 //! differences into lengths, so that the cost adds to the geometric one.
 
-use glam::{Mat3A, Vec3A, Vec4};
+use glam::{Vec3A, Vec4};
 
 use super::quadric::Quadric;
+use super::shape::Shape;
 use crate::geometry::Weights;
 use crate::geometry::cluster::Patch;
 use crate::geometry::prepare::Lanes;
+
+/// A texture that slides by a pixel shows about as much as an outline that moves by half of one.
+const UV_DISCOUNT: f32 = 0.25;
 
 /// The weighted sum of one lane's fields.
 #[derive(Clone, Copy, Default)]
@@ -40,22 +44,24 @@ pub(super) struct Attributes {
 }
 
 impl Attributes {
-    pub fn new(patch: &mut Patch, positions: &[Vec3A], lanes: &Lanes, weights: &Weights) -> Self {
+    pub fn new(patch: &mut Patch, rest: &Shape, lanes: &Lanes, weights: &Weights) -> Self {
+        let (positions, mean_area) =
+            (&rest.positions, rest.area() / patch.triangles.len().max(1) as f32);
         let mut this = Self {
             lanes: lanes.count,
             squares: vec![Quadric::ZERO; patch.wedges.len()],
             fields: vec![Field::default(); patch.values.len()],
             values: std::mem::take(&mut patch.values),
         };
-        // A wrong normal or colour shows in proportion to the size of the triangle that has it.
+        // A wrong normal or colour shows in proportion to the size of the triangles.
         for (lane, weight) in [(lanes.normal, weights.normal), (lanes.color, weights.color)] {
             if let Some(lane) = lane {
-                this.add_lane(patch, positions, lane, |area| (weight * area).powi(2));
+                this.add_lane(patch, positions, lane, weight * weight * mean_area);
             }
         }
         if let Some(lane) = lanes.uv {
-            let weight = weights.uv.powi(2) / this.density(patch, positions, lane);
-            this.add_lane(patch, positions, lane, |area| weight * area);
+            let weight = weights.uv.powi(2) * UV_DISCOUNT / this.density(patch, positions, lane);
+            this.add_lane(patch, positions, lane, weight);
         }
         this
     }
@@ -77,7 +83,11 @@ impl Attributes {
         let damping = 1e-6 * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
         let dual = normal / (squared + damping);
         let (to_b, to_c) = ((c - a).cross(dual), dual.cross(b - a));
-        (0.5 * squared.sqrt(), [0, 1, 2].map(|axis| (q - p) * to_b[axis] + (r - p) * to_c[axis]))
+        let along = |b: f32, c: f32| (q - p) * b + (r - p) * c;
+        (
+            0.5 * squared.sqrt(),
+            [along(to_b.x, to_c.x), along(to_b.y, to_c.y), along(to_b.z, to_c.z)],
+        )
     }
 
     /// The mean squared change of a lane per unit of length, which turns UVs into lengths.
@@ -91,22 +101,18 @@ impl Attributes {
         (change / total).max(1e-8)
     }
 
-    fn add_lane(
-        &mut self,
-        patch: &Patch,
-        positions: &[Vec3A],
-        lane: usize,
-        weight: impl Fn(f32) -> f32,
-    ) {
+    fn add_lane(&mut self, patch: &Patch, positions: &[Vec3A], lane: usize, weight: f32) {
         for &triangle in &patch.triangles {
             let (area, gradient) = self.gradient(patch, positions, lane, triangle);
             // The floor keeps a lane of weight zero following the surface.
-            let weight = weight(area).max(1e-12 * area);
+            let weight = weight.max(1e-12) * area;
             let channels = glam::Mat4::from_cols(gradient[0], gradient[1], gradient[2], Vec4::ZERO)
                 .transpose();
-            let planes =
-                [0, 1, 2, 3].map(|i| Quadric::plane(Vec3A::from_vec4(channels.col(i)), weight));
-            let square: Mat3A = planes[0] + planes[1] + planes[2] + planes[3];
+            let plane = |channel: Vec4| Quadric::plane(Vec3A::from_vec4(channel), weight);
+            let square = plane(channels.x_axis)
+                + plane(channels.y_axis)
+                + plane(channels.z_axis)
+                + plane(channels.w_axis);
             for wedge in triangle.map(|wedge| wedge as usize) {
                 self.squares[wedge].a += square;
                 let field = &mut self.fields[wedge * self.lanes + lane];

@@ -39,9 +39,7 @@ impl Frame {
     }
 
     /// Posed positions, wherever they are, at the local scale.
-    pub fn centered(&self, mut positions: Vec<Vec3A>) -> Vec<Vec3A> {
-        let origin = positions.first().copied().unwrap_or_default();
-        positions.iter_mut().for_each(|position| *position = (*position - origin) * self.scale);
-        positions
+    pub fn centered(&self, positions: &[Vec3A]) -> Vec<Vec3A> {
+        positions.iter().map(|position| (position - positions[0]) * self.scale).collect()
     }
 }

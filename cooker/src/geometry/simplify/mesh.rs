@@ -1,5 +1,7 @@
 //! Triangles over points, with the fan of triangles at each point.
 
+use crate::geometry::cluster::Patch;
+
 /// A corner of a triangle: four times the triangle, plus 0, 1 or 2.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(in crate::geometry) struct Corner(u32);
@@ -33,8 +35,10 @@ pub(in crate::geometry) struct Mesh {
 }
 
 impl Mesh {
-    pub fn new(triangles: Vec<[u32; 3]>, points: usize) -> Self {
-        let mut spans = vec![[0; 2]; points];
+    pub fn of(patch: &Patch) -> Self {
+        let triangles: Vec<_> =
+            patch.triangles.iter().map(|&triangle| patch.points_of(triangle)).collect();
+        let mut spans = vec![[0; 2]; patch.points.len()];
         triangles.as_flattened().iter().for_each(|&point| spans[point as usize][1] += 1);
         let mut start = 0;
         for span in &mut spans {

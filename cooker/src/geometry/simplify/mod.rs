@@ -7,7 +7,8 @@
 
 mod attributes;
 mod collapse;
-mod coverage;
+mod fit;
+mod foliage;
 mod frame;
 mod mesh;
 mod quadric;
@@ -20,14 +21,19 @@ use glam::Vec3A;
 pub(super) use mesh::Mesh;
 
 use self::attributes::Attributes;
-use self::collapse::Collapser;
+use self::collapse::{Collapsed, Collapser};
+use self::fit::{NormalFit, Shading};
+use self::foliage::Foliage;
 use self::frame::Frame;
 use self::shape::{Outline, Shape};
 use super::GeometrySettings;
 use super::cluster::Patch;
-use super::distance::{Change, Deviation};
+use super::distance::{Change, Deviation, Surface};
 use super::prepare::Prepared;
 use super::skin::Posed;
+
+/// How often a group is simplified again without its outliers.
+const RETRIES: usize = 2;
 
 /// What a geometry's groups have in common.
 #[derive(Clone, Copy)]
@@ -52,60 +58,124 @@ pub(super) struct Errors {
     pub visual: f32,
 }
 
-/// Simplifies `patch` in place, leaving the `locked` points as they are. `poses` holds its points
-/// in each pose that it must follow. Returns nothing where the goal cannot be met.
+/// A simplified patch. Its points keep their indices, and those that went are unused.
+pub(super) struct Simplified {
+    pub patch: Patch,
+    pub errors: Errors,
+    /// The few points, if any, whose collapses did far more harm than all the others.
+    outliers: Vec<u32>,
+}
+
+/// Simplifies `patch`, leaving the `locked` points as they are. `poses` holds its points in each
+/// pose that it must follow. Returns nothing where the goal cannot be met.
+///
+/// A group's error is that of its worst spot, and quadrics are blind to some: a loose speck costs
+/// nothing to remove, however far it floats. Where measuring finds such spots, a second attempt
+/// leaves them alone.
 pub(super) fn simplify(
     context: Context,
-    patch: &mut Patch,
+    patch: &Patch,
     locked: &[bool],
-    poses: Vec<Posed>,
+    poses: &[Posed],
     goal: Goal,
-) -> Option<Errors> {
+) -> Option<Simplified> {
+    let mut best = attempt(context, patch.clone(), locked, poses, goal)?;
+    let mut locked = locked.to_vec();
+    for _ in 0..RETRIES {
+        if best.outliers.is_empty() {
+            break;
+        }
+        best.outliers.iter().for_each(|&point| locked[point as usize] = true);
+        let goal = Goal { at_most: goal.target.max(best.patch.triangles.len()), ..goal };
+        match attempt(context, patch.clone(), &locked, poses, goal) {
+            Some(again) if again.errors.geometric < best.errors.geometric => best = again,
+            _ => break,
+        }
+    }
+    Some(best)
+}
+
+/// A patch before its collapses, in the local frame.
+struct Original {
+    mesh: Mesh,
+    /// Per pose, the positions and summed normals.
+    poses: Vec<[Vec<Vec3A>; 2]>,
+    shading: Option<Shading>,
+}
+
+fn attempt(
+    context: Context,
+    mut patch: Patch,
+    locked: &[bool],
+    poses: &[Posed],
+    goal: Goal,
+) -> Option<Simplified> {
     let Context { prepared, settings } = context;
     let frame = Frame::around(&patch.points, prepared.grid);
-    let before = Mesh::new(
-        patch.triangles.iter().map(|&t| patch.points_of(t)).collect(),
-        patch.points.len(),
+    let mut mesh = Mesh::of(&patch);
+    let positions = patch.points.iter().map(|point| frame.local(point.position.into())).collect();
+    let mut shapes = vec![Shape::new(&mesh, positions, settings.weights.position)];
+    shapes.extend(
+        poses.iter().map(|pose| Shape::new(&mesh, frame.centered(&pose.positions), pose.weight)),
     );
-    let positions: Vec<Vec3A> =
-        patch.points.iter().map(|point| frame.local(point.position.into())).collect();
-
-    let (rest, normals) = Shape::new(&before, positions.clone(), settings.weights.position.powi(2));
-    let flatness: Vec<f32> =
-        normals.iter().enumerate().map(|(point, &normal)| rest.flatness(point, normal)).collect();
-    let outline = Outline::new(patch, &before, &positions, &flatness, locked);
-    let mut shapes = vec![rest];
-    for Posed { positions, weight } in poses {
-        shapes.push(Shape::new(&before, frame.centered(positions), weight.powi(2)).0);
+    let original = Original {
+        mesh: mesh.clone(),
+        poses: shapes
+            .iter()
+            .map(|shape| [shape.positions.clone(), shape.normals.clone()])
+            .collect(),
+        shading: Shading::new(&patch, &prepared.lanes),
+    };
+    let swarms = settings.keep_coverage && poses.is_empty();
+    let mut foliage = swarms.then(|| Foliage::find(&mesh, &shapes[0].positions, locked)).flatten();
+    if foliage.as_mut().is_some_and(|foliage| foliage.thin(&mut patch, goal.target)) {
+        mesh = Mesh::of(&patch);
     }
+
+    let attributes = Attributes::new(&mut patch, &shapes[0], &prepared.lanes, &settings.weights);
+    let flatness = shapes[0].flatness();
+    let outline = Outline::new(&patch, &mesh, &shapes[0].positions, &flatness, locked);
     shapes.iter_mut().for_each(|shape| shape.constrain(&outline.rails, &flatness));
-    let attributes = Attributes::new(patch, &positions, &prepared.lanes, &settings.weights);
+    let mut collapser = Collapser::new(&mut patch, mesh, shapes, attributes, &frame);
+    collapser.mark(locked, &outline.rough);
+    let mut collapsed = collapser.run(&outline.edges, goal)?;
 
-    let mut collapser = Collapser::new(patch, before.clone(), shapes, attributes, &frame);
-    collapser.mark(locked, &outline.rough, &normals);
-    let mut result = collapser.run(&outline.edges, goal)?;
-    if settings.keep_coverage && result.shapes.len() == 1 {
-        coverage::restore(patch, &frame, (&before, &positions), &mut result, locked);
-    }
-    wedges::tidy(patch, prepared, locked);
-
-    let errors: Vec<f32> = patch.points.iter().map(|point| point.error * frame.scale).collect();
-    let mut deviation = Deviation::new(&errors, &result.survivors);
-    for (index, shape) in result.shapes.iter().enumerate() {
-        deviation.add(&Change {
-            before: (&before, if index == 0 { &positions } else { &shape.positions }),
-            after: (&result.mesh, &shape.positions),
-            changed: &result.changed,
-            rough: &result.rough,
-        });
-    }
+    foliage.iter().for_each(|foliage| foliage.restore(&mut patch, &frame, &mut collapsed));
+    wedges::tidy(&mut patch, prepared, locked);
+    let mut fit =
+        original.shading.as_ref().zip(Shading::new(&patch, &prepared.lanes)).map(NormalFit::new);
+    let bounds: Vec<f32> = patch.points.iter().map(|point| point.error * frame.scale).collect();
+    let deviation = measure(&original, &collapsed, &bounds, fit.as_mut());
+    fit.into_iter().for_each(|fit| fit.apply(&mut patch, &prepared.lanes, locked));
     patch
         .points
         .iter_mut()
         .zip(deviation.bounds())
         .for_each(|(point, bound)| point.error = bound / frame.scale);
-    Some(Errors {
+    let errors = Errors {
         geometric: deviation.geometric_error() / frame.scale,
-        visual: result.visual_error / frame.scale,
-    })
+        visual: collapsed.visual_error / frame.scale,
+    };
+    Some(Simplified { patch, errors, outliers: deviation.outliers() })
+}
+
+fn measure<'a>(
+    original: &Original,
+    collapsed: &'a Collapsed,
+    bounds: &'a [f32],
+    mut fit: Option<&mut NormalFit>,
+) -> Deviation<'a> {
+    let mut deviation = Deviation::new(bounds, &collapsed.survivors);
+    for ([positions, normals], shape) in original.poses.iter().zip(&collapsed.shapes) {
+        let change = Change {
+            before: Surface::new(&original.mesh, positions, normals),
+            after: Surface::new(&collapsed.mesh, &shape.positions, &shape.normals),
+            changed: &collapsed.changed,
+            rough: &collapsed.rough,
+        };
+        // Normals are fitted in the rest pose, which comes first.
+        let mut fit = fit.take();
+        deviation.add(&change, |sample| fit.iter_mut().for_each(|fit| fit.add(sample)));
+    }
+    deviation
 }

@@ -16,10 +16,15 @@ const CREASED: f32 = 0.8;
 /// One whose normals cancel to less than this share is the tip of a spike.
 const POINTED: f32 = 0.4;
 
+/// Two faces meet in a knife edge where the cosine between their normals is under this.
+const FOLD_COSINE: f32 = -0.3;
+
 pub(super) struct Shape {
     pub positions: Vec<Vec3A>,
     pub quadrics: Vec<Quadric>,
-    /// How much this pose counts.
+    /// The sum of the unit normals around each point, weighted by area.
+    pub normals: Vec<Vec3A>,
+    /// What squared distances in this pose are multiplied by.
     pub weight: f32,
 }
 
@@ -40,8 +45,7 @@ pub(super) struct Outline {
 }
 
 impl Shape {
-    /// Also returns the sum of the unit normals around each point, weighted by area.
-    pub fn new(mesh: &Mesh, positions: Vec<Vec3A>, weight: f32) -> (Self, Vec<Vec3A>) {
+    pub fn new(mesh: &Mesh, positions: Vec<Vec3A>, weight: f32) -> Self {
         let mut quadrics = vec![Quadric::ZERO; positions.len()];
         let mut normals = vec![Vec3A::ZERO; positions.len()];
         for triangle in &mesh.triangles {
@@ -53,12 +57,21 @@ impl Shape {
                 normals[point as usize] += normal;
             }
         }
-        (Self { positions, quadrics, weight }, normals)
+        Self { positions, quadrics, normals, weight: weight * weight }
     }
 
-    /// How much of a point's area its summed `normal` keeps: one where the surface is flat.
-    pub fn flatness(&self, point: usize, normal: Vec3A) -> f32 {
-        normal.length() / (self.quadrics[point].weight() + 1e-30)
+    /// The area of the surface, until constraints are added.
+    pub fn area(&self) -> f32 {
+        self.quadrics.iter().map(Quadric::weight).sum::<f32>() / 3.0
+    }
+
+    /// How much of each point's area its summed normal keeps: one where the surface is flat.
+    pub fn flatness(&self) -> Vec<f32> {
+        self.normals
+            .iter()
+            .zip(&self.quadrics)
+            .map(|(normal, quadric)| normal.length() / (quadric.weight() + 1e-30))
+            .collect()
     }
 
     /// Adds what keeps borders, seams and spikes from shrinking.
@@ -147,12 +160,15 @@ impl Across {
     ) -> Self {
         let normal = |points: [u32; 3]| {
             let [a, b, c] = points.map(|point| positions[point as usize]);
-            (b - a).cross(c - a).normalize_or_zero()
+            (b - a).cross(c - a)
         };
+        let own = normal(points);
         let opposites =
             mesh.fan(points[1]).iter().filter(|&&corner| mesh.points(corner)[1] == points[0]);
         let kinds = opposites.map(|&corner| {
-            if normal(points).dot(normal(mesh.points(corner))) < -0.3 {
+            let other = normal(mesh.points(corner));
+            if own.dot(other) < 0.0 && own.dot(other) < FOLD_COSINE * own.length() * other.length()
+            {
                 Self::Fold
             } else if corner.turn(&patch.triangles[corner.triangle()])[..2]
                 == [wedges[1], wedges[0]]

@@ -225,7 +225,8 @@ fn pipeline(device: &wgpu::Device, skinned: bool) -> wgpu::RenderPipeline {
     let first = wgpu::vertex_attr_array![0 => Uint32];
     let surface = wgpu::vertex_attr_array![1 => Float32x3, 2 => Float32x3];
     let skin = wgpu::vertex_attr_array![3 => Uint16x4, 4 => Unorm16x4];
-    let buffers = [layout(4, Instance, &first[..]), layout(24, Vertex, &surface), layout(16, Vertex, &skin)];
+    let buffers =
+        [layout(4, Instance, &first[..]), layout(24, Vertex, &surface), layout(16, Vertex, &skin)];
     let (entry_point, buffers) =
         if skinned { (Some("skinned"), &buffers[..]) } else { (Some("rigid"), &buffers[..2]) };
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {

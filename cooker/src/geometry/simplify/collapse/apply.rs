@@ -12,10 +12,12 @@ impl Collapser<'_> {
         let (keep, gone) = (plan.keep as usize, plan.gone as usize);
         let length =
             self.shapes[0].positions[keep].distance_squared(self.shapes[0].positions[gone]);
-        self.largest_error = self.largest_error.max((plan.error / plan.weight).min(length));
+        self.largest_error =
+            self.largest_error.max(((plan.error + plan.attribute_error) / plan.weight).min(length));
         self.merge_wedges(plan);
         for shape in &mut self.shapes {
             let edge = shape.positions[gone] - shape.positions[keep];
+            shape.normals[keep] = shape.normals[keep] + shape.normals[gone];
             shape.quadrics[keep] = shape.quadrics[keep].moved(plan.offset)
                 + shape.quadrics[gone].moved(plan.offset - edge);
         }
@@ -37,7 +39,6 @@ impl Collapser<'_> {
         let other = self.sites[gone];
         (self.sites[gone].into, self.sites[gone].changed) = (plan.keep, true);
         let site = &mut self.sites[keep];
-        site.normal += other.normal;
         site.rough |= other.rough | unusual;
         site.changed = true;
     }

@@ -126,7 +126,8 @@ impl Collapser<'_> {
     fn flips(&self, plan: &Plan) -> bool {
         let positions = &self.shapes[0].positions;
         let to = positions[plan.keep as usize] + plan.offset;
-        let up = self.sites[plan.keep as usize].normal + self.sites[plan.gone as usize].normal;
+        let up =
+            self.shapes[0].normals[plan.keep as usize] + self.shapes[0].normals[plan.gone as usize];
         let smooth = !(self.sites[plan.keep as usize].rough | self.sites[plan.gone as usize].rough);
         // Cosines are compared as signed squares, which needs no root.
         let under = |a: Vec3A, b: Vec3A, cosine: f32| {

@@ -26,8 +26,6 @@ const MAX_REFUSALS: u32 = 4;
 /// The state of a point.
 #[derive(Clone, Copy)]
 struct Site {
-    /// The sum of its triangles' normals, weighted by area.
-    normal: Vec3A,
     /// The point that it has become, or itself.
     into: u32,
     /// Its only wedge, or [`NONE`] where it has several.
@@ -44,8 +42,10 @@ struct Plan {
     gone: u32,
     /// How far `keep` moves.
     offset: Vec3A,
-    /// Squared distances times area, attributes included.
+    /// Squared distances times area.
     error: f32,
+    /// The same for attributes.
+    attribute_error: f32,
     /// That area.
     weight: f32,
 }
@@ -86,14 +86,7 @@ impl<'a> Collapser<'a> {
         attributes: Attributes,
         frame: &'a Frame,
     ) -> Self {
-        let site = |into| Site {
-            normal: Vec3A::ZERO,
-            into,
-            wedge: NONE,
-            locked: false,
-            rough: false,
-            changed: false,
-        };
+        let site = |into| Site { into, wedge: NONE, locked: false, rough: false, changed: false };
         let mut sites: Vec<Site> = (0..patch.points.len() as u32).map(site).collect();
         let mut seen = vec![false; sites.len()];
         for (index, wedge) in (0..).zip(&patch.wedges) {
@@ -101,7 +94,7 @@ impl<'a> Collapser<'a> {
             sites[wedge.point as usize].wedge = if again { NONE } else { index };
         }
         let (remaining, near) = (mesh.triangles.len(), Neighbourhood::new(sites.len()));
-        let (alive, pairing) = (vec![true; remaining], Pairing::default());
+        let (alive, pairing) = (vec![true; remaining], Pairing::new(patch.wedges.len()));
         Self {
             patch,
             frame,
@@ -118,15 +111,17 @@ impl<'a> Collapser<'a> {
     }
 
     /// Records what is known of each point.
-    pub fn mark(&mut self, locked: &[bool], rough: &[bool], normals: &[Vec3A]) {
+    pub fn mark(&mut self, locked: &[bool], rough: &[bool]) {
         for (point, site) in self.sites.iter_mut().enumerate() {
-            (site.locked, site.rough, site.normal) = (locked[point], rough[point], normals[point]);
+            (site.locked, site.rough) = (locked[point], rough[point]);
         }
     }
 
     /// Triangles may flip only where the goal cannot be met otherwise.
     pub fn run(mut self, edges: &[[u32; 2]], goal: Goal) -> Option<Collapsed> {
-        self.collapse_to(edges, goal.target, Harm::Pinch);
+        if self.remaining > goal.target {
+            self.collapse_to(edges, goal.target, Harm::Pinch);
+        }
         if self.remaining > goal.at_most {
             self.collapse_to(edges, goal.at_most, Harm::Flip);
         }
@@ -136,7 +131,7 @@ impl<'a> Collapser<'a> {
     fn collapse_to(&mut self, edges: &[[u32; 2]], target: usize, worst: Harm) {
         let mut queue = Queue::new(2 * edges.len());
         for &ends in edges {
-            if let Some(plan) = self.plan(ends) {
+            if let Some(plan) = self.sketch(ends) {
                 queue.push(Edge { ends, refusals: 0 }, Queue::bucket(self.cost(&plan)));
             }
         }
@@ -184,9 +179,8 @@ impl<'a> Collapser<'a> {
         let mut alive = self.alive.iter();
         self.patch.triangles.retain(|_| alive.next() == Some(&true));
         self.patch.values = self.attributes.values;
-        let triangles = self.patch.triangles.iter().map(|&t| self.patch.points_of(t)).collect();
         Collapsed {
-            mesh: Mesh::new(triangles, self.sites.len()),
+            mesh: Mesh::of(self.patch),
             shapes: self.shapes,
             changed: self.sites.iter().map(|site| site.changed).collect(),
             rough: survivors.iter().map(|&point| self.sites[point as usize].rough).collect(),

@@ -9,14 +9,28 @@ use crate::geometry::cluster::NONE;
 /// A share of the squared edge length that counts as error, so that flat regions, where nothing
 /// else tells edges apart, lose their shortest first and keep well-shaped triangles.
 const LENGTH_COST: f32 = 1e-6;
+/// Attributes count this many times more in the order of collapses than in the selection error:
+/// shading shows a change sooner than an outline does, and placing vertices freely already keeps
+/// the distance small.
+const ATTRIBUTE_PRIORITY: f32 = 9.0;
+/// About the share of the error that is left once a vertex may leave its edge.
+const OFF_EDGE_GAIN: f32 = 0.5;
 /// An edge shorter than this many steps of the grid collapses to one of its ends.
 const SHORT_EDGE_STEPS: f32 = 8.0;
 
 /// The wedges of a collapse. Those that share a triangle of the edge merge, and the others move.
-#[derive(Default)]
 pub(super) struct Pairing {
     /// A wedge that stays in use, whether it was `keep`'s, and the wedge that merges into it.
     pub entries: Vec<(u32, bool, Option<u32>)>,
+    /// Per wedge, the number of the last pairing that listed it.
+    marks: Vec<u32>,
+    number: u32,
+}
+
+impl Pairing {
+    pub fn new(wedges: usize) -> Self {
+        Self { entries: Vec::new(), marks: vec![0; wedges], number: 0 }
+    }
 }
 
 impl Collapser<'_> {
@@ -44,8 +58,33 @@ impl Collapser<'_> {
                 rest.quadrics[keep as usize].best_with(&rest.quadrics[gone as usize], edge),
             )
         };
-        plan.error += self.attribute_error(&plan);
+        plan.attribute_error = self.attribute_error(&plan);
         Some(plan)
+    }
+
+    /// A quick stand-in for [`Self::plan`] that stays on the edge, for filling the queue: most
+    /// edges never have their turn. It holds while neither end has changed.
+    #[inline]
+    pub(super) fn sketch(&mut self, ends @ [keep, gone]: [u32; 2]) -> Option<Plan> {
+        let (a, b) = (self.sites[keep as usize], self.sites[gone as usize]);
+        if a.locked | b.locked | a.changed | b.changed || self.shapes.len() > 1 {
+            return self.plan(ends);
+        }
+        let rest = &self.shapes[0];
+        let (one, other) = (&rest.quadrics[keep as usize], &rest.quadrics[gone as usize]);
+        let edge = rest.positions[gone as usize] - rest.positions[keep as usize];
+        let (near, far) =
+            (edge.dot(one.a * edge).max(0.0) + 1e-30, edge.dot(other.a * edge).max(0.0) + 1e-30);
+        let along = far / (near + far);
+        let (error, weight) =
+            (OFF_EDGE_GAIN * rest.weight * near * along, one.weight() + other.weight() + 1e-30);
+        let plan = Plan { keep, gone, offset: edge * along, error, attribute_error: 0.0, weight };
+        let simple = a.wedge != NONE && b.wedge != NONE;
+        Some(if simple {
+            Plan { attribute_error: self.attribute_error(&plan), ..plan }
+        } else {
+            plan
+        })
     }
 
     /// The order of collapses. Dividing by the area would give the squared distance, which spends
@@ -54,7 +93,10 @@ impl Collapser<'_> {
     pub(super) fn cost(&self, plan: &Plan) -> f32 {
         let positions = &self.shapes[0].positions;
         let length = positions[plan.keep as usize].distance_squared(positions[plan.gone as usize]);
-        (plan.error + LENGTH_COST * length * plan.weight) / plan.weight.sqrt()
+        (plan.error
+            + ATTRIBUTE_PRIORITY * plan.attribute_error
+            + LENGTH_COST * length * plan.weight)
+            / plan.weight.sqrt()
     }
 
     /// Moves the plan onto the grid, and returns the point's new position in mesh space.
@@ -80,7 +122,7 @@ impl Collapser<'_> {
         }
         let weight =
             self.shapes[0].quadrics[k].weight() + self.shapes[0].quadrics[g].weight() + 1e-30;
-        Plan { keep, gone, offset, error, weight }
+        Plan { keep, gone, offset, error, attribute_error: 0.0, weight }
     }
 
     #[inline]
@@ -116,23 +158,24 @@ impl Collapser<'_> {
     }
 
     pub(super) fn pair(&mut self, plan: &Plan) {
-        let entries = &mut self.pairing.entries;
+        let Pairing { entries, marks, number } = &mut self.pairing;
         entries.clear();
-        let listed = |entries: &[(u32, bool, Option<u32>)], wedge| {
-            entries.iter().any(|e| e.0 == wedge || e.2 == Some(wedge))
-        };
+        *number += 1;
         for &corner in self.mesh.fan(plan.gone) {
-            let (points, wedges) =
-                (self.mesh.points(corner), corner.turn(&self.patch.triangles[corner.triangle()]));
-            let Some(at) = points.iter().position(|&point| point == plan.keep) else { continue };
-            if !listed(entries, wedges[0]) && !listed(entries, wedges[at]) {
-                entries.push((wedges[at], true, Some(wedges[0])));
+            let [_, b, c] = self.mesh.points(corner);
+            if (b == plan.keep) | (c == plan.keep) {
+                let [gone, at_b, at_c] = corner.turn(&self.patch.triangles[corner.triangle()]);
+                let keep = if b == plan.keep { at_b } else { at_c };
+                if marks[keep as usize] != *number && marks[gone as usize] != *number {
+                    (marks[keep as usize], marks[gone as usize]) = (*number, *number);
+                    entries.push((keep, true, Some(gone)));
+                }
             }
         }
         for point in [plan.keep, plan.gone] {
             for &corner in self.mesh.fan(point) {
                 let wedge = self.patch.triangles[corner.triangle()][corner.index()];
-                if !listed(entries, wedge) {
+                if std::mem::replace(&mut marks[wedge as usize], *number) != *number {
                     entries.push((wedge, point == plan.keep, None));
                 }
             }
