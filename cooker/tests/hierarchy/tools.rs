@@ -21,13 +21,13 @@ fn tampered(pack: &Pack, table: fn(&mut Geometry), nudge: Vec3) -> Pack {
         normal_bits: 9,
         morph_scale: 0.0,
     };
-    let (mut writer, last) = (PackWriter::default(), copy.pages.len() - 1);
+    let mut writer = PackWriter::default();
     for (id, page) in copy.pages.iter_mut().enumerate() {
         let (decoded, mut encoder) =
             (pack.read_page(PageId(id as u32)).unwrap(), PageEncoder::default());
         for index in 0..decoded.headers().len() {
             let mut cluster = decoded.cluster(index);
-            if (id, index) == (last, 0) {
+            if (id, index) == (1, 0) {
                 let center = decoded.headers()[0].bounds().center();
                 cluster.positions.iter_mut().for_each(|p| *p += nudge * (center - *p).signum());
             }

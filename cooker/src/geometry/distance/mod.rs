@@ -69,7 +69,8 @@ impl<'a> Deviation<'a> {
         self.largest_step.max(self.bounds.iter().copied().fold(0.0, f32::max) / SUM_OVER_ERROR)
     }
 
-    /// The points whose collapses stand out, where the error would be much smaller without them.
+    /// The points whose collapses stand out, if they are few and the error would be much smaller
+    /// without them.
     pub fn outliers(&self) -> Vec<u32> {
         let inherited = self.old_bounds.iter().copied().fold(0.0, f32::max);
         let mut steps: Vec<u32> = self.steps.iter().map(|step| step.to_bits()).collect();
@@ -82,9 +83,10 @@ impl<'a> Deviation<'a> {
         for (&step, &survivor) in self.steps.iter().zip(self.survivors) {
             blamed[survivor as usize] |= step > (2.0 * usual).max(0.5 * inherited);
         }
-        (0..self.steps.len() as u32)
+        let outliers: Vec<u32> =         (0..self.steps.len() as u32)
             .filter(|&point| blamed[self.survivors[point as usize] as usize])
-            .collect()
+            .collect();
+        if outliers.len() * 25 <= self.steps.len() { outliers } else { Vec::new() }
     }
 
     /// Measures a change, and tells `matched` of every sample.

@@ -16,6 +16,18 @@ use crate::geometry::prepare::Lanes;
 /// A texture that slides by a pixel shows about as much as an outline that moves by half of one.
 const UV_DISCOUNT: f32 = 0.25;
 
+/// Gradients are halved in a triangle whose height over its length, squared, is about four times this.
+const SLIVER: f32 = 0.02;
+/// A triangle with one normal or colour all over counts this many times, since the eye finds a
+/// blemish on a flat panel at once.
+pub(super) const PANEL_WEIGHT: f32 = 16.0;
+
+/// Whether the changes of a value along two edges of a triangle are under half a degree.
+#[inline]
+pub(super) fn is_panel([a, b]: [Vec4; 2]) -> bool {
+    a.abs().max(b.abs()).cmplt(Vec4::splat(0.008)).all()
+}
+
 /// The weighted sum of one lane's fields.
 #[derive(Clone, Copy, Default)]
 struct Field {
@@ -56,12 +68,12 @@ impl Attributes {
         // A wrong normal or colour shows in proportion to the size of the triangles.
         for (lane, weight) in [(lanes.normal, weights.normal), (lanes.color, weights.color)] {
             if let Some(lane) = lane {
-                this.add_lane(patch, positions, lane, weight * weight * mean_area);
+                this.add_lane(patch, positions, lane, weight * weight * mean_area, true);
             }
         }
         if let Some(lane) = lanes.uv {
             let weight = weights.uv.powi(2) * UV_DISCOUNT / this.density(patch, positions, lane);
-            this.add_lane(patch, positions, lane, weight);
+            this.add_lane(patch, positions, lane, weight, false);
         }
         this
     }
@@ -79,8 +91,8 @@ impl Attributes {
         let [p, q, r] = triangle.map(|wedge| self.values[wedge as usize * self.lanes + lane]);
         let normal = (b - a).cross(c - a);
         let squared = normal.length_squared();
-        // A sliver's gradient is damped, since it is mostly rounding.
-        let damping = 1e-6 * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
+        // A sliver's steep gradient says little about places beyond its own width.
+        let damping = SLIVER * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
         let dual = normal / (squared + damping);
         let (to_b, to_c) = ((c - a).cross(dual), dual.cross(b - a));
         let along = |b: f32, c: f32| (q - p) * b + (r - p) * c;
@@ -101,11 +113,12 @@ impl Attributes {
         (change / total).max(1e-8)
     }
 
-    fn add_lane(&mut self, patch: &Patch, positions: &[Vec3A], lane: usize, weight: f32) {
+    fn add_lane(&mut self, patch: &Patch, positions: &[Vec3A], lane: usize, weight: f32, panels: bool) {
         for &triangle in &patch.triangles {
             let (area, gradient) = self.gradient(patch, positions, lane, triangle);
+            let [p, q, r] = triangle.map(|wedge| self.values[wedge as usize * self.lanes + lane]);
             // The floor keeps a lane of weight zero following the surface.
-            let weight = weight.max(1e-12) * area;
+            let weight = weight.max(1e-12) * area * if panels && is_panel([q - p, r - p]) { PANEL_WEIGHT } else { 1.0 };
             let channels = glam::Mat4::from_cols(gradient[0], gradient[1], gradient[2], Vec4::ZERO)
                 .transpose();
             let plane = |channel: Vec4| Quadric::plane(Vec3A::from_vec4(channel), weight);

@@ -5,6 +5,7 @@
 
 use glam::{Vec3A, Vec4};
 
+use super::attributes::{PANEL_WEIGHT, is_panel};
 use crate::geometry::cluster::Patch;
 use crate::geometry::distance::{Match, Place};
 use crate::geometry::prepare::Lanes;
@@ -26,6 +27,12 @@ impl Shading {
             triangles: patch.triangles.clone(),
             normals: normals.map(|&normal| Vec3A::from_vec4(normal)).collect(),
         })
+    }
+
+    #[inline]
+    fn is_panel(&self, triangle: usize) -> bool {
+        let [a, b, c] = self.triangles[triangle].map(|wedge| self.normals[wedge as usize]);
+        is_panel([b - a, c - a].map(|change| change.extend(0.0)))
     }
 
     #[inline]
@@ -53,7 +60,8 @@ impl<'a> NormalFit<'a> {
     pub fn add(&mut self, sample: Match) {
         let residual = self.before.at(sample.before) - self.after.at(sample.after);
         if residual.length_squared() < MAX_RESIDUAL * MAX_RESIDUAL {
-            let pull = residual.extend(1.0) * sample.area;
+            let weight = if self.before.is_panel(sample.before.triangle) { PANEL_WEIGHT } else { 1.0 };
+let pull = residual.extend(1.0) * (sample.area * weight);
             for (corner, &wedge) in self.after.triangles[sample.after.triangle].iter().enumerate() {
                 self.sums[wedge as usize] += pull * sample.after.weights[corner].max(0.0);
             }

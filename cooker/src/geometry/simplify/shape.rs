@@ -7,10 +7,8 @@ use super::quadric::Quadric;
 use crate::geometry::cluster::Patch;
 use crate::geometry::prepare::edge_balance;
 
-/// The weight of the plane that holds an edge in place, per squared length of the edge: for an
-/// open border or a knife edge, and for each side of a seam.
-const BORDER_WEIGHT: f32 = 1.0;
-const SEAM_WEIGHT: f32 = 0.1;
+/// The weight of the plane that holds a rail in place, per squared length of the edge.
+const RAIL_WEIGHT: f32 = 3.0;
 /// A point whose normals cancel to less than this share may lie on a knife edge.
 const CREASED: f32 = 0.8;
 /// One whose normals cancel to less than this share is the tip of a spike.
@@ -29,11 +27,8 @@ pub(super) struct Shape {
 }
 
 /// An edge that the planes of the triangles would let slide: a border, a seam or a knife edge.
-pub(super) struct Rail {
-    /// Its ends, then the third corner of its triangle.
-    points: [u32; 3],
-    weight: f32,
-}
+/// These are its ends, then the third corner of its triangle.
+pub(super) type Rail = [u32; 3];
 
 /// What the first look at a patch finds.
 pub(super) struct Outline {
@@ -82,10 +77,10 @@ impl Shape {
             quadric.a += Mat3A::IDENTITY * (quadric.weight() * (1.0 - flatness / POINTED));
         }
         for rail in rails {
-            let [a, b, c] = rail.points.map(|point| self.positions[point as usize]);
+            let [a, b, c] = rail.map(|point| self.positions[point as usize]);
             let inwards = (c - a).reject_from(b - a).normalize_or_zero();
-            let plane = Quadric::plane(inwards, rail.weight * a.distance_squared(b));
-            rail.points[..2].iter().for_each(|&point| self.quadrics[point as usize].a += plane);
+            let plane = Quadric::plane(inwards, RAIL_WEIGHT * a.distance_squared(b));
+            rail[..2].iter().for_each(|&point| self.quadrics[point as usize].a += plane);
         }
     }
 }
@@ -126,10 +121,7 @@ impl Outline {
                     let border = matches!(across, Across::Nothing | Across::Fold);
                     (rough[from], rough[to]) = (rough[from] | border, rough[to] | border);
                     if across != Across::Smooth {
-                        rails.push(Rail {
-                            points,
-                            weight: if border { BORDER_WEIGHT } else { SEAM_WEIGHT },
-                        });
+                        rails.push(points);
                     }
                 }
                 edges[count] = [points[0], points[1]];
