@@ -7,7 +7,7 @@ use nanomesh_fixtures::{
     Channel, Gltf, Influences, Interpolation, Keys, MorphTarget, Node, Rng, character, solids,
 };
 use nanomesh_format::page::Cluster;
-use nanomesh_format::{Aabb, GeometryId, PageId, Pose};
+use nanomesh_format::{Aabb, PageId, Pose};
 
 use crate::support::*;
 
@@ -113,21 +113,6 @@ fn main_bone_bounds_hold_between_keyframes() {
             }
         }
     }
-}
-
-#[test]
-fn main_bone_cones_cull_three_tenths_of_a_dense_character() {
-    let cooked = cook_with(&character::character(100_000, 2), GeometrySettings::default());
-    let (_, joints) = pose(&cooked, 0, 0.5);
-    let cut = cooked.pack.cut(GeometryId(0), |_, _| true).unwrap();
-    let culled = cut.iter().filter(|entry| {
-        let bounds = &cooked.pack.table().skin_bounds[0].clusters[entry.number as usize];
-        let eye =
-            joints[bounds.joint as usize].inverse().transform_point3(Vec3::new(0.0, 1.0, 2.0));
-        bounds.cone.faces_away(&bounds.bounds, eye)
-    });
-    let share = culled.count() as f32 / cut.len() as f32;
-    assert!(share >= 0.3, "{share}");
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 mod cook;
 mod dragon;
-mod lighting;
 mod frame;
+mod lighting;
 mod pipeline;
 mod report;
 mod usage;

@@ -76,17 +76,17 @@ impl<'a> Deviation<'a> {
         let mut steps: Vec<u32> = self.steps.iter().map(|step| step.to_bits()).collect();
         let rank = steps.len() * 19 / 20;
         let usual = f32::from_bits(*steps.select_nth_unstable(rank).1);
-        if self.largest_step <= (2.0 * inherited).max(OUTLIER * usual) {
+        if self.largest_step <= (1.3 * inherited).max(OUTLIER * usual) {
             return Vec::new();
         }
         let mut blamed = vec![false; self.steps.len()];
         for (&step, &survivor) in self.steps.iter().zip(self.survivors) {
             blamed[survivor as usize] |= step > (2.0 * usual).max(0.5 * inherited);
         }
-        let outliers: Vec<u32> =         (0..self.steps.len() as u32)
+        let outliers: Vec<u32> = (0..self.steps.len() as u32)
             .filter(|&point| blamed[self.survivors[point as usize] as usize])
             .collect();
-        if outliers.len() * 25 <= self.steps.len() { outliers } else { Vec::new() }
+        if outliers.len() * 5 <= self.steps.len() { outliers } else { Vec::new() }
     }
 
     /// Measures a change, and tells `matched` of every sample.

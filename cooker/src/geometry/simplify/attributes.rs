@@ -92,7 +92,8 @@ impl Attributes {
         let normal = (b - a).cross(c - a);
         let squared = normal.length_squared();
         // A sliver's steep gradient says little about places beyond its own width.
-        let damping = SLIVER * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
+        let damping =
+            SLIVER * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
         let dual = normal / (squared + damping);
         let (to_b, to_c) = ((c - a).cross(dual), dual.cross(b - a));
         let along = |b: f32, c: f32| (q - p) * b + (r - p) * c;
@@ -113,12 +114,21 @@ impl Attributes {
         (change / total).max(1e-8)
     }
 
-    fn add_lane(&mut self, patch: &Patch, positions: &[Vec3A], lane: usize, weight: f32, panels: bool) {
+    fn add_lane(
+        &mut self,
+        patch: &Patch,
+        positions: &[Vec3A],
+        lane: usize,
+        weight: f32,
+        panels: bool,
+    ) {
         for &triangle in &patch.triangles {
             let (area, gradient) = self.gradient(patch, positions, lane, triangle);
             let [p, q, r] = triangle.map(|wedge| self.values[wedge as usize * self.lanes + lane]);
             // The floor keeps a lane of weight zero following the surface.
-            let weight = weight.max(1e-12) * area * if panels && is_panel([q - p, r - p]) { PANEL_WEIGHT } else { 1.0 };
+            let weight = weight.max(1e-12)
+                * area
+                * if panels && is_panel([q - p, r - p]) { PANEL_WEIGHT } else { 1.0 };
             let channels = glam::Mat4::from_cols(gradient[0], gradient[1], gradient[2], Vec4::ZERO)
                 .transpose();
             let plane = |channel: Vec4| Quadric::plane(Vec3A::from_vec4(channel), weight);

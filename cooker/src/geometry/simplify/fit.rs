@@ -60,8 +60,9 @@ impl<'a> NormalFit<'a> {
     pub fn add(&mut self, sample: Match) {
         let residual = self.before.at(sample.before) - self.after.at(sample.after);
         if residual.length_squared() < MAX_RESIDUAL * MAX_RESIDUAL {
-            let weight = if self.before.is_panel(sample.before.triangle) { PANEL_WEIGHT } else { 1.0 };
-let pull = residual.extend(1.0) * (sample.area * weight);
+            let weight =
+                if self.before.is_panel(sample.before.triangle) { PANEL_WEIGHT } else { 1.0 };
+            let pull = residual.extend(1.0) * (sample.area * weight);
             for (corner, &wedge) in self.after.triangles[sample.after.triangle].iter().enumerate() {
                 self.sums[wedge as usize] += pull * sample.after.weights[corner].max(0.0);
             }

@@ -33,7 +33,7 @@ use super::prepare::Prepared;
 use super::skin::Posed;
 
 /// How often a group is simplified again without its outliers.
-const RETRIES: usize = 2;
+const RETRIES: usize = 3;
 
 /// What a geometry's groups have in common.
 #[derive(Clone, Copy)]
@@ -86,7 +86,6 @@ pub(super) fn simplify(
             break;
         }
         best.outliers.iter().for_each(|&point| locked[point as usize] = true);
-        let goal = Goal { at_most: goal.target.max(best.patch.triangles.len()), ..goal };
         match attempt(context, patch.clone(), &locked, poses, goal) {
             Some(again) if again.errors.geometric < best.errors.geometric => best = again,
             _ => break,

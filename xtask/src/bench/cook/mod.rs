@@ -9,11 +9,11 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use nanomesh_cooker::geometry::{self, Rig};
+use nanomesh_cooker::geometry::{self, MergeCoefficient, Rig};
 use nanomesh_cooker::source::Source;
 use nanomesh_cooker::{Settings, import};
 use nanomesh_fixtures::{Gltf, Mesh, character, city::City, shapes};
-use nanomesh_format::Pack;
+use nanomesh_format::{GeometryId, Pack};
 
 use super::dragon::{self, generated};
 use super::report::{Target, check, mib};
@@ -45,6 +45,7 @@ pub fn run(options: &Options) -> Result<()> {
     files.iter().try_for_each(|file| compare(file).with_context(|| file.display().to_string()))?;
     if !options.only {
         animated()?;
+        merge_coefficients()?;
     }
     if options.huge {
         scaling()?;
@@ -208,6 +209,31 @@ fn animated() -> Result<()> {
         "\na character of 100,000 triangles: {still:.3} s static, {moving:.3} s with 20 clips"
     );
     check("time with clips over static", moving / still, "×", Target::AtMost(2.0));
+    Ok(())
+}
+
+/// What a steeper merge saves, and the triangles that it costs at equal thresholds.
+fn merge_coefficients() -> Result<()> {
+    println!(
+        "\nthe dragon by merge coefficient; drawn triangles are a geometric mean over thresholds"
+    );
+    for base in [2.0, 3.0, 4.0, 8.0] {
+        let mut settings = Settings::default();
+        settings.geometry.merge_coefficient = MergeCoefficient::Base(base);
+        let pack = nanomesh_cooker::cook(dragon::glb(1)?, &settings)?.open()?;
+        let geometry = &pack.table().geometries[0];
+        let drawn = |step: i32| {
+            let error = geometry.info.bounds.size().length() * 3e-4 * 1.5f32.powi(step);
+            let cut = pack.cut(GeometryId(0), |_, group| group.selection_error > error)?;
+            Ok((cut.iter().map(|entry| entry.cluster.triangles.len()).sum::<usize>() as f64).ln())
+        };
+        let drawn = ((0..12).map(drawn).sum::<Result<f64>>()? / 12.0).exp();
+        println!(
+            "  base {base}: {} levels, {:.2} MiB, {drawn:.0} triangles drawn",
+            geometry.levels.len(),
+            mib(pack.size())
+        );
+    }
     Ok(())
 }
 

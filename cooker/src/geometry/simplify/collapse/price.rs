@@ -12,7 +12,7 @@ const LENGTH_COST: f32 = 1e-6;
 /// Attributes count this many times more in the order of collapses than in the selection error:
 /// shading shows a change sooner than an outline does, and placing vertices freely already keeps
 /// the distance small.
-const ATTRIBUTE_PRIORITY: f32 = 11.0;
+const ATTRIBUTE_PRIORITY: f32 = 9.0;
 /// About the share of the error that is left once a vertex may leave its edge.
 const OFF_EDGE_GAIN: f32 = 0.5;
 /// An edge shorter than this many steps of the grid collapses to one of its ends.
