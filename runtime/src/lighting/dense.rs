@@ -39,8 +39,9 @@ impl Mip {
 }
 
 pub struct Dense {
-    pub resolution: u32,
-    pub levels: u32,
+    resolution: u32,
+    levels: u32,
+    propagates: bool,
     mips: wgpu::Texture,
     /// One level's mips, or two steps of its propagation.
     scratch: wgpu::Buffer,
@@ -50,7 +51,7 @@ pub struct Dense {
 }
 
 impl Dense {
-    pub fn new(gpu: &Gpu, resolution: u32, levels: u32) -> Self {
+    pub fn new(gpu: &Gpu, resolution: u32, levels: u32, propagates: bool) -> Self {
         let size = glam::UVec3::new(6, 1, levels) * (resolution / 2);
         let (format, usage) = (wgpu::TextureFormat::Rgba16Float, wgpu::TextureUsages::COPY_DST);
         let mips = gpu.device.create_texture(&wgpu::TextureDescriptor {
@@ -58,7 +59,8 @@ impl Dense {
             mip_level_count: resolution.ilog2(),
             ..texture_descriptor("radiance mips", size, format, usage)
         });
-        let texels = Mip::chain(resolution).map(|mip| mip.end()).fold(resolution.pow(3), u32::max);
+        let air = if propagates { resolution.pow(3) } else { 0 };
+        let texels = Mip::chain(resolution).map(|mip| mip.end()).fold(air, u32::max);
         let scratch = gpu.storage_buffer("dense scratch", u64::from(texels * TEXEL_BYTES));
         let (pass, cones) =
             (gpu.uniform_buffer::<DensePass>("dense"), gpu.uniform_buffer::<Cones>("cones"));
@@ -69,7 +71,11 @@ impl Dense {
             .with("air_light", &scratch)
             .with("dense", &pass)
             .with("cones", &cones);
-        Self { resolution, levels, mips, scratch, pass, cones, bindings }
+        Self { resolution, levels, propagates, mips, scratch, pass, cones, bindings }
+    }
+
+    pub fn suits(&self, resolution: u32, levels: u32, propagates: bool) -> bool {
+        (self.resolution, self.levels, self.propagates) == (resolution, levels, propagates)
     }
 
     pub fn bytes(&self) -> u64 {

@@ -20,11 +20,12 @@ const MAX_PROBES: f32 = 1200.0;
 /// The most frames that a probe averages: while the light changes, and after.
 const HISTORY: [u32; 2] = [5, 24];
 
-/// The stride, falloff and tolerance of two filters. The first takes the noise down far enough
-/// for the second to tell it from a shadow. The two for cones together weigh every texel
-/// of the noise tile alike, so on a flat surface the noise cancels.
-const BRICK_FILTERS: [(u32, f32, f32); 2] = [(1, 0.5, 0.0), (2, 0.2, 0.1)];
-const CONE_FILTERS: [(u32, f32, f32); 2] = [(1, 0.447, 0.0), (3, 0.0, 0.0)];
+/// The stride, falloff and tolerance of each filter. The first takes the noise down far enough for
+/// the second to tell it from a shadow.
+const BRICK_FILTERS: &[(u32, f32, f32)] = &[(1, 0.5, 0.0), (2, 0.2, 0.1)];
+/// With no history, cones need more. The first two together weigh every texel of the noise tile
+/// alike, so that on a flat surface the noise cancels.
+const CONE_FILTERS: &[(u32, f32, f32)] = &[(1, 0.447, 0.0), (3, 0.0, 0.0), (3, 0.25, 0.25)];
 
 /// This frame's grid and rays.
 pub fn plan(frame: &Frame, stillness: &Stillness) -> ProbeGrid {
@@ -123,20 +124,67 @@ impl Probes {
         };
         let per_probe = groups_8x8(grid.count);
         let per_ray = [(grid.count.x * grid.rays).div_ceil(64), grid.count.y, 1];
-        let [first, second] = if cones { CONE_FILTERS } else { BRICK_FILTERS }.map(
-            |(filter_stride, filter_falloff, filter_tolerance)| ProbeGrid {
-                filter_stride,
-                filter_falloff,
-                filter_tolerance,
-                ..grid
-            },
-        );
-        recorder.write(&self.uniform, 0, &[first]);
+        recorder.write(&self.uniform, 0, &[grid]);
         run(recorder, ("gi trace", "place"), [before, latest], per_probe);
         run(recorder, ("gi trace", "trace"), [before, latest], per_ray);
         run(recorder, ("gi filter", "integrate"), [before, latest], per_probe);
-        run(recorder, ("gi filter", "blur"), [latest, before], per_probe);
-        recorder.write(&self.uniform, 0, &[second]);
-        run(recorder, ("gi filter", "blur"), [before, &self.filtered], per_probe);
+        let (filters, mut source) = (if cones { CONE_FILTERS } else { BRICK_FILTERS }, latest);
+        for (index, &(filter_stride, filter_falloff, filter_tolerance)) in
+            filters.iter().enumerate()
+        {
+            // The older averages are free by now, and the last filter must end in `filtered`.
+            let target = [before, &self.filtered][(filters.len() - index) % 2];
+            recorder.write(
+                &self.uniform,
+                0,
+                &[ProbeGrid { filter_stride, filter_falloff, filter_tolerance, ..grid }],
+            );
+            run(recorder, ("gi filter", "blur"), [source, target], per_probe);
+            source = target;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{Affine3A, Vec3};
+
+    use super::*;
+    use crate::lighting::GiVolume;
+    use crate::{Asset, Camera, Headless, Renderer, Sky, View};
+
+    #[test]
+    fn cones_give_zero_on_the_sky_and_outside_the_volume() {
+        let (gpu, file) =
+            (Headless::baseline().unwrap(), tempfile::NamedTempFile::with_suffix(".glb").unwrap());
+        nanomesh_fixtures::rooms::ground(20.0, 0.5).write(&file);
+        let pack = nanomesh_cooker::cook(file.path(), &Default::default()).unwrap().pack;
+        let mut renderer = Renderer::new(&gpu.adapter, &gpu.device, &gpu.queue).unwrap();
+        let pack = renderer.scene.add_pack(Asset::from_source("ground", pack).unwrap()).unwrap();
+        renderer.scene.spawn(pack, Affine3A::IDENTITY).unwrap();
+        renderer.scene.set_sky(Sky::color(Vec3::ONE));
+        let lighting = &mut renderer.settings.lighting;
+        (lighting.gi, lighting.offline) = (Gi::Cones, true);
+        lighting.volumes.push(GiVolume {
+            resolution: 16,
+            ..GiVolume::new([Vec3::splat(-2.0), Vec3::splat(2.0)])
+        });
+        let (mut view, camera) =
+            (View::new(48, 32), Camera::look_at(Vec3::new(0.0, 2.0, 5.0), Vec3::ZERO, 1.0));
+        gpu.submit(|encoder| {
+            renderer.update(encoder);
+            renderer.render(encoder, &mut view, &camera).unwrap();
+        });
+        let probes: Vec<[u32; 4]> =
+            gpu.read_texture(view.lighting.probes.unwrap().filtered.texture());
+        let mut seen = [0; 3];
+        for &[site, light, slopes] in probes.as_chunks().0 {
+            let position = Vec3::from_slice(&site.map(f32::from_bits));
+            let (sky, outside) = (site[3] == 0, position.abs().max_element() >= 2.0);
+            seen[if sky { 0 } else { 1 + usize::from(outside) }] += 1;
+            let magnitudes = light.into_iter().chain(slopes).map(|halves| halves & 0x7fff_7fff);
+            assert_eq!(magnitudes.max() == Some(0), sky || outside, "{position}");
+        }
+        assert!(seen.iter().all(|&count| count > 50), "{seen:?}");
     }
 }

@@ -58,7 +58,7 @@ settings! {
         /// The most cascades of a sun, 1 to 4.
         cascades: u32 = 4,
         /// How many spot and point lights get maps, up to 16; the brightest at the camera do.
-        local_lights: u32 = 8,
+        local_lights: u32 = 16,
         /// How far a caster may stray from its source, in texels; 0 for full detail.
         texel_error: f32 = 0.75,
     }
@@ -80,7 +80,7 @@ settings! {
         /// Diffuse cones from each traced pixel: 1, 2, 4 or 8.
         count: u32 = 4,
         /// The full angle of a diffuse cone in degrees, up to 120.
-        cone_angle: f32 = 10.0,
+        cone_angle: f32 = 8.0,
         /// The length of the first step in voxels, before jitter.
         first_step: f32 = 1.5,
         /// How much longer each step is than the one before, from 1 to 4.

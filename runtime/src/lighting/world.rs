@@ -88,7 +88,7 @@ impl World {
         if changed {
             self.sources = Some(sources);
             self.injector.restart();
-            self.fit_dense(recorder, &settings.cones);
+            self.fit_dense(recorder, &settings.cones, bounce == Bounce::Propagation);
         }
         if !self.injector.is_done() {
             self.light(recorder, frame, bounce, shadows);
@@ -96,12 +96,13 @@ impl World {
         changed
     }
 
-    fn fit_dense(&mut self, recorder: &mut Recorder, settings: &ConeSettings) {
+    fn fit_dense(&mut self, recorder: &mut Recorder, settings: &ConeSettings, propagates: bool) {
         let (resolution, levels) = (self.voxels.grid.resolution, self.voxels.grid.dense_levels);
-        self.dense.take_if(|dense| (dense.resolution, dense.levels) != (resolution, levels));
+        self.dense.take_if(|dense| !dense.suits(resolution, levels, propagates));
         if levels > 0 {
-            let dense =
-                self.dense.get_or_insert_with(|| Dense::new(recorder.gpu, resolution, levels));
+            let dense = self
+                .dense
+                .get_or_insert_with(|| Dense::new(recorder.gpu, resolution, levels, propagates));
             dense.configure(recorder, settings);
         }
     }

@@ -35,7 +35,7 @@ struct Indirect {
 }
 
 // Rougher surfaces reflect the probes, not a cone.
-const ROUGHEST_CONE = 0.6;
+const ROUGHEST_CONE = 0.5;
 
 fn pixel_noise(pixel: vec2u) -> vec2f {
     return random_pair(pixel.x + (pixel.y << 16u));
@@ -72,7 +72,7 @@ fn indirect_light(receiver: Receiver) -> Indirect {
     }
     @if(glossy) {
         let weight = volume_weight(receiver.position);
-        let gloss = weight * (1.0 - smoothstep(ROUGHEST_CONE - 0.2, ROUGHEST_CONE, receiver.roughness));
+        let gloss = weight * (1.0 - smoothstep(ROUGHEST_CONE - 0.1, ROUGHEST_CONE, receiver.roughness));
         if gloss > 0.0 {
             let found = specular_cone(receiver, reflected);
             light.specular = mix(light.specular, found.rgb + open.specular * found.a, gloss);

@@ -86,6 +86,8 @@ fn speed(gpu: &Headless) {
     for (name, scene, stride) in
         [("the cloister", demo::scene(), 0.02), ("the 512 m plain", rooms::plain(), 0.5)]
     {
+        let unlit_shading =
+            fly(&mut full_hd(gpu, Gi::Off, Profile::Desktop), &scene, stride).remove("shade");
         for gi in [Gi::Bricks, Gi::Cones] {
             println!("{} in {name}, desktop, 1920×1080, camera and sun moving", gi.name());
             let mut rig = full_hd(gpu, gi, Profile::Desktop);
@@ -94,9 +96,16 @@ fn speed(gpu: &Headless) {
                 "         {}",
                 Vec::from_iter(times.iter().map(|(pass, ms)| format!("{pass} {ms:.3}"))).join(", ")
             );
-            let gi_time =
+            let passes: f64 =
                 times.iter().filter(|(pass, _)| pass.starts_with("gi ")).map(|(_, ms)| ms).sum();
-            check("GPU time of global illumination", gi_time, " ms", AtMost(1.0));
+            let in_shading =
+                times.get("shade").zip(unlit_shading).map_or(f64::NAN, |(lit, unlit)| lit - unlit);
+            check(
+                "GPU time of its passes and its part of shading",
+                passes + in_shading,
+                " ms",
+                AtMost(1.0),
+            );
             let megabytes = (rig.counter("voxel_bytes") + rig.counter("volume_bytes")) as f64 / 1e6;
             check("memory", megabytes, " MB", AtMost(if gi == Gi::Cones { 45.0 } else { 15.0 }));
             check("bricks dropped", rig.counter("voxel_bricks_dropped") as f64, "", AtMost(0.0));

@@ -4,7 +4,7 @@
 //! wall of two triangles, they would leave holes, so the shape comes from a coarse cut and only
 //! the colours from the bricks. Deformed instances always go that way.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, IVec3, Vec3};
 use nanomesh_format::Aabb;
 use nanomesh_format::page::Cluster;
 use nanomesh_format::voxels::{BRICK_SIDE, Surface};
@@ -114,6 +114,9 @@ impl<'a> Stamp<'a> {
                 [a, b, c].map(|corner| corner - normal * SINK),
                 &span,
                 |cell, centre, area| {
+                    if only_touches(cell, centre, normal) {
+                        return;
+                    }
                     let in_mesh = || match posed {
                         Some(_) => rest_corners.iter().sum::<Vec3>() / 3.0,
                         None => self.mesh_from_cell.transform_point3(centre),
@@ -126,4 +129,11 @@ impl<'a> Stamp<'a> {
             );
         }
     }
+}
+
+/// Whether a piece is just the edge of a surface that ends on the cell's wall. As a voxel it would
+/// put a rim on every box that is aligned with the grid.
+fn only_touches(cell: IVec3, centre: Vec3, normal: Vec3) -> bool {
+    let at_wall = (centre - cell.as_vec3() - 0.5).abs().cmpgt(Vec3::splat(0.5 - 2.0 * SINK));
+    (at_wall & normal.abs().cmplt(Vec3::splat(0.9))).any()
 }

@@ -53,6 +53,12 @@ fn a_move_rebuilds_only_the_bricks_around_it() {
 }
 
 #[test]
+fn a_box_on_the_grid_has_no_rim() {
+    let cube = Model::new(&solids::cube(6.0)).at(0, Affine3A::IDENTITY);
+    assert_eq!(Mirror::new(&request(Vec3::splat(20.0)), vec![cube]).counts.faces, 6 * 6 * 6);
+}
+
+#[test]
 fn a_budget_is_spent_on_what_is_in_view() {
     let mirror = Mirror::new(&Request { budget: 100, ..request(Vec3::splat(124.0)) }, floor());
     assert!((100..164).contains(&mirror.counts.bricks) && mirror.counts.waiting_groups > 0);
