@@ -1,13 +1,16 @@
 //! The host's own WGSL in a material.
 
-use wgpu::naga;
+use nanomesh_shaders::Binding;
+use wgpu::naga::{self, AddressSpace, TypeInner};
 
-use crate::gpu::{Bindings, Shader, compose_shader};
+use crate::gpu::{Bindings, Resource, Shader, compose_shader};
 use crate::{Error, Renderer};
 
 const CHECK: Shader = Shader::new("shade::check_hook", "main");
 /// Marks a hook's resources, so that they are told from ours.
 const HOOK_GROUP: u32 = 2;
+/// What the default limits leave over beside a material with every map.
+const MOST_OF_A_KIND: u32 = 2;
 
 /// Names a hook for [`Material::hook`](crate::Material).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,7 +19,7 @@ pub struct HookId(pub(crate) u32);
 impl Renderer {
     /// Registers a WGSL module whose `customize` changes a material before it is lit. Its own
     /// resources are declared in `@group(2)` with no `@binding`, and are found in `resources` by
-    /// name. It may use uniform buffers and samplers; textures only where the material has none.
+    /// name. It may have two each of uniform buffers, textures and samplers.
     ///
     /// ```no_run
     /// # fn stripes(renderer: &mut nanomesh_runtime::Renderer, spacing: &wgpu::Buffer) -> Result<(), nanomesh_runtime::Error> {
@@ -48,10 +51,32 @@ fn check(source: &str, resources: &Bindings) -> Result<(), String> {
     let mut validator =
         naga::valid::Validator::new(naga::valid::ValidationFlags::all(), capabilities);
     validator.validate(&module).map_err(|error| error.emit_to_string(wgsl))?;
+    let mut counts = [0; 3];
     for binding in composed.bindings.iter().filter(|binding| binding.module == "shade_hook") {
-        if binding.group != HOOK_GROUP || resources.get(&binding.name).is_none() {
-            return Err(format!("`{}` must be in @group(2) and among the resources", binding.name));
-        }
+        let kind = match (resources.get(&binding.name), declared_type(&module, binding)) {
+            (Some(Resource::Buffer(..)), Some((AddressSpace::Uniform, _))) => 0,
+            (Some(Resource::Texture(_)), Some((_, TypeInner::Image { .. }))) => 1,
+            (Some(Resource::Sampler(_)), Some((_, TypeInner::Sampler { .. }))) => 2,
+            _ => {
+                return Err(format!(
+                    "`{}` must be a uniform, texture or sampler in @group(2), and among the resources",
+                    binding.name
+                ));
+            }
+        };
+        counts[kind] += 1;
     }
-    Ok(())
+    let fits = counts.iter().all(|&count| count <= MOST_OF_A_KIND);
+    fits.then_some(()).ok_or("it has more than two uniforms, textures or samplers".into())
+}
+
+fn declared_type<'a>(
+    module: &'a naga::Module,
+    binding: &Binding,
+) -> Option<(AddressSpace, &'a TypeInner)> {
+    let place = naga::ResourceBinding { group: HOOK_GROUP, binding: binding.binding };
+    let mut variables = module.global_variables.iter().map(|(_, variable)| variable);
+    let variable = variables
+        .find(|variable| binding.group == HOOK_GROUP && variable.binding == Some(place))?;
+    Some((variable.space, &module.types[variable.ty].inner))
 }

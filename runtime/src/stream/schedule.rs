@@ -32,6 +32,9 @@ impl Pages {
             let (words, source) = (pack.words(key.1), pack.pack.clone());
             if 4 * loading > job.settings.upload_bytes.saturating_mul(FRAMES_AHEAD) {
                 break;
+            } else if words > budget {
+                self.starved += u32::from(urgency >= 1.0);
+                continue;
             } else if pack.dependencies(key.1).any(|state| state.room().is_none()) {
                 continue;
             }
@@ -39,7 +42,7 @@ impl Pages {
                 if urgency >= 1.0 { (urgency / HYSTERESIS).max(1.0) } else { f32::MIN_POSITIVE };
             let Some(room) = self.make_room_for(key, words, budget, below, &mut victims, tables)
             else {
-                self.starved =
+                self.starved +=
                     missing[position..].iter().filter(|page| page.0 >= 1.0).count() as u32;
                 break;
             };

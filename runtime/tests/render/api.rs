@@ -162,6 +162,8 @@ fn a_hook_runs_the_hosts_wgsl_and_a_wrong_one_is_refused() {
             .to_string()
             .contains("`tint`")
     );
+    let sampler = Bindings::new().with("tint", &GPU.device.create_sampler(&Default::default()));
+    assert!(rig.renderer.add_material_hook(source, sampler).is_err());
     let hook = rig.renderer.add_material_hook(source, resources).unwrap();
     let pack = rig.load(&painted_card(Vec3::ONE));
     rig.place(pack, Affine3A::from_translation(Vec3::Z * -2.0));

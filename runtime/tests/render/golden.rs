@@ -11,13 +11,14 @@ use crate::rig::{GPU, PROFILES, Rig, cook};
 
 const SIZE: [u32; 2] = [160, 90];
 
-/// A ground, and in a row a metal, a plastic, a glass and a lattice.
+/// A ground, and in a row a metal, a plastic, a glass and a lattice. The texture is only ever
+/// magnified, since drivers minify each in their own way.
 fn still_life() -> Gltf {
     let mut gltf = Gltf::new();
     let check = |x: u32, y: u32| {
-        if (x / 16 + y / 16).is_multiple_of(2) { [230; 4] } else { [90, 110, 140, 0] }
+        if (x + y).is_multiple_of(2) { [230; 4] } else { [90, 110, 140, 0] }
     };
-    let base_color_texture = Some(gltf.texture([128; 2], check));
+    let base_color_texture = Some(gltf.texture([8; 2], check));
     gltf.add(
         &solids::plane(Vec2::new(9.0, 5.0), 1, 1),
         &Material { base_color_texture, ..Material::matte([1.0; 3]) },

@@ -115,7 +115,7 @@ fn exposure_copes_with_a_candle_and_with_noon() {
         GPU.screenshot(&mut rig.renderer, &mut rig.view)[16 * 32 + 16][0]
     };
     for lux in [0.01, 3.0, 100_000.0] {
-        assert!((135..=160).contains(&shade(lux, Exposure::default())), "at {lux} lux");
+        assert!((174..=188).contains(&shade(lux, Exposure::default())), "at {lux} lux");
     }
     // A radiance of 0.5, which sRGB encodes as 188.
     assert!(shade(0.25 * PI / 0.6, Exposure { automatic: false, stops: 1.0 }).abs_diff(188) <= 1);

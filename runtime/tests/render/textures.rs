@@ -73,7 +73,6 @@ fn a_textured_scene_matches_a_forward_rendering_of_its_source() {
             Vec3::new(sine, 0.0, cosine * 2.0).normalize(),
         )
     });
-    let mesh = Mesh { indices: facing_the_normals(&mesh), ..mesh };
     let (bytes, mut rig) = (cook(&textured(&mesh, 128)), Rig::new(128, 96));
     let (texture, light) = (Trilinear::new(&open(&bytes)), Vec3::new(0.3, 0.2, 1.0).normalize());
     rig.spawn(&bytes);
@@ -125,18 +124,12 @@ fn a_textured_scene_matches_a_forward_rendering_of_its_source() {
     }
 }
 
-/// The mesh's indices, turned if need be so that its triangles face the way its normals do.
-fn facing_the_normals(mesh: &Mesh) -> Vec<u32> {
-    let [a, b, c] = mesh.triangles().next().unwrap();
-    let agrees = (b - a).cross(c - a).dot(mesh.normals.as_ref().unwrap()[0]) > 0.0;
-    if agrees { mesh.indices.clone() } else { mesh.indices.iter().rev().copied().collect() }
-}
-
 #[test]
 fn gradients_have_no_seam_at_triangle_or_tile_edges() {
     let mut rig = Rig::new(96, 96);
     rig.renderer.settings.pixel_error = 0.0;
-    rig.look(Vec3::new(0.3, 1.0, 2.5), Vec3::ZERO);
+    // Nearly from above: anisotropic filters jump at the least change of a slanted footprint.
+    rig.look(Vec3::new(0.3, 6.0, 0.8), Vec3::ZERO);
     let [whole, diced] = [1, 37].map(|cells| {
         rig.renderer.scene.clear();
         rig.spawn(&cook(&textured(&solids::plane(Vec2::splat(8.0), cells, cells), 256)));

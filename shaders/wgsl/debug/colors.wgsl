@@ -38,9 +38,9 @@ fn false_color(id: u32, pixel: vec2u) -> vec3f {
         case DEBUG_TRIANGLES: { return random_color(hash(cluster) ^ id_triangle(id)); }
         case DEBUG_LOD: { return step_color(group.level); }
         case DEBUG_INSTANCES: { return random_color(entry.instance); }
-        case DEBUG_MATERIALS: { return random_color(entry.material); }
+        case DEBUG_MATERIALS: { return random_color(~entry.material); }
         case DEBUG_TILES: { return tile_color(id, pixel); }
-        case DEBUG_PAGES: { return random_color(instances[entry.instance].first_page + group.page); }
+        case DEBUG_PAGES: { return random_color(hash(instances[entry.instance].first_page + group.page)); }
         case DEBUG_BOUNDS: { return vec3f(0.2); }
         default: { return random_color(cluster); }
     }

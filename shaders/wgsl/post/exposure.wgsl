@@ -1,7 +1,7 @@
 // Meters a picture in one workgroup. The brighter half of it, highlights left out, is brought to a
 // middle tone, whether it is lit by a candle or by a hundred thousand lux.
 
-import package::math::luminance;
+import package::math::max_component;
 import package::types::Display;
 
 var<uniform> display: Display;
@@ -13,7 +13,7 @@ var<workgroup> histogram: array<atomic<u32>, 256>;
 const SAMPLES = 96u;
 const DARKEST_STOP = -16.0;
 const BINS_PER_STOP = 8.0;
-const TONE = 0.38;
+const TONE = 0.46;
 
 @compute @workgroup_size(16, 16)
 fn main(@builtin(local_invocation_id) lane: vec3u) {
@@ -21,7 +21,7 @@ fn main(@builtin(local_invocation_id) lane: vec3u) {
     for (var y = lane.y; y < SAMPLES; y += 16u) {
         for (var x = lane.x; x < SAMPLES; x += 16u) {
             let color = textureLoad(picture, (2u * vec2u(x, y) + 1u) * size / (2u * SAMPLES), 0);
-            let bin = (log2(max(luminance(color.rgb), 1e-30)) - DARKEST_STOP) * BINS_PER_STOP;
+            let bin = (log2(max(max_component(color.rgb), 1e-30)) - DARKEST_STOP) * BINS_PER_STOP;
             // Black says nothing of the light, and the sky counts less than what stands before it.
             if bin >= 0.0 {
                 atomicAdd(&histogram[min(u32(bin), 255u)], 1u + u32(23.0 * saturate(color.a)));
