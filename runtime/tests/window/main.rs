@@ -81,8 +81,11 @@ fn draws_picks_navigates_and_reloads() {
     desktop.await_line("reloaded");
     desktop.await_picture("the new pack", |picture| is(picture, ON_BALL, 1));
 
+    cook_ball(folder.path(), "blue ball", [0.0, 0.0, 1.0]);
+    desktop.await_picture("the third pack", |picture| is(picture, ON_BALL, 2));
+
     desktop.act("search --name nanomesh windowsize 333 217");
     desktop.await_picture("a small window", |picture| {
-        is(picture, [166, 108], 1) && !is(picture, ON_BALL, 1)
+        is(picture, [166, 108], 2) && !is(picture, ON_BALL, 2)
     });
 }

@@ -20,7 +20,7 @@ use crate::shell;
 /// What is measured where the targets name a core count.
 const JOBS: &str = "2";
 /// Rocks of a million triangles that, at the finest precision, fill a gigabyte.
-const GIGABYTE_ROCKS: usize = 48;
+const GIGABYTE_ROCKS: usize = 60;
 
 pub fn run() -> Result<()> {
     let folder = tempfile::tempdir_in(shell::scratch("bench")?)?;

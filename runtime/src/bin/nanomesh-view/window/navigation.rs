@@ -1,6 +1,6 @@
 //! Orbit and fly cameras.
 
-use egui::{InputState, Key, PointerButton, Response};
+use egui::{InputState, Key, PointerButton, Pos2, Response};
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use nanomesh_runtime::format::Aabb;
 use nanomesh_runtime::{Camera, Projection};
@@ -26,6 +26,8 @@ pub struct Navigation {
     pub flying: bool,
     /// How far ahead the pivot is. It also sets the pace of every move.
     distance: f32,
+    /// Where the pointer was in the last frame of a drag that goes on.
+    grab: Option<Pos2>,
 }
 
 impl Navigation {
@@ -35,6 +37,7 @@ impl Navigation {
         let distance = ahead.max(bounds.size().length() * 0.1);
         Self {
             flying: false,
+            grab: None,
             distance: if bounds.is_empty() || !distance.is_normal() { 1.0 } else { distance },
         }
     }
@@ -42,8 +45,7 @@ impl Navigation {
     /// Applies this frame's input, which `picture` covers.
     pub fn steer(&mut self, camera: &mut Camera, picture: &Response, seconds: f32) {
         let input = picture.ctx.input(InputState::clone);
-        let drag = Vec2::from(<[f32; 2]>::from(input.pointer.delta()));
-        // The frame in which a drag ends still has its last stretch, a long one at a low frame rate.
+        let drag = self.drag(picture, &input);
         let drags = |button| picture.dragged_by(button) || picture.drag_stopped_by(button);
         if drags(PointerButton::Primary) && !input.modifiers.shift {
             self.turn(camera, drag * RADIANS_PER_POINT);
@@ -80,6 +82,15 @@ impl Navigation {
             *camera = Camera::framing(bounds, camera.forward(), fov_y, aspect);
             self.distance = Self::new(camera, bounds).distance;
         }
+    }
+
+    /// How far the pointer has been dragged since the last frame. egui's own figure leaves out the
+    /// frames of the press and the release, which at a low frame rate are most of a drag.
+    fn drag(&mut self, picture: &Response, input: &InputState) -> Vec2 {
+        let from = self.grab.take().or(input.pointer.press_origin());
+        let to = input.pointer.interact_pos();
+        self.grab = to.filter(|_| picture.dragged());
+        from.zip(to).map_or(Vec2::ZERO, |(from, to)| Vec2::new(to.x - from.x, to.y - from.y))
     }
 
     fn turn(&self, camera: &mut Camera, angles: Vec2) {

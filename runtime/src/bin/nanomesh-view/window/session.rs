@@ -28,10 +28,10 @@ pub struct Session {
 }
 
 impl Session {
-    /// Each load has a renderer of its own, so that one which fails leaves the last as it was.
+    /// Fills a renderer that is not on show, so that a load which fails leaves the picture as it was.
     pub fn load(mut renderer: Renderer, args: Args) -> Result<Self> {
         let start = SystemTime::now();
-        let stage = Stage::load(&mut renderer, &args)?;
+        let stage = Stage::load_with(&mut renderer, &args, &open)?;
         renderer.settings.timings = true;
         let navigation = Navigation::new(&stage.camera, renderer.scene.bounds());
         let (playing, polled) = (args.time.is_none(), (Vec::new(), Instant::now()));

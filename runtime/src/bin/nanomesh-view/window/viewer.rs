@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use egui::{Key, Sense, Ui, ViewportId};
-use nanomesh_runtime::{Hit, Pending};
+use nanomesh_runtime::{Hit, Pending, Renderer};
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
@@ -23,6 +23,8 @@ const LONGEST_STEP: Duration = Duration::from_millis(100);
 
 pub struct Viewer {
     session: Session,
+    /// The renderer of the session before, emptied. It has its pipelines compiled already.
+    spare: Option<Renderer>,
     panel: Panel,
     painter: Painter,
     input: egui_winit::State,
@@ -62,6 +64,7 @@ impl Viewer {
                 Some(side),
             ),
             display,
+            spare: None,
             pick: None,
             last_frame: Instant::now(),
             afterglow: 0,
@@ -94,8 +97,7 @@ impl Viewer {
             match self.load(self.session.args.clone()) {
                 Ok(mut session) => {
                     session.resume(&self.session);
-                    self.session = session;
-                    self.announce("reloaded");
+                    self.switch_to(session, "reloaded");
                 }
                 Err(error) => self.complain(&error),
             }
@@ -120,16 +122,20 @@ impl Viewer {
             false => self.load(args),
         };
         match loaded {
-            Ok(session) => {
-                self.session = session;
-                self.announce("opened");
-            }
+            Ok(session) => self.switch_to(session, "opened"),
             Err(error) => self.complain(&error),
         }
     }
 
-    fn load(&self, args: Args) -> Result<Session> {
-        Session::load(self.display.renderer()?, args)
+    fn load(&mut self, args: Args) -> Result<Session> {
+        Session::load(self.spare.take().map_or_else(|| self.display.renderer(), Ok)?, args)
+    }
+
+    fn switch_to(&mut self, session: Session, verb: &str) {
+        let mut renderer = std::mem::replace(&mut self.session, session).renderer;
+        renderer.scene.clear();
+        self.spare = Some(renderer);
+        self.announce(verb);
     }
 
     fn announce(&mut self, verb: &str) {
