@@ -7,7 +7,7 @@ import package::lighting::cone::{cones, trace_cone, volume_weight};
 import package::lighting::contact::contact_visibility;
 import package::lighting::march::lift;
 import package::lighting::probes::{evaluate, gather_probes, pixel_width};
-import package::lighting::sampling::random_pair;
+import package::lighting::sampling::{cosine_direction, pixel_noise};
 import package::lighting::shadows::{filtered_visibility, find_cover, shadows};
 import package::lights::incidence;
 import package::sky::{sky_diffuse, sky_radiance};
@@ -36,10 +36,6 @@ struct Indirect {
 
 // Rougher surfaces reflect the probes, not a cone.
 const ROUGHEST_CONE = 0.5;
-
-fn pixel_noise(pixel: vec2u) -> vec2f {
-    return random_pair(pixel.x + (pixel.y << 16u));
-}
 
 @if(!shadows)
 fn light_visibility(index: u32, receiver: Receiver) -> f32 {
@@ -109,11 +105,18 @@ fn from_probes(receiver: Receiver, reflected: vec3f, open: Indirect) -> Indirect
 }
 
 fn specular_cone(receiver: Receiver, reflected: vec3f) -> vec4f {
-    let start = lift(receiver.position, receiver.face_normal, receiver.to_eye, distance(receiver.position, view.eye));
+    let eye_distance = distance(receiver.position, view.eye);
+    let start = lift(receiver.position, receiver.face_normal, receiver.to_eye, eye_distance);
     if start.level == NONE {
         return vec4f(0.0);
     }
-    // From 5 degrees for a mirror, widening as the lobe does.
-    let spread = 0.044 + receiver.roughness * receiver.roughness * 1.4;
-    return trace_cone(start, reflected, spread, pixel_noise(receiver.pixel).y);
+    // The cone widens from 5 degrees as the lobe does. Its axis is traced exactly and would show a
+    // sharp image within the blur, so that scatters over the lobe too.
+    let lobe = receiver.roughness * receiver.roughness;
+    let noise = pixel_noise(receiver.pixel);
+    // The squared tangent of GGX's reflection, without its farthest tail.
+    let slope = 4.0 * lobe * lobe * noise.x / (1.1 - noise.x);
+    let scattered = cosine_direction(reflected, 0u, 1u, vec2f(slope / (1.0 + slope), noise.y));
+    let axis = scattered - receiver.face_normal * (2.0 * min(dot(scattered, receiver.face_normal), 0.0));
+    return trace_cone(start, axis, 0.044 + 0.6 * lobe, fract(noise.x + noise.y));
 }

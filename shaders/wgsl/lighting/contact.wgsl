@@ -3,7 +3,7 @@
 
 import package::gbuffer::depth;
 import package::lighting::probes::pixel_width;
-import package::lighting::sampling::r2;
+import package::lighting::sampling::pixel_noise;
 import package::lighting::voxels::grid;
 import package::math::PI;
 import package::view::{view, world_from_pixel};
@@ -15,14 +15,13 @@ fn contact_visibility(pixel: vec2u, position: vec3f, normal: vec3f) -> f32 {
     let width = pixel_width(position);
     let height = f32(view.size.y);
     let pixels = clamp(2.5 * grid.levels[0].voxel_size / width, height / 50.0, height / 20.0);
-    // The pattern moves only where anti-aliasing is there to average it.
-    let turn = select(0u, view.frame % 8u, any(view.jitter != vec2f(0.0)));
-    let shift = fract(dot(vec2f(pixel), vec2f(0.75488, 0.56984)) * vec2f(1.0, 2.0) + r2(turn));
+    let shift = pixel_noise(pixel);
     var hidden = 0.0;
     for (var i = 0u; i < TAPS; i++) {
         let angle = 2.0 * PI * (f32(i) * 0.618034 + shift.x);
         let reach = 1.0 + (f32(i) + shift.y) / f32(TAPS) * pixels;
-        let tap = clamp(floor(vec2f(pixel) + 0.5 + vec2f(cos(angle), sin(angle)) * reach), vec2f(0.0), vec2f(view.size - 1u));
+        let spot = vec2f(pixel) + 0.5 + vec2f(cos(angle), sin(angle)) * reach;
+        let tap = clamp(floor(spot), vec2f(0.0), vec2f(view.size - 1u));
         let z = textureLoad(depth, vec2u(tap), 0).x;
         // In units of the radius. A pixel's worth of height is the error of the cut, not a crease.
         let offset = (world_from_pixel(tap + 0.5, max(z, 1e-9)) - position) / (width * pixels);

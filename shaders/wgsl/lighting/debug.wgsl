@@ -37,9 +37,10 @@ fn voxel_color(ray: Ray) -> vec4f {
     // Tells the sides of a voxel apart.
     let shade = vec3f(0.75, 1.0, 0.55)[face.place >> 28u];
     let brick = vec3u((hit.cell + grid.levels[hit.level].first_cell) >> vec3u(3u));
+    let brick_seed = hash(hash(brick.x) + brick.y) + brick.z + hit.level;
     switch inspection.show {
         case SHOW_VOXELS: { return vec4f(albedo_of(face) * shade, 1.0); }
-        case SHOW_BRICKS: { return vec4f(palette(hash(hash(brick.x) + brick.y) + brick.z + hit.level) * shade, 1.0); }
+        case SHOW_BRICKS: { return vec4f(palette(brick_seed) * shade, 1.0); }
         case SHOW_ALBEDO: { return vec4f(albedo_of(face), 1.0); }
         case SHOW_NORMALS: { return vec4f(normal_of(face) * 0.5 + 0.5, 1.0); }
         case SHOW_EMISSION: { return vec4f(unpack_rgbe(face.emission), 1.0); }
@@ -84,7 +85,8 @@ fn receiver_at(pixel: vec2u) -> Receiver {
 
 fn store_on_surface(receiver: Receiver, color: vec3f) {
     if all(receiver.pixel < view.size) {
-        textureStore(picture, receiver.pixel, select(vec4f(0.0), vec4f(color, 1.0), any(receiver.normal != vec3f(0.0))));
+        let surface = any(receiver.normal != vec3f(0.0));
+        textureStore(picture, receiver.pixel, select(vec4f(0.0), vec4f(color, 1.0), surface));
     }
 }
 

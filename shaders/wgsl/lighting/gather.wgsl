@@ -64,7 +64,8 @@ fn place(@builtin(global_invocation_id) id: vec3u) {
         @if(cones) {
             start.level = select(NONE, start.level, volume_weight(position) > 0.0);
         }
-        placement = Placement(start.position, start.level, position, pack2x16unorm(spiral_shift(id.xy)), normal, 0u);
+        let shift = pack2x16unorm(spiral_shift(id.xy));
+        placement = Placement(start.position, start.level, position, shift, normal, 0u);
     }
     placements[probe_index(id.xy)] = placement;
 }
@@ -107,7 +108,8 @@ fn fit_lobe(placement: Placement, first_ray: u32) -> Lobe {
         let light = unpack_halves(rays[first_ray + ray]);
         let direction = ray_direction(placement, ray);
         let across = (direction - n * dot(direction, n)) * (8.0 / 3.0 / f32(probe_grid.rays));
-        var share = select(-0.5 / f32(max(lower_rays, 1u)), 0.5 / f32(probe_grid.upper_rays), ray < probe_grid.upper_rays);
+        let upper = ray < probe_grid.upper_rays;
+        var share = select(-0.5 / f32(max(lower_rays, 1u)), 0.5 / f32(probe_grid.upper_rays), upper);
         let slope = across + n * select(share, 0.0, lower_rays == 0u);
         share = abs(share) * select(1.0, 2.0, lower_rays == 0u);
         lobe += Lobe(light * share, light * slope.x, light * slope.y, light * slope.z);

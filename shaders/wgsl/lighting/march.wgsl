@@ -70,7 +70,8 @@ fn march(ray: Ray) -> Hit {
             let exits = (vec3f(farthest + vec3i(rising)) - origin) * inverse;
             t = -max_of(-exits);
             axis = first_of(exits <= vec3f(t));
-            let within = clamp(vec3i(floor(origin + direction * t)), min(cell, farthest), max(cell, farthest));
+            let reached = vec3i(floor(origin + direction * t));
+            let within = clamp(reached, min(cell, farthest), max(cell, farthest));
             cell = select(within, farthest + select(vec3i(-1), vec3i(1), rising), axis);
         }
         travelled = t * level.voxel_size;

@@ -33,7 +33,8 @@ fn index_of(texel: vec3u, side: u32, width: u32, pitch: u32) -> u32 {
 }
 
 fn store(texel: vec3u, side: u32, sum: vec4f) {
-    texels[dense.destination + index_of(texel, side, dense.side, dense.destination_pitch)] = pack_halves(sum * 0.25);
+    let index = index_of(texel, side, dense.side, dense.destination_pitch);
+    texels[dense.destination + index] = pack_halves(sum * 0.25);
 }
 
 fn shown(entry: u32, side: u32) -> vec4f {

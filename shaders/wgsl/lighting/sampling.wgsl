@@ -1,6 +1,7 @@
-// Directions for rays and cones.
+// Noise, and directions for rays and cones.
 
 import package::math::{PI, hash};
+import package::view::view;
 
 const GOLDEN_RATIO = 0.618034;
 
@@ -12,6 +13,13 @@ fn random_pair(seed: u32) -> vec2f {
 // Point `index` of the R2 sequence, any run of which covers the square evenly.
 fn r2(index: u32) -> vec2f {
     return vec2f((vec2u(3242174889u, 2447445414u) * index) >> vec2u(8u)) / 16777216.0;
+}
+
+// Two numbers in 0..1 that differ well between neighbouring pixels. They change from frame to
+// frame only where anti-aliasing is there to average them.
+fn pixel_noise(pixel: vec2u) -> vec2f {
+    let turn = select(0u, view.frame % 8u, any(view.jitter != vec2f(0.0)));
+    return fract(mat2x2f(0.75488, 0.41421, 0.56984, 0.13968) * vec2f(pixel) + r2(turn));
 }
 
 // Direction `index` of `count` on a golden spiral with a cosine density around `normal`.

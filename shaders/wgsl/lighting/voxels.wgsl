@@ -44,7 +44,8 @@ fn morton(cell: vec3u) -> u32 {
 // `cell` must lie in the window whose groups start at `first_group`.
 fn find_cell(first_group: u32, cell: vec3i) -> Cell {
     let at = vec3u(cell) >> vec3u(5u);
-    let group = first_group + (at.x + u32(WINDOW_GROUPS) * (at.y + u32(WINDOW_GROUPS) * at.z)) * GROUP_WORDS;
+    let side = u32(WINDOW_GROUPS);
+    let group = first_group + (at.x + side * (at.y + side * at.z)) * GROUP_WORDS;
     let brick_texture = voxels[group + 2u];
     if brick_texture == 0u || brick_texture == NONE {
         return Cell(select(32, ABSENT, brick_texture == NONE), 0u, 0u);
