@@ -31,7 +31,8 @@ fn reflect_direct(brdf: Brdf, normal: vec3f, to_eye: vec3f, to_light: vec3f) -> 
     let nl = saturate(dot(normal, to_light));
     let nv = max(abs(dot(normal, to_eye)), 1e-4);
     let nh = saturate(dot(normal, middle));
-    let squared = pow(brdf.roughness, 4.0);
+    let alpha = brdf.roughness * brdf.roughness;
+    let squared = alpha * alpha;
     let spread = nh * nh * (squared - 1.0) + 1.0;
     let distribution = squared / (PI * spread * spread);
     let masking = 0.5 / (nl * sqrt(mix(nv * nv, 1.0, squared)) + nv * sqrt(mix(nl * nl, 1.0, squared)));

@@ -8,7 +8,7 @@ import package::lists::{id_index, id_triangle, visible, visible_cluster};
 import package::math::{linear_part, max_component, normal_matrix, transform_point, unit};
 import package::scene::{has_flag, instances, materials, world_from_mesh};
 import package::types::{
-    INSTANCE_DEFORMED, INSTANCE_MIRRORED, MATERIAL_DOUBLE_SIDED, STREAM_NORMAL, STREAM_TANGENT,
+    INSTANCE_DEFORMED, INSTANCE_MIRRORED, MATERIAL_DOUBLE_SIDED, STREAM_COLOR, STREAM_NORMAL, STREAM_TANGENT,
 };
 import package::view::{ndc_from_pixel, view};
 
@@ -122,11 +122,9 @@ fn surface_at(id: u32, pixel: vec2u) -> Surface {
     let double_sided = (materials[surface.material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
     surface.side = select(1.0, -1.0, double_sided && surface.weights.counter_clockwise == mirrored);
     let normals = normal_matrix(linear_part(rows)) * surface.side;
-    surface.face_normal = direction(normals * cross(direction(b.position - a.position), direction(c.position - a.position)));
-    surface.normal = surface.face_normal;
-    if has_stream(cluster, STREAM_NORMAL) {
-        surface.normal = unit(mat3x3f(unit(normals * a.normal), unit(normals * b.normal), unit(normals * c.normal)) * at);
-    }
+    let across = cross(b.position - a.position, c.position - a.position);
+    surface.face_normal = direction(normals * across);
+    surface.normal = direction(normals * select(across, mat3x3f(a.normal, b.normal, c.normal) * at, has_stream(cluster, STREAM_NORMAL)));
     let tangent = linear_part(rows) * (mat3x3f(a.tangent.xyz, b.tangent.xyz, c.tangent.xyz) * at);
     surface.tangent = vec4f(direction(tangent) * surface.side, select(a.tangent.w, -a.tangent.w, mirrored) * surface.side);
     return surface;
@@ -140,6 +138,9 @@ fn surface_uv(surface: Surface, uv_set: u32) -> Uv {
 }
 
 fn surface_color(surface: Surface) -> vec4f {
+    if !has_stream(surface.cluster, STREAM_COLOR) {
+        return vec4f(1.0);
+    }
     let a = vertex_color(surface.cluster, surface.indices.x);
     let b = vertex_color(surface.cluster, surface.indices.y);
     return mat3x4f(a, b, vertex_color(surface.cluster, surface.indices.z)) * surface.weights.at;
