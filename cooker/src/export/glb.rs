@@ -7,6 +7,7 @@ use glam::{Affine3A, Mat4, Vec3};
 use nanomesh_format::page::Cluster;
 use nanomesh_format::{Aabb, ArchivedTable, MeshId, Pack, PackError};
 use rustc_hash::FxHashMap;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 const FLOAT: u32 = 5126;
@@ -36,9 +37,14 @@ fn streams(cluster: &Cluster) -> [&[f32]; 6] {
     ]
 }
 
+fn text(value: &impl serde::Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).expect("every key is a string")
+}
+
 pub(super) struct Glb<'a> {
     table: &'a ArchivedTable,
-    arrays: BTreeMap<&'static str, Vec<Value>>,
+    /// As text, which takes a tenth of the memory of values.
+    arrays: BTreeMap<&'static str, Vec<Box<RawValue>>>,
     buffer: Vec<u8>,
 }
 
@@ -49,7 +55,7 @@ impl<'a> Glb<'a> {
 
     pub fn push(&mut self, array: &'static str, value: Value) -> usize {
         let array = self.arrays.entry(array).or_default();
-        array.push(value);
+        array.push(text(&value));
         array.len() - 1
     }
 
@@ -139,15 +145,14 @@ impl<'a> Glb<'a> {
             self.push("buffers", json!({"byteLength": self.buffer.len()}));
         }
         extensions.into_iter().for_each(|name| _ = self.push("extensionsUsed", name.into()));
-        let mut root = Value::Object(
-            self.arrays.into_iter().map(|(name, array)| (name.into(), array.into())).collect(),
-        );
-        (root["asset"], root["scene"]) =
-            (json!({"version": "2.0", "generator": "nanomesh"}), 0.into());
+        let mut asset = json!({"version": "2.0", "generator": "nanomesh"});
         if !self.table.copyright.is_empty() {
-            root["asset"]["copyright"] = self.table.copyright.as_str().into();
+            asset["copyright"] = self.table.copyright.as_str().into();
         }
-        let json = root.to_string().into_bytes();
+        let arrays = self.arrays.iter().map(|(&name, array)| (name, text(array)));
+        let root: BTreeMap<_, _> =
+            arrays.chain([("asset", text(&asset)), ("scene", text(&0))]).collect();
+        let json = text(&root).get().as_bytes().to_vec();
         let Ok(length) = u32::try_from(json.len() + self.buffer.len() + 32) else {
             return Ok(Err(io::Error::other(
                 "the cut is over a GLB's limit of 4 GiB; allow a larger error",

@@ -1,17 +1,19 @@
 //! Proves that no cut has a crack, without trying them all.
 //!
-//! Replacing a group by what was made from it must leave its border as it is, except where that
-//! is an open border of the whole mesh. Any cut is reached by such replacements.
+//! Any cut is reached by replacing groups with what was made from them. What a replacement changes
+//! about a group's border is a set of loops. Each must take an edge away from an open border of the
+//! whole mesh, which it then merely moves; any other loop is a new hole.
 
 use std::hash::{BuildHasher, Hash};
 
 use nanomesh_format::Group;
 use nanomesh_format::page::Cluster;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::rules::{Checked, ClusterFacts};
 
-/// Hashes of the directed edges that have no opposite. An edge's opposite differs in bit 0 alone.
+/// The directed edges that have no opposite: the 31-bit hashes of the lesser and the greater end,
+/// then a bit for the direction.
 pub(super) type Border = Vec<u64>;
 
 fn hash(value: impl Hash) -> u64 {
@@ -33,14 +35,16 @@ pub(super) fn of_cluster(cluster: &Cluster) -> Border {
             .flatten()
             .filter(|influence| influence.weight > 0);
         let skin = joints.fold(0, |all, influence| all ^ hash(influence));
-        hash((cluster.positions[vertex].to_array().map(|c| hash(c.to_bits())), skin, morphs))
+        hash((cluster.positions[vertex].to_array().map(|c| hash(c.to_bits())), skin, morphs)) >> 33
     };
     let points: Vec<u64> = (0..cluster.positions.len()).map(point).collect();
     let edges = cluster.triangles.iter().flat_map(|triangle| {
         let [a, b, c] = triangle.map(|vertex| points[usize::from(vertex)]);
         [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| from != to)
     });
-    net(edges.map(|(from, to)| from.wrapping_add(to) << 1 | u64::from(from < to)).collect())
+    net(edges
+        .map(|(from, to)| from.min(to) << 32 | from.max(to) << 1 | u64::from(from < to))
+        .collect())
 }
 
 /// What remains when each edge has cancelled one opposite.
@@ -67,14 +71,38 @@ pub(super) fn check(groups: &[Group], facts: &[&Vec<ClusterFacts>]) -> Checked {
     {
         let before =
             net(facts[index].iter().flat_map(|cluster| &cluster.border).copied().collect());
-        for change in net(made.into_iter().chain(before.iter().map(|edge| edge ^ 1)).collect()) {
-            // A change either takes an edge of the old border away, or is a new open edge.
-            let removes = before.binary_search(&(change ^ 1)).is_ok();
-            if closed || (removes && !open.contains(&(change ^ 1))) {
-                return Err(format!("group {index} opens a crack when it is simplified"));
-            }
-            open.insert(change);
+        let changes = net(made.into_iter().chain(before.iter().map(|edge| edge ^ 1)).collect());
+        let removes = |change: &&u64| before.binary_search(&(*change ^ 1)).is_ok();
+        let mut loops = Loops::default();
+        changes.iter().for_each(|&edge| loops.join(edge));
+        let on_border = changes.iter().filter(|&change| open.contains(&(change ^ 1)));
+        let moved: FxHashSet<u64> = on_border.map(|&edge| loops.find(edge >> 32)).collect();
+        // Open borders that coincide hide each other, and come to light when one of them moves.
+        let mut suspects = changes.iter().filter(|change| closed || removes(change));
+        if suspects.any(|&edge| !moved.contains(&loops.find(edge >> 32))) {
+            return Err(format!("group {index} opens a crack when it is simplified"));
         }
+        open.extend(changes);
     }
     Ok(())
+}
+
+/// Which ends of edges are connected.
+#[derive(Default)]
+struct Loops(FxHashMap<u64, u64>);
+
+impl Loops {
+    fn find(&self, mut end: u64) -> u64 {
+        while let Some(&next) = self.0.get(&end) {
+            end = next;
+        }
+        end
+    }
+
+    fn join(&mut self, edge: u64) {
+        let [a, b] = [edge >> 32, (edge & 0xffff_ffff) >> 1].map(|end| self.find(end));
+        if a != b {
+            self.0.insert(a.max(b), a.min(b));
+        }
+    }
 }
