@@ -2,4 +2,5 @@
 
 mod codec;
 mod file;
+mod frozen;
 mod pose;

@@ -1,0 +1,90 @@
+//! Packs that released versions wrote, which every later one must open whole.
+
+use glam::Vec3;
+use nanomesh_format::page::Cluster;
+use nanomesh_format::voxels::Bricks;
+use nanomesh_format::{Aabb, GeometryId, MapKind, Pack, Pose, texels};
+
+/// Opens a pack, and returns it with its finest and its coarsest cut.
+fn open(bytes: &'static [u8]) -> (Pack, [Vec<Cluster>; 2]) {
+    let pack = Pack::from_source("frozen", bytes).unwrap();
+    pack.check_integrity().unwrap();
+    let cuts = [true, false].map(|fine| {
+        pack.cut(GeometryId(0), |_, _| fine)
+            .unwrap()
+            .into_iter()
+            .map(|entry| entry.cluster)
+            .collect()
+    });
+    (pack, cuts)
+}
+
+fn triangles(cut: &[Cluster]) -> usize {
+    cut.iter().map(|cluster| cluster.triangles.len()).sum()
+}
+
+fn bounds(cut: &[Cluster]) -> [Vec3; 2] {
+    Aabb::around(cut.iter().flat_map(|cluster| cluster.positions.iter().copied())).corners()
+}
+
+#[test]
+fn version_1_static() {
+    let (pack, [fine, coarse]) = open(include_bytes!("../frozen/v1/static.nmpack"));
+    let (table, graph) = (pack.table(), &pack.table().graph);
+    assert!(triangles(&fine) == 588 && triangles(&coarse) <= 128);
+    let [min, max] = bounds(&fine);
+    assert!(min.distance(Vec3::new(-0.99642, -1.04406, -1.00036)) < 1e-4);
+    assert!(max.distance(Vec3::new(0.9591, 1.03238, 1.03468)) < 1e-4);
+    assert_eq!(
+        fine.iter().filter(|cluster| cluster.slot == 0).map(|c| c.triangles.len()).sum::<usize>(),
+        196
+    );
+    assert_eq!(table.materials[1].factors.base_color, [0.1, 0.3, 0.8, 1.0]);
+    let world_from_nodes = Pose::rest(graph).world_from_nodes(graph);
+    assert_eq!(world_from_nodes[graph.find_node("right").unwrap().index()].translation.x, 2.0);
+    assert_eq!(
+        (table.cameras[0].lens.vertical, table.lights[0].emitter.intensity),
+        (50f32.to_radians(), 3.0)
+    );
+}
+
+#[test]
+fn version_1_textured() {
+    let (pack, [fine, _]) = open(include_bytes!("../frozen/v1/textured.nmpack"));
+    let table = pack.table();
+    assert_eq!(triangles(&fine), 224);
+    for cluster in &fine {
+        for (vertex, position) in cluster.positions.iter().enumerate() {
+            assert!(cluster.normals[vertex].distance(*position) < 0.01);
+            assert!(cluster.tangents[vertex].truncate().dot(*position).abs() < 0.02);
+            assert!(
+                ((cluster.uvs[0][vertex].y * std::f32::consts::PI).cos() - position.y).abs() < 1e-3
+            );
+            assert!(cluster.colors[vertex].truncate().distance(position.abs() * 0.5 + 0.5) < 0.01);
+        }
+    }
+    let texture =
+        &table.textures[table.materials[0].map(MapKind::BaseColor).unwrap().texture.index()];
+    let texel =
+        texels::decode(&texture.info, 0, &pack.read_blob(&texture.mips[0]).unwrap())[20 * 32 + 10];
+    assert!(
+        texel.into_iter().zip([80, 160, 64, 255]).all(|(got, painted)| got.abs_diff(painted) <= 12)
+    );
+    assert_eq!(texture.mips.len(), 6);
+    assert!(!table.meshes[0].voxels.is_empty());
+    assert!(table.meshes[0].voxels.iter().all(|level| Bricks::read(&pack, level).is_ok()));
+}
+
+#[test]
+fn version_1_skinned() {
+    let (pack, [mut fine, _]) = open(include_bytes!("../frozen/v1/skinned.nmpack"));
+    let graph = &pack.table().graph;
+    assert_eq!((triangles(&fine), pack.table().skin_bounds[0].clusters.len()), (270, 4));
+    let mut pose = Pose::rest(graph);
+    pose.sample(&graph.clips[0], graph.clips[0].duration());
+    let joints: Vec<_> = graph.skins[0].world_from_mesh(&pose.world_from_nodes(graph)).collect();
+    fine.iter_mut().for_each(|cluster| cluster.deform(&pose.weights.concat(), &joints));
+    // The upper two units of the arm now point along -X, and it is twice as thick.
+    let [min, max] = bounds(&fine);
+    assert!((min.x + 2.0).abs() < 1e-3 && (max.z - 2.0 * 0.30776).abs() < 1e-3, "{min} {max}");
+}
