@@ -1,8 +1,8 @@
 //! Proves that no cut has a crack, without trying them all.
 //!
 //! Any cut is reached by replacing groups with what was made from them. What a replacement changes
-//! about a group's border is a set of loops. Each must take an edge away from an open border of the
-//! whole mesh, which it then merely moves; any other loop is a new hole.
+//! about a group's border is a set of loops. Each must touch an open border of the whole mesh,
+//! which it then merely moves; any other loop is a new hole.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -65,7 +65,7 @@ pub(super) fn check(groups: &[Group], facts: &[&Vec<ClusterFacts>]) -> Checked {
     for cluster in facts.iter().flat_map(|clusters| clusters.iter()) {
         cluster.finer.map_or(&mut source, |finer| &mut made[finer]).extend(&cluster.border);
     }
-    let mut open: FxHashSet<u64> = net(source).into_iter().collect();
+    let mut open: FxHashSet<u64> = net(source).into_iter().flat_map(ends).collect();
     let closed = open.is_empty();
     for (index, made) in made.into_iter().enumerate().filter(|&(index, _)| !groups[index].is_root())
     {
@@ -75,16 +75,20 @@ pub(super) fn check(groups: &[Group], facts: &[&Vec<ClusterFacts>]) -> Checked {
         let removes = |change: &&u64| before.binary_search(&(*change ^ 1)).is_ok();
         let mut loops = Loops::default();
         changes.iter().for_each(|&edge| loops.join(edge));
-        let on_border = changes.iter().filter(|&change| open.contains(&(change ^ 1)));
-        let moved: FxHashSet<u64> = on_border.map(|&edge| loops.find(edge >> 32)).collect();
-        // Open borders that coincide hide each other, and come to light when one of them moves.
+        let on_border = changes.iter().copied().flat_map(ends).filter(|end| open.contains(end));
+        let moved: FxHashSet<u64> = on_border.map(|end| loops.find(end)).collect();
+        // A loop that only adds edges is the new place of a loose part, unless the mesh is closed.
         let mut suspects = changes.iter().filter(|change| closed || removes(change));
-        if suspects.any(|&edge| !moved.contains(&loops.find(edge >> 32))) {
+        if suspects.any(|&edge| !moved.contains(&loops.find(ends(edge)[0]))) {
             return Err(format!("group {index} opens a crack when it is simplified"));
         }
-        open.extend(changes);
+        open.extend(changes.into_iter().flat_map(ends));
     }
     Ok(())
+}
+
+fn ends(edge: u64) -> [u64; 2] {
+    [edge >> 32, (edge & 0xffff_ffff) >> 1]
 }
 
 /// Which ends of edges are connected.
@@ -100,7 +104,7 @@ impl Loops {
     }
 
     fn join(&mut self, edge: u64) {
-        let [a, b] = [edge >> 32, (edge & 0xffff_ffff) >> 1].map(|end| self.find(end));
+        let [a, b] = ends(edge).map(|end| self.find(end));
         if a != b {
             self.0.insert(a.max(b), a.min(b));
         }

@@ -105,7 +105,8 @@ fn panels_between_bevels_stay_flat() {
         let mut panel = 0.0;
         for cluster in cooked.clusters(0, threshold) {
             for (corners @ [a, b, c], triangle) in cluster.corners().zip(&cluster.triangles) {
-                let face = (b - a).cross(c - a).normalize();
+                // The axis that the panel faces along.
+                let face = (b - a).cross(c - a).normalize().round();
                 if ((a + b + c) / 3.0).abs().cmplt(Vec3::splat(0.6)).bitmask().count_ones() == 2 {
                     let normals = triangle.map(|vertex| cluster.normals[usize::from(vertex)]);
                     let tilt = normals

@@ -92,7 +92,7 @@ pub(super) fn encode<const N: usize>(
         *residual = signed.map(zigzag);
         (0..N).for_each(|i| bit_lengths[i] += 32 - residual[i].leading_zeros());
     }
-    let shifts = bit_lengths.map(|sum| (sum / residuals.len().max(1) as u32).saturating_sub(2));
+    let shifts = bit_lengths.map(|sum| (sum / residuals.len().max(1) as u32).saturating_sub(3));
     for (shift, first) in shifts.into_iter().zip(values[0]) {
         writer.number(shift);
         writer.number(zigzag(first));

@@ -36,6 +36,8 @@ pub(in crate::geometry) struct Patch<Index = u32> {
     pub values: Vec<Vec4>,
     /// Indices of wedges, all three of one kind.
     pub triangles: Vec<[Index; 3]>,
+    /// In a group, the two points of each triangle that uses one twice. Those are not simplified.
+    pub lines: Vec<[u32; 2]>,
 }
 
 /// A cluster that waits for its group.
@@ -74,7 +76,7 @@ impl Patch {
         builder.patch
     }
 
-    /// The union of `pieces`, without the triangles that use a point twice.
+    /// The union of `pieces`.
     pub fn of_pieces(prepared: &Prepared, pieces: &[Piece]) -> Self {
         let lanes = prepared.lanes.count;
         let mut builder = Builder::new(prepared, triangle_count(pieces));
@@ -92,6 +94,10 @@ impl Patch {
                 let [a, b, c] = triangle.map(|wedge| patch.wedges[usize::from(wedge)].point);
                 if a != b && b != c && c != a {
                     builder.patch.triangles.push(triangle.map(|wedge| wedges[usize::from(wedge)]));
+                } else {
+                    builder.patch.lines.push(
+                        [a.min(b).min(c), a.max(b).max(c)].map(|point| points[point as usize]),
+                    );
                 }
             }
         }
@@ -129,6 +135,7 @@ impl<'a> Builder<'a> {
             wedges: Vec::with_capacity(vertices),
             values: Vec::with_capacity(vertices * prepared.lanes.count),
             triangles: Vec::with_capacity(triangles),
+            lines: Vec::new(),
         };
         let points = FxHashMap::with_capacity_and_hasher(vertices, Default::default());
         Self {

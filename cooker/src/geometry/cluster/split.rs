@@ -134,6 +134,7 @@ impl Splitter<'_> {
             wedges: Vec::with_capacity(wedges.len()),
             values: Vec::with_capacity(wedges.len() * self.lanes),
             triangles,
+            lines: Vec::new(),
         };
         for &index in wedges {
             let wedge = self.patch.wedges[index as usize];

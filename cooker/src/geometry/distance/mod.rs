@@ -16,7 +16,7 @@ pub(super) use self::surface::{Place, Surface};
 
 /// The error is the summed bound over this, since a later merge undoes an earlier one's error as
 /// often as it adds to it. That leaves the rest of the promised 1.5 for what sampling misses.
-const SUM_OVER_ERROR: f32 = 1.25;
+const SUM_OVER_ERROR: f32 = 1.33;
 /// A distance over this share of the largest so far is confirmed by a search of the whole patch.
 const SUSPECT: f32 = 0.8;
 /// A distance stands out at this many times the one that a twentieth of the points exceed.
@@ -99,23 +99,48 @@ impl<'a> Deviation<'a> {
         for sample in samples(before, change, false) {
             let start = self.survivors[sample.point as usize];
             let (step, foot) = after.distance(sample.position, start, SUSPECT * self.largest_step);
-            self.record(sample.point, beside(after, foot), step);
+            self.record(change, (sample.point, sample.place.triangle), beside(after, foot), step);
             matched(Match { before: sample.place, after: foot, area: sample.area });
         }
         for sample in samples(after, change, true) {
             let (step, foot) =
                 before.distance(sample.position, sample.point, SUSPECT * self.largest_step);
-            self.record(beside(before, foot), sample.point, step);
+            self.record(change, (beside(before, foot), foot.triangle), sample.point, step);
             matched(Match { before: foot, after: sample.place, area: sample.area });
         }
     }
 
+    /// Counts the source's triangles that have no area, which were left out of the merge, so that
+    /// the error holds for every vertex of the source.
+    pub fn add_lines(&mut self, change: &Change, lines: &[[u32; 2]]) {
+        for &[from, to] in lines {
+            let [a, b] = [from, to].map(|point| change.before.positions[point as usize]);
+            for position in [a, a.midpoint(b), b] {
+                let start = self.survivors[from as usize];
+                let (step, foot) =
+                    change.after.distance(position, start, SUSPECT * self.largest_step);
+                self.largest_step = self.largest_step.max(step);
+                let bound =
+                    &mut self.bounds[change.after.mesh.triangles[foot.triangle][0] as usize];
+                *bound = bound.max(self.old_bounds[from as usize] + step);
+            }
+        }
+    }
+
+    /// `old` is a point and a triangle of the old surface. A rough triangle may move as a whole, so
+    /// what was found at any of its corners goes with it.
     #[inline]
-    fn record(&mut self, old: u32, new: u32, step: f32) {
+    fn record(&mut self, change: &Change, (old, triangle): (u32, usize), new: u32, step: f32) {
+        let mut inherited = self.old_bounds[old as usize];
+        if change.rough[old as usize] {
+            let corners = change.before.mesh.triangles[triangle].iter();
+            inherited =
+                corners.fold(inherited, |most, &corner| most.max(self.old_bounds[corner as usize]));
+        }
         self.largest_step = self.largest_step.max(step);
         self.steps[old as usize] = self.steps[old as usize].max(step);
         let bound = &mut self.bounds[new as usize];
-        *bound = bound.max(self.old_bounds[old as usize] + step);
+        *bound = bound.max(inherited + step);
     }
 }
 

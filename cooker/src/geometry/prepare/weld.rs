@@ -132,7 +132,7 @@ fn first_equal(
         source.influences(a) == source.influences(b)
             && source.displacements(a).eq(source.displacements(b))
     };
-    let table: Vec<AtomicU32> = (0..count + count / 2 + 1).map(|_| AtomicU32::new(EMPTY)).collect();
+    let table: Vec<AtomicU32> = (0..2 * count + 1).map(|_| AtomicU32::new(EMPTY)).collect();
     let insert = |index: u32| {
         let (vertex, position) = item(index);
         let mut hasher = FxHasher::default();

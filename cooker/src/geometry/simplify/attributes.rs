@@ -18,6 +18,8 @@ const UV_DISCOUNT: f32 = 0.25;
 
 /// Gradients are halved in a triangle whose height over its length, squared, is about four times this.
 const SLIVER: f32 = 0.02;
+/// UVs are linear over far larger areas, and any damping would make the texture slide.
+const UV_SLIVER: f32 = 1e-7;
 /// A triangle with one normal or colour all over counts this many times, since the eye finds a
 /// blemish on a flat panel at once.
 pub(super) const PANEL_WEIGHT: f32 = 16.0;
@@ -86,6 +88,7 @@ impl Attributes {
         positions: &[Vec3A],
         lane: usize,
         triangle: [u32; 3],
+        sliver: f32,
     ) -> (f32, [Vec4; 3]) {
         let [a, b, c] = patch.points_of(triangle).map(|point| positions[point as usize]);
         let [p, q, r] = triangle.map(|wedge| self.values[wedge as usize * self.lanes + lane]);
@@ -93,7 +96,7 @@ impl Attributes {
         let squared = normal.length_squared();
         // A sliver's steep gradient says little about places beyond its own width.
         let damping =
-            SLIVER * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
+            sliver * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
         let dual = normal / (squared + damping);
         let (to_b, to_c) = ((c - a).cross(dual), dual.cross(b - a));
         let along = |b: f32, c: f32| (q - p) * b + (r - p) * c;
@@ -107,7 +110,7 @@ impl Attributes {
     fn density(&self, patch: &Patch, positions: &[Vec3A], lane: usize) -> f32 {
         let (mut change, mut total) = (0.0, f32::MIN_POSITIVE);
         for &triangle in patch.triangles.iter().step_by((patch.triangles.len() / 256) | 1) {
-            let (area, gradient) = self.gradient(patch, positions, lane, triangle);
+            let (area, gradient) = self.gradient(patch, positions, lane, triangle, UV_SLIVER);
             change += 0.5 * area * gradient.iter().map(|g| g.length_squared()).sum::<f32>();
             total += area;
         }
@@ -120,15 +123,16 @@ impl Attributes {
         positions: &[Vec3A],
         lane: usize,
         weight: f32,
-        panels: bool,
+        shading: bool,
     ) {
+        let sliver = if shading { SLIVER } else { UV_SLIVER };
         for &triangle in &patch.triangles {
-            let (area, gradient) = self.gradient(patch, positions, lane, triangle);
+            let (area, gradient) = self.gradient(patch, positions, lane, triangle, sliver);
             let [p, q, r] = triangle.map(|wedge| self.values[wedge as usize * self.lanes + lane]);
             // The floor keeps a lane of weight zero following the surface.
             let weight = weight.max(1e-12)
                 * area
-                * if panels && is_panel([q - p, r - p]) { PANEL_WEIGHT } else { 1.0 };
+                * if shading && is_panel([q - p, r - p]) { PANEL_WEIGHT } else { 1.0 };
             let channels = glam::Mat4::from_cols(gradient[0], gradient[1], gradient[2], Vec4::ZERO)
                 .transpose();
             let plane = |channel: Vec4| Quadric::plane(Vec3A::from_vec4(channel), weight);

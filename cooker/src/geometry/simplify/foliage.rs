@@ -45,6 +45,12 @@ pub(super) struct Foliage {
 impl Foliage {
     /// Nothing where the patch is no swarm.
     pub fn find(mesh: &Mesh, positions: &[Vec3A], locked: &[bool]) -> Option<Self> {
+        // Euler's formula: each part adds at least two to the left side. That spares
+        // most patches the search.
+        let free = locked.iter().filter(|&&locked| !locked).count();
+        if locked.len() + free < mesh.triangles.len() + MIN_PARTS {
+            return None;
+        }
         let labels = label_parts(mesh, locked.len());
         if (0..).zip(&labels).filter(|&(point, &label)| point == label).count() < MIN_PARTS {
             return None;

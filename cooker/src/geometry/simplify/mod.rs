@@ -100,6 +100,7 @@ struct Original {
     /// Per pose, the positions and summed normals.
     poses: Vec<[Vec<Vec3A>; 2]>,
     shading: Option<Shading>,
+    lines: Vec<[u32; 2]>,
 }
 
 fn attempt(
@@ -124,6 +125,7 @@ fn attempt(
             .map(|shape| [shape.positions.clone(), shape.normals.clone()])
             .collect(),
         shading: Shading::new(&patch, &prepared.lanes),
+        lines: std::mem::take(&mut patch.lines),
     };
     let swarms = settings.keep_coverage && poses.is_empty();
     let mut foliage = swarms.then(|| Foliage::find(&mesh, &shapes[0].positions, locked)).flatten();
@@ -140,6 +142,9 @@ fn attempt(
     let mut collapsed = collapser.run(&outline.edges, goal)?;
 
     foliage.iter().for_each(|foliage| foliage.restore(&mut patch, &frame, &mut collapsed));
+    if poses.is_empty() {
+        wedges::weld_coincident(&mut patch, &mut collapsed, locked);
+    }
     wedges::tidy(&mut patch, prepared, locked);
     let mut fit =
         original.shading.as_ref().zip(Shading::new(&patch, &prepared.lanes)).map(NormalFit::new);
@@ -175,6 +180,7 @@ fn measure<'a>(
         // Normals are fitted in the rest pose, which comes first.
         let mut fit = fit.take();
         deviation.add(&change, |sample| fit.iter_mut().for_each(|fit| fit.add(sample)));
+        deviation.add_lines(&change, &original.lines);
     }
     deviation
 }

@@ -7,7 +7,9 @@ use crate::geometry::cluster::NONE;
 pub(super) struct Edge {
     pub ends: [u32; 2],
     /// How often it was put back for harming the mesh.
-    pub refusals: u32,
+    pub refusals: u8,
+    /// Its place in the queue is still that of the first estimate.
+    pub sketched: bool,
 }
 
 /// A list per bucket of costs. Costs only grow as quadrics add up, so an edge is not updated when

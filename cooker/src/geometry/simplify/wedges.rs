@@ -1,7 +1,10 @@
-//! Tidies the wedges of a simplified patch.
+//! Tidies the points and wedges of a simplified patch.
 
 use glam::{Vec3A, Vec4};
+use rustc_hash::FxHashMap;
 
+use super::collapse::Collapsed;
+use super::mesh::Mesh;
 use crate::geometry::cluster::{NONE, Patch};
 use crate::geometry::prepare::Prepared;
 
@@ -60,4 +63,26 @@ pub(super) fn tidy(patch: &mut Patch, prepared: &Prepared, locked: &[bool]) {
         .as_flattened_mut()
         .iter_mut()
         .for_each(|wedge| *wedge = replacement[*wedge as usize]);
+}
+
+/// Welds points that collapses have brought to one place, as happens along T-junctions. The seam
+/// that they have closed would otherwise open again.
+pub(super) fn weld_coincident(patch: &mut Patch, collapsed: &mut Collapsed, locked: &[bool]) {
+    let used =
+        |point: &u32| collapsed.rough[*point as usize] && !collapsed.mesh.fan(*point).is_empty();
+    let place = |point: u32| patch.points[point as usize].position.to_array().map(f32::to_bits);
+    let mut points: Vec<_> =
+        (0..locked.len() as u32).filter(used).map(|p| (place(p), !locked[p as usize], p)).collect();
+    points.sort_unstable();
+    let twins = points
+        .chunk_by(|a, b| a.0 == b.0)
+        .flat_map(|run| run[1..].iter().filter(|twin| twin.1).map(|twin| (twin.2, run[0].2)));
+    let twins: FxHashMap<u32, u32> = twins.collect();
+    if !twins.is_empty() {
+        let points =
+            patch.wedges.iter_mut().map(|wedge| &mut wedge.point).chain(&mut collapsed.survivors);
+        points.for_each(|point| *point = twins.get(point).copied().unwrap_or(*point));
+        twins.values().for_each(|&point| collapsed.changed[point as usize] = true);
+        collapsed.mesh = Mesh::of(patch);
+    }
 }

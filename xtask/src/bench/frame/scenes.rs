@@ -70,7 +70,7 @@ impl Scene {
                 (eye, eye + Vec3::new(40.0 * (t * 6.0).sin(), 10.0, 100.0))
             }
             Self::Swarm => (Vec3::new(20.0 + 60.0 * t, 25.0, -10.0), Vec3::new(160.0, 0.0, 110.0)),
-            Self::Crowd => (Vec3::new(30.0 + 16.0 * t, 6.0, 62.0), Vec3::new(40.0, 0.0, 30.0)),
+            Self::Crowd => (Vec3::new(30.0 + 16.0 * t, 4.0, 52.0), Vec3::new(40.0, 0.0, 30.0)),
         };
         Camera::look_at(eye, target, FOV)
     }

@@ -16,12 +16,17 @@ use super::queue::{Edge, Queue};
 use super::shape::Shape;
 use crate::geometry::cluster::{NONE, Patch};
 
+/// An edge has nearly always become this much dearer once an end has changed, so it waits that
+/// long before it is priced again. This and the slack halve the pricing.
+const DEFERRAL: usize = 3 * Queue::OCTAVE / 2;
+/// An edge that is no more buckets than this ahead of its turn is collapsed at once.
+const SLACK: usize = 3;
 /// An edge that harms the mesh goes back at four times the cost, for its surroundings may change.
 const PENALTY: usize = 2 * Queue::OCTAVE;
 /// After this many refusals an edge may pinch the surface, which closes tunnels and removes parts.
-const REFUSALS_TO_PINCH: u32 = 2;
+const REFUSALS_TO_PINCH: u8 = 2;
 /// After this many it is dropped.
-const MAX_REFUSALS: u32 = 4;
+const MAX_REFUSALS: u8 = 4;
 
 /// The state of a point.
 #[derive(Clone, Copy)]
@@ -125,21 +130,29 @@ impl<'a> Collapser<'a> {
         if self.remaining > goal.at_most {
             self.collapse_to(edges, goal.at_most, Harm::Flip);
         }
-        (self.remaining <= goal.at_most).then(|| self.finish())
+        (1..=goal.at_most).contains(&self.remaining).then(|| self.finish())
     }
 
     fn collapse_to(&mut self, edges: &[[u32; 2]], target: usize, worst: Harm) {
         let mut queue = Queue::new(2 * edges.len());
         for &ends in edges {
             if let Some(plan) = self.sketch(ends) {
-                queue.push(Edge { ends, refusals: 0 }, Queue::bucket(self.cost(&plan)));
+                queue.push(
+                    Edge { ends, refusals: 0, sketched: true },
+                    Queue::bucket(self.cost(&plan)),
+                );
             }
         }
         while self.remaining > target {
-            let Some(edge) = queue.pop() else { break };
+            let Some(mut edge) = queue.pop() else { break };
+            let changed = |&end: &u32| self.sites[end as usize].changed;
+            if std::mem::take(&mut edge.sketched) && edge.ends.iter().any(changed) {
+                queue.push(edge, queue.current() + DEFERRAL);
+                continue;
+            }
             let Some(mut plan) = self.plan(edge.ends) else { continue };
             let mut bucket = Queue::bucket(self.cost(&plan));
-            if bucket <= queue.current() {
+            if bucket <= queue.current() + SLACK {
                 let position = self.snap(&mut plan);
                 let Some(harm) = self.check(&mut plan) else { continue };
                 if harm > if edge.refusals < REFUSALS_TO_PINCH { Harm::None } else { worst } {
@@ -153,7 +166,7 @@ impl<'a> Collapser<'a> {
                 }
                 // The check adds the cost of points that vanish; snapping may add a little too.
                 bucket = Queue::bucket(self.cost(&plan));
-                if bucket <= queue.current() {
+                if bucket <= queue.current() + SLACK {
                     self.apply(&plan, position, harm);
                     continue;
                 }
