@@ -32,6 +32,7 @@ pub struct Viewer {
     /// A click whose answer is on its way, and whether to turn to what it hit.
     pick: Option<(Pending<Option<Hit>>, bool)>,
     last_frame: Instant,
+    last_retry: Instant,
     afterglow: u32,
     /// The frames that `--frames` still allows.
     frames_left: Option<u32>,
@@ -67,6 +68,7 @@ impl Viewer {
             spare: None,
             pick: None,
             last_frame: Instant::now(),
+            last_retry: Instant::now(),
             afterglow: 0,
             frames_left: args.frames,
         };
@@ -102,8 +104,8 @@ impl Viewer {
                 Err(error) => self.complain(&error),
             }
         }
-        if self.afterglow > 0 && self.last_frame.elapsed() > LONGEST_STEP {
-            self.last_frame = Instant::now();
+        if self.afterglow > 0 && self.last_retry.elapsed() > LONGEST_STEP {
+            self.last_retry = Instant::now();
             self.display.window.request_redraw();
         }
     }
