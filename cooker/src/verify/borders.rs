@@ -1,14 +1,14 @@
-//! Proves that no cut has a crack, without trying them all.
+//! Looks for cracks in all cuts, without trying them all. For a closed mesh this is a proof.
 //!
-//! Any cut is reached by replacing groups with what was made from them. What a replacement changes
-//! about a group's border is a set of loops. Each must touch an open border of the whole mesh,
-//! which it then merely moves; any other loop is a new hole.
+//! Any cut is reached by replacing groups with what was made from them, so each replacement must
+//! leave its group's border as it is. Only one that moves an open border of the whole mesh may
+//! change it, since a hole may then wander anywhere within the group.
 
 use std::hash::{BuildHasher, Hash};
 
 use nanomesh_format::Group;
 use nanomesh_format::page::Cluster;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::rules::{Checked, ClusterFacts};
 
@@ -66,20 +66,13 @@ pub(super) fn check(groups: &[Group], facts: &[&Vec<ClusterFacts>]) -> Checked {
         cluster.finer.map_or(&mut source, |finer| &mut made[finer]).extend(&cluster.border);
     }
     let mut open: FxHashSet<u64> = net(source).into_iter().flat_map(ends).collect();
-    let closed = open.is_empty();
     for (index, made) in made.into_iter().enumerate().filter(|&(index, _)| !groups[index].is_root())
     {
         let before =
             net(facts[index].iter().flat_map(|cluster| &cluster.border).copied().collect());
         let changes = net(made.into_iter().chain(before.iter().map(|edge| edge ^ 1)).collect());
-        let removes = |change: &&u64| before.binary_search(&(*change ^ 1)).is_ok();
-        let mut loops = Loops::default();
-        changes.iter().for_each(|&edge| loops.join(edge));
-        let on_border = changes.iter().copied().flat_map(ends).filter(|end| open.contains(end));
-        let moved: FxHashSet<u64> = on_border.map(|end| loops.find(end)).collect();
-        // A loop that only adds edges is the new place of a loose part, unless the mesh is closed.
-        let mut suspects = changes.iter().filter(|change| closed || removes(change));
-        if suspects.any(|&edge| !moved.contains(&loops.find(ends(edge)[0]))) {
+        let is_open = |&edge: &u64| ends(edge).iter().all(|end| open.contains(end));
+        if !changes.is_empty() && !changes.iter().chain(&before).any(is_open) {
             return Err(format!("group {index} opens a crack when it is simplified"));
         }
         open.extend(changes.into_iter().flat_map(ends));
@@ -89,24 +82,4 @@ pub(super) fn check(groups: &[Group], facts: &[&Vec<ClusterFacts>]) -> Checked {
 
 fn ends(edge: u64) -> [u64; 2] {
     [edge >> 32, (edge & 0xffff_ffff) >> 1]
-}
-
-/// Which ends of edges are connected.
-#[derive(Default)]
-struct Loops(FxHashMap<u64, u64>);
-
-impl Loops {
-    fn find(&self, mut end: u64) -> u64 {
-        while let Some(&next) = self.0.get(&end) {
-            end = next;
-        }
-        end
-    }
-
-    fn join(&mut self, edge: u64) {
-        let [a, b] = ends(edge).map(|end| self.find(end));
-        if a != b {
-            self.0.insert(a.max(b), a.min(b));
-        }
-    }
 }
