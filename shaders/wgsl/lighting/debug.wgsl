@@ -79,7 +79,9 @@ fn dense_mip(@builtin(global_invocation_id) id: vec3u) {
 fn receiver_at(pixel: vec2u) -> Receiver {
     let z = textureLoad(depth, pixel, 0).x;
     let position = world_from_pixel(vec2f(pixel) + 0.5, max(z, 1e-9));
-    let normal = unit(textureLoad(normals, pixel, 0).xyz) * f32(z > 0.0);
+    // With neither a tracer nor anti-aliasing, no normals are drawn.
+    let drawn = all(textureDimensions(normals) == view.size);
+    let normal = select(to_eye(position), unit(textureLoad(normals, pixel, 0).xyz), drawn) * f32(z > 0.0);
     return Receiver(pixel, position, normal, normal, to_eye(position), 1.0, false);
 }
 
