@@ -27,8 +27,7 @@ pub fn cook_with(gltf: &Gltf, geometry: GeometrySettings) -> Cooked {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("source.glb");
     gltf.write(&path);
-    let mut settings = Settings::default();
-    settings.geometry = geometry;
+    let settings = Settings { geometry, ..Settings::default() };
     let bytes = nanomesh_cooker::cook(&path, &settings).unwrap().pack;
     let pack = Pack::from_source("test", bytes.clone()).unwrap();
     nanomesh_cooker::verify::verify(&pack).unwrap();

@@ -15,7 +15,7 @@ use nanomesh_format::{Pack, Pose};
 use nanomesh_runtime::{Headless, Profile, Renderer};
 
 use self::clock::Clock;
-use self::flight::Flight;
+use self::flight::{Flight, Medians};
 use self::forward::{Detail, Forward, Instance};
 use self::lods::Lod;
 use self::scenes::{FRAMES, Scene};
@@ -26,7 +26,7 @@ use crate::shell;
 #[derive(clap::Args)]
 pub struct Options {
     /// The scenes to fly through
-    #[arg(default_values = ["field", "city", "swarm", "crowd"])]
+    #[arg(default_values = ["field", "city", "swarm", "crowd", "materials"])]
     scenes: Vec<Scene>,
     /// The picture's height; it is 16:9
     #[arg(long, default_value_t = 1080)]
@@ -40,10 +40,38 @@ pub fn run(options: &Options) -> Result<()> {
     let clock = Clock::new(Headless::open(Renderer::device_descriptor)?)?;
     let size = [options.height * 16 / 9, options.height];
     println!("{} at {}×{}", clock.gpu.adapter.get_info().name, size[0], size[1]);
-    options
-        .scenes
-        .iter()
-        .try_for_each(|&scene| compare(&clock, scene, size, options.bevy.as_deref()))
+    options.scenes.iter().try_for_each(|&scene| match scene {
+        Scene::Materials => materials(&clock, size),
+        _ => compare(&clock, scene, size, options.bevy.as_deref()),
+    })
+}
+
+fn fly<'a>(
+    clock: &'a Clock,
+    scene: Scene,
+    path: &Path,
+    profile: Profile,
+    size: [u32; 2],
+) -> Result<(Flight<'a>, Medians)> {
+    let mut flight = Flight::new(clock, scene, profile, size)?;
+    flight.open(path)?;
+    flight.settle()?;
+    let medians = flight.measure()?;
+    save_picture(clock, &mut flight, &format!("{}-{profile:?}.ppm", scene.name()))?;
+    Ok((flight, medians))
+}
+
+fn materials(clock: &Clock, size: [u32; 2]) -> Result<()> {
+    println!("\none textured material, then 200");
+    for profile in [Profile::Desktop, Profile::Mobile] {
+        let shading = |scene: Scene| {
+            fly(clock, scene, &scene.pack()?, profile, size)
+                .map(|(_, time)| time.gpu - time.visibility)
+        };
+        let (one, many) = (shading(Scene::OneMaterial)?, shading(Scene::Materials)?);
+        check("classification and shading", many / one, "×", AtMost(2.0));
+    }
+    Ok(())
 }
 
 fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> Result<()> {
@@ -58,14 +86,7 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
         mib(chain_bytes)
     );
 
-    let fly = |profile| {
-        let mut flight = Flight::new(clock, scene, profile, size)?;
-        flight.open(&path)?;
-        flight.settle()?;
-        let medians = flight.measure()?;
-        save_picture(clock, &mut flight, &format!("{}-{profile:?}.ppm", scene.name()))?;
-        anyhow::Ok((flight, medians))
-    };
+    let fly = |profile| fly(clock, scene, &path, profile, size);
     let ((mut flight, desktop), (_, mobile)) = (fly(Profile::Desktop)?, fly(Profile::Mobile)?);
     let instances = instances(&pack, scene)?;
     let bevy = bevy.filter(|_| matches!(scene, Scene::Field | Scene::Swarm));
@@ -76,9 +97,9 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
     let (full, lods) = (full?, lods?);
 
     let (limit, factor) = match scene {
-        Scene::Field | Scene::City => (1.5, 15.0),
         Scene::Swarm => (2.0, 15.0),
         Scene::Crowd => (3.0, 10.0),
+        _ => (1.5, 15.0),
     };
     check("desktop, cull to shaded pixel", desktop.gpu, " ms", AtMost(limit));
     check("mobile against full-detail forward draws", full / mobile.gpu, "×", AtLeast(factor));
@@ -92,7 +113,7 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
             check("mobile against discrete LODs", lods / mobile.gpu, "×", AtLeast(2.0));
             streaming(&mut flight, &path)?;
         }
-        Scene::Field | Scene::Crowd => {}
+        _ => {}
     }
     Ok(())
 }

@@ -26,6 +26,10 @@ pub enum Scene {
     Swarm,
     /// 1,000 separately animated characters: 100 million triangles
     Crowd,
+    /// A wall of 200 rocks with a textured material each, against the same with one
+    Materials,
+    #[value(skip)]
+    OneMaterial,
 }
 
 impl Scene {
@@ -51,6 +55,8 @@ impl Scene {
                 scattered(&Mesh { uvs: None, ..shapes::rock(1, 12_000) }, [400, 250], 3.0, 0.8, 0.5)
             }
             Self::Crowd => character::character(100_000, 20),
+            Self::Materials => wall(200),
+            Self::OneMaterial => wall(1),
         })
     }
 
@@ -70,6 +76,9 @@ impl Scene {
                 (eye, eye + Vec3::new(40.0 * (t * 6.0).sin(), 10.0, 100.0))
             }
             Self::Swarm => (Vec3::new(20.0 + 60.0 * t, 25.0, -10.0), Vec3::new(160.0, 0.0, 110.0)),
+            Self::Materials | Self::OneMaterial => {
+                (Vec3::new(9.5 + t, 4.5, 9.0), Vec3::new(9.5, 4.5, 0.0))
+            }
             Self::Crowd => (Vec3::new(30.0 + 16.0 * t, 4.0, 52.0), Vec3::new(40.0, 0.0, 30.0)),
         };
         Camera::look_at(eye, target, FOV)
@@ -95,5 +104,23 @@ fn scattered(mesh: &Mesh, [columns, rows]: [u32; 2], spacing: f32, scale: f32, l
     let size = Vec2::new(columns as f32, rows as f32) * spacing;
     let ground = gltf.mesh("ground", &[(&solids::plane(size * 2.0, 32, 32), grass)]);
     gltf.node(Node::mesh(ground).at(Vec3::new(size.x, 0.0, size.y) * 0.5));
+    gltf
+}
+
+/// 20 by 10 rocks that take `materials` textures in turn.
+fn wall(materials: usize) -> Gltf {
+    let (mut gltf, rock) = (Gltf::new(), shapes::rock(1, 3000));
+    let textured = |index: usize| {
+        let base_color_texture =
+            Some(gltf.texture([256; 2], |x, y| [x as u8, y as u8, index as u8, 255]));
+        gltf.material(&Material { base_color_texture, ..Material::matte([1.0; 3]) })
+    };
+    let materials: Vec<_> = (0..materials).map(textured).collect();
+    for (index, &material) in (0..200).zip(materials.iter().cycle()) {
+        let mesh = gltf.mesh("rock", &[(&rock, Some(material))]);
+        let place =
+            Mat4::from_translation(Vec3::new((index % 20) as f32, (index / 20) as f32, 0.0));
+        gltf.node(Node::mesh(mesh).placed(place * Mat4::from_scale(Vec3::splat(0.7))));
+    }
     gltf
 }
