@@ -17,7 +17,7 @@ fn the_gpu_chooses_the_clusters_that_the_cpu_does() {
     let id = rig.load(&ROCK);
     let instance = rig.place(id, Affine3A::IDENTITY);
     rig.renderer.settings.culling = false;
-    for round in 0..12 {
+    for round in 0..48 {
         let (scale, threshold) = (rng.range(0.5..3.0), rng.range(0.02..0.6));
         let place = Affine3A::from_scale_rotation_translation(
             Vec3::splat(scale),
