@@ -13,25 +13,38 @@ mod cache;
 mod error;
 pub mod export;
 mod fingerprint;
-pub mod geometry;
+mod geometry;
 mod import;
-pub mod limits;
+mod limits;
 mod settings;
-pub mod source;
+mod source;
 pub mod stats;
-#[doc(hidden)]
-pub mod text;
+mod text;
 mod textures;
 pub mod verify;
 mod voxels;
 mod walk;
 
-pub use asset::{Cooked, Summary, cook, import};
+pub use asset::{Cooked, Summary, cook};
 pub use batch::{Batch, BatchError, BatchReport, Event, Outcome, Status, Watcher};
 pub use error::{Cause, CookError};
+pub use geometry::{
+    GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights,
+};
 pub use import::ImportError;
+pub use nanomesh_format as format;
 pub use settings::{Config, ConfigError, Preset, Settings, TextureFamily, TextureQuality};
 pub use textures::TextureError;
+
+/// What the command, tests and benchmarks of this project need besides. Any release may change it.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::asset::import;
+    pub use crate::geometry::{Rig, cook as cook_geometry};
+    pub use crate::source::{Primitive, Source, SourceGeometry};
+    pub use crate::text::{bytes, counted, printable};
+    pub use crate::verify::surface::Surface;
+}
 
 /// Names this cooker in every cache key.
 const BUILD: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("NANOMESH_SOURCE_HASH"));

@@ -35,6 +35,6 @@ pub use bounds::{Aabb, Cone, Sphere};
 pub use cut::{CutCluster, cut};
 pub use error::{PackError, PackErrorKind};
 pub use file::{Compressed, EXTENSION, FileRange, MAGIC, Pack, PackWriter, Source, VERSION};
-pub use pose::{Placement, Pose};
+pub use pose::{Placement, Pose, stretch};
 pub use record::floats;
 pub use table::*;

@@ -146,3 +146,9 @@ fn sample(channel: &ArchivedChannel, time: f32, value: &mut [f32]) {
 fn unit(xyzw: &[f32]) -> Quat {
     glam::Vec4::from_slice(xyzw).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }
+
+/// At least the most that `map` stretches any length, and just that unless it shears: Gershgorin's
+/// bound on the largest eigenvalue of `MᵀM`.
+pub fn stretch(map: &Affine3A) -> f32 {
+    ((map.matrix3.transpose() * map.matrix3).abs() * glam::Vec3A::ONE).max_element().sqrt()
+}

@@ -22,6 +22,8 @@ pub struct Request<'a> {
     pub entry_points: &'a [&'a str],
     /// The `@if` flags that are on.
     pub flags: &'a [&'a str],
+    /// The textures in each bank of `package::maps`; 0 counts as 1.
+    pub lanes: usize,
     /// Import paths and sources of modules that replace or join ours.
     pub extra_modules: &'a [(&'a str, &'a str)],
 }
@@ -71,6 +73,9 @@ pub fn compose(request: &Request) -> Result<Composed, ComposeError> {
 impl Resolver for Request<'_> {
     fn resolve_source<'a>(&'a self, path: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
         let wanted = path.components.join("::");
+        if wanted == "maps" {
+            return Ok(crate::maps::module(self.flags, self.lanes).into());
+        }
         let types = [("types", TYPES.as_str())];
         let mut modules = self.extra_modules.iter().chain(&types).chain(MODULES);
         let found = modules.find(|(name, _)| *name == wanted).map(|&(_, source)| source.into());

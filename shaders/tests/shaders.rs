@@ -58,7 +58,7 @@ fn every_entry_point_is_valid_under_each_flag() {
         let request = Request { module, entry_points: &entry_points, ..Default::default() };
         validate(&request);
         for flag in flags(module, &mut BTreeSet::new()) {
-            validate(&Request { flags: &[flag], ..request });
+            validate(&Request { flags: &[flag], lanes: 3, ..request });
         }
     }
 }
@@ -74,8 +74,8 @@ fn shared_structs_have_one_layout() {
         let module = validate(&Request {
             module: "probe",
             entry_points: &["main"],
-            flags: &[],
             extra_modules: &[("probe", &source)],
+            ..Default::default()
         });
         let (_, probe) = module.global_variables.iter().next().unwrap();
         let naga::TypeInner::Struct { members, span } = &module.types[probe.ty].inner else {

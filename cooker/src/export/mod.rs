@@ -7,9 +7,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use glam::{Affine3A, Mat3A};
+use glam::Affine3A;
 use nanomesh_format::page::{Cluster, DecodedPage};
-use nanomesh_format::{MeshId, NodeId, Pack, PackError, PageId, Placement, Pose};
+use nanomesh_format::{MeshId, NodeId, Pack, PackError, PageId, Placement, Pose, stretch};
 
 use self::glb::Glb;
 
@@ -90,8 +90,8 @@ impl Exporter<'_> {
         let skin = placement.skin.map(|skin| &table.graph.skins[skin.index()]);
         let joints: Vec<Affine3A> =
             skin.iter().flat_map(|skin| skin.world_from_mesh(&self.world_from_nodes)).collect();
-        let skinning = joints.iter().map(|joint| largest_stretch(joint.matrix3)).reduce(f32::max);
-        let stretch = largest_stretch(placement.world_from_mesh.matrix3) * skinning.unwrap_or(1.0);
+        let skinning = joints.iter().map(stretch).reduce(f32::max);
+        let stretch = stretch(&placement.world_from_mesh) * skinning.unwrap_or(1.0);
         let error = error / stretch.max(f32::MIN_POSITIVE);
         let key = CutKey {
             mesh: placement.mesh,
@@ -144,10 +144,4 @@ impl Exporter<'_> {
         )?;
         Ok(cut.into_iter().map(|entry| entry.cluster).collect())
     }
-}
-
-/// A bound on how much a matrix lengthens a vector, exact unless it shears.
-fn largest_stretch(matrix: Mat3A) -> f32 {
-    let squared = (matrix.transpose() * matrix).abs();
-    (squared * glam::Vec3A::ONE).max_element().sqrt()
 }

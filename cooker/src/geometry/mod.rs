@@ -17,8 +17,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use nanomesh_format::page::{self, Cluster, DecodedPage};
 use nanomesh_format::{
-    ArchivedSceneGraph, Compressed, CutCluster, Geometry, GeometryId, Group, NodeId, PackWriter,
-    Page, PageId, SceneGraph, SkinBounds, Table,
+    ArchivedSceneGraph, Compressed, Geometry, GeometryId, Group, NodeId, PackWriter, Page, PageId,
+    SceneGraph, SkinBounds, Table,
 };
 use rayon::prelude::*;
 
@@ -117,14 +117,6 @@ fn build(
 }
 
 impl CookedGeometry {
-    /// The coarsest cut of a geometry that is within `error` of the source.
-    pub fn cut(&self, geometry: GeometryId, error: f32) -> Vec<CutCluster> {
-        let groups = &self.geometries[geometry.index()].groups;
-        let read = |page| Ok::<_, std::convert::Infallible>(self.page(page));
-        let Ok(cut) = nanomesh_format::cut(groups, |_, group| group.geometric_error > error, read);
-        cut
-    }
-
     /// Works on the decoded clusters, so that the bounds hold for what the GPU will see.
     fn bound_deformation(
         &mut self,

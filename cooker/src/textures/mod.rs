@@ -28,10 +28,10 @@ pub enum TextureError {
     /// It is damaged, or is not PNG, JPEG, WebP or KTX2.
     #[error("it cannot be decoded as PNG, JPEG, WebP or KTX2: {0}")]
     Decode(String),
-    /// It is empty, or past [`limits::IMAGE_SIDE`].
+    /// It is empty, or too wide or high.
     #[error("it is {0}x{1}, and the limit is 1 to {limit} texels a side", limit = limits::IMAGE_SIDE)]
     Size(u32, u32),
-    /// It is past [`limits::image_texels`].
+    /// It claims more texels than a file of its size can hold.
     #[error("it claims to be {0}x{1}, which is over the limit for so small a file")]
     Implausible(u32, u32),
 }

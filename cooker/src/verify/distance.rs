@@ -1,16 +1,19 @@
 //! Measures each level against the source.
 
+use std::path::Path;
+
 use nanomesh_format::{GeometryId, Group, Pack};
 use rayon::prelude::*;
 
-use super::{Surface, VerifyError};
-use crate::source::SourceGeometry;
+use super::{VerifyError, surface::Surface};
+use crate::{Settings, asset::import, source::SourceGeometry};
 
 /// How many times its geometric error a level may be from the source.
 pub const TOLERANCE: f32 = 1.5;
 
 /// How far the cut at one level is from the source, in mesh units and undeformed.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct LevelDistance {
     /// The geometry.
     pub geometry: GeometryId,
@@ -22,11 +25,14 @@ pub struct LevelDistance {
     pub measured: f32,
 }
 
-/// Measures every level of every geometry, and fails where one is over [`TOLERANCE`].
+/// Measures every level of every geometry against the glTF file `source`, read with `settings`, and
+/// fails where one is over [`TOLERANCE`].
 pub fn against_source(
     pack: &Pack,
-    sources: &[SourceGeometry],
+    source: impl AsRef<Path>,
+    settings: &Settings,
 ) -> Result<Vec<LevelDistance>, VerifyError> {
+    let sources = import(source, settings)?.geometries;
     let counts =
         pack.table().geometries.iter().map(|geometry| geometry.info.source_triangles as usize);
     if !counts.eq(sources.iter().map(SourceGeometry::triangle_count)) {

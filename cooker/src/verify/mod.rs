@@ -4,13 +4,12 @@
 mod borders;
 mod distance;
 mod rules;
-mod surface;
+pub(crate) mod surface;
 
 use nanomesh_format::{Pack, PackError, PageId};
 use rayon::prelude::*;
 
 pub use distance::{LevelDistance, TOLERANCE, against_source};
-pub use surface::{Foot, Surface};
 
 /// A pack failed a check.
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +18,9 @@ pub enum VerifyError {
     /// It is damaged or malformed.
     #[error(transparent)]
     Pack(#[from] PackError),
+    /// The source could not be read.
+    #[error(transparent)]
+    Source(#[from] crate::CookError),
     /// A mesh breaks a rule.
     #[error("{pack}: mesh {mesh:?}: {broken}")]
     Rule {
@@ -50,6 +52,15 @@ impl VerifyError {
 }
 
 /// Reads the whole pack and checks it.
+///
+/// ```no_run
+/// use nanomesh_cooker::{Settings, format::Pack, verify};
+///
+/// let pack = Pack::open("dragon.nmpack")?;
+/// verify::verify(&pack)?;
+/// verify::against_source(&pack, "dragon.glb", &Settings::default())?;
+/// # Ok::<(), verify::VerifyError>(())
+/// ```
 pub fn verify(pack: &Pack) -> Result<(), VerifyError> {
     pack.check_integrity()?;
     let table = pack.table();

@@ -1,8 +1,8 @@
 //! Every cut of a closed mesh is closed, and the finest is the source.
 
 use glam::{Mat4, Vec3};
-use nanomesh_cooker::geometry::{GeometrySettings, MergeCoefficient, Partitioner};
-use nanomesh_cooker::verify::Surface;
+use nanomesh_cooker::internals::Surface;
+use nanomesh_cooker::{GeometrySettings, MergeCoefficient, Partitioner};
 use nanomesh_fixtures::{Gltf, Mesh, Rng, shapes, solids};
 use nanomesh_format::{GeometryId, Group};
 use proptest::prelude::*;

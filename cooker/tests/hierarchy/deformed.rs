@@ -1,8 +1,8 @@
 //! Skinned and morphed meshes: errors and bounds that hold in motion.
 
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3};
-use nanomesh_cooker::geometry::GeometrySettings;
-use nanomesh_cooker::verify::Surface;
+use nanomesh_cooker::GeometrySettings;
+use nanomesh_cooker::internals::Surface;
 use nanomesh_fixtures::{
     Channel, Gltf, Influences, Interpolation, Keys, MorphTarget, Node, Rng, character, solids,
 };

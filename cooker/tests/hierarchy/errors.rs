@@ -17,7 +17,7 @@ fn levels_are_as_far_from_the_source_as_they_claim() {
     ];
     for (name, mesh) in meshes {
         let cooked = cook(&mesh);
-        let levels = against_source(&cooked.pack, &cooked.sources)
+        let levels = against_source(&cooked.pack, &cooked.source, &Default::default())
             .unwrap_or_else(|error| panic!("{name}: {error}"));
         let mut ratios: Vec<f32> =
             levels[1..].iter().map(|level| level.measured / level.claimed).collect();
@@ -29,8 +29,11 @@ fn levels_are_as_far_from_the_source_as_they_claim() {
 #[test]
 fn another_source_is_told_apart() {
     let cooked = cook(&shapes::rock(1, 3000));
-    let moved = against_source(&cooked.pack, &cook(&shapes::rock(2, 3000)).sources).unwrap_err();
+    let moved =
+        against_source(&cooked.pack, &cook(&shapes::rock(2, 3000)).source, &Default::default())
+            .unwrap_err();
     assert!(moved.to_string().contains("level 0 is"), "{moved}");
-    let other = against_source(&cooked.pack, &cook(&shapes::rock(1, 500)).sources);
+    let other =
+        against_source(&cooked.pack, &cook(&shapes::rock(1, 500)).source, &Default::default());
     assert!(matches!(other, Err(VerifyError::OtherSource { .. })));
 }

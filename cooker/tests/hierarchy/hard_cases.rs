@@ -1,7 +1,7 @@
 //! Meshes that are known to break simplifiers.
 
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
-use nanomesh_cooker::geometry::GeometrySettings;
+use nanomesh_cooker::GeometrySettings;
 use nanomesh_fixtures::{Mesh, Rng, shapes, solids};
 
 use crate::support::*;

@@ -1,7 +1,7 @@
 //! The merge coefficient, the weights and `match_lods`.
 
 use glam::{Vec2, Vec3, Vec4};
-use nanomesh_cooker::geometry::{GeometrySettings, LodTarget, MergeCoefficient, Weights};
+use nanomesh_cooker::{GeometrySettings, LodTarget, MergeCoefficient, Weights};
 use nanomesh_fixtures::{Gltf, Rng, shapes, solids};
 use nanomesh_format::{GeometryId, Group};
 

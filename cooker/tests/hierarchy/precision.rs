@@ -1,8 +1,8 @@
 //! Quantization keeps shapes and opens no gap.
 
 use glam::{Mat4, Vec2, Vec3};
-use nanomesh_cooker::geometry::GeometrySettings;
-use nanomesh_cooker::verify::Surface;
+use nanomesh_cooker::GeometrySettings;
+use nanomesh_cooker::internals::Surface;
 use nanomesh_fixtures::{Gltf, Mesh, shapes, solids};
 
 use crate::support::*;

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use glam::Vec3;
+use nanomesh_cooker::GeometrySettings;
 use nanomesh_cooker::Settings;
-use nanomesh_cooker::geometry::GeometrySettings;
-use nanomesh_cooker::source::SourceGeometry;
 use nanomesh_fixtures::{Gltf, Material, Mesh, Node};
 use nanomesh_format::page::Cluster;
 use nanomesh_format::{ArchivedGeometry, GeometryId, Pack};
@@ -16,7 +15,7 @@ pub type Triangle = [Vec3; 3];
 pub struct Cooked {
     pub pack: Pack,
     pub bytes: Vec<u8>,
-    pub sources: Vec<SourceGeometry>,
+    pub source: tempfile::TempPath,
 }
 
 pub fn cook(mesh: &Mesh) -> Cooked {
@@ -24,14 +23,13 @@ pub fn cook(mesh: &Mesh) -> Cooked {
 }
 
 pub fn cook_with(gltf: &Gltf, geometry: GeometrySettings) -> Cooked {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("source.glb");
+    let path = tempfile::NamedTempFile::with_suffix(".glb").unwrap().into_temp_path();
     gltf.write(&path);
     let settings = Settings { geometry, ..Settings::default() };
     let bytes = nanomesh_cooker::cook(&path, &settings).unwrap().pack;
     let pack = Pack::from_source("test", bytes.clone()).unwrap();
     nanomesh_cooker::verify::verify(&pack).unwrap();
-    Cooked { pack, bytes, sources: nanomesh_cooker::import(&path, &settings).unwrap().geometries }
+    Cooked { pack, bytes, source: path }
 }
 
 /// One mesh whose parts take `materials` materials in turn.

@@ -1,9 +1,10 @@
 //! `verify` finds broken rules, and `export` writes what it should.
 
 use glam::{Mat4, Vec3};
+use nanomesh_cooker::GeometrySettings;
 use nanomesh_cooker::export::export;
-use nanomesh_cooker::geometry::GeometrySettings;
-use nanomesh_cooker::verify::{Surface, verify};
+use nanomesh_cooker::internals::Surface;
+use nanomesh_cooker::verify::verify;
 use nanomesh_fixtures::{Gltf, Material, Node, shapes};
 use nanomesh_format::page::{PageEncoder, Precision};
 use nanomesh_format::{Compressed, Geometry, Pack, PackWriter, PageId, Table};
@@ -74,7 +75,7 @@ fn export_cuts_each_instance_in_world_units() {
     assert_eq!(export(&pack, 0.0, &path).unwrap(), 2 * rock.triangle_count() as u64);
 
     export(&pack, 0.08, &path).unwrap();
-    let cut = nanomesh_cooker::import(&path, &Default::default()).unwrap();
+    let cut = nanomesh_cooker::internals::import(&path, &Default::default()).unwrap();
     assert!(cut.table.materials[0].maps[0].is_some());
     assert!(cut.geometries[0].triangle_count() * 4 < cut.geometries[1].triangle_count());
     for (geometry, place) in cut.geometries.iter().zip(places) {

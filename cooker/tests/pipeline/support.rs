@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use image::{DynamicImage, ImageFormat, Rgba, RgbaImage};
-use nanomesh_cooker::source::Source;
+use nanomesh_cooker::internals::Source;
 use nanomesh_cooker::{CookError, Settings};
 use nanomesh_fixtures::{Gltf, Material, Mesh, Node, TextureId, solids};
 use nanomesh_format::Pack;
@@ -61,7 +61,7 @@ impl Project {
     }
 
     pub fn import(&self, name: &str) -> Result<Source, CookError> {
-        nanomesh_cooker::import(self.path(name), &Settings::default())
+        nanomesh_cooker::internals::import(self.path(name), &Settings::default())
     }
 
     pub fn command(&self, program: impl AsRef<Path>, args: &[&str]) -> Command {

@@ -1,5 +1,6 @@
 //! One frame of one view: cull, rasterize, light, shade.
 
+mod batches;
 mod cull;
 mod debug;
 mod depth_view;
@@ -11,6 +12,7 @@ mod pyramid;
 mod raster;
 mod shade;
 mod targets;
+mod tiles;
 mod view;
 mod visibility;
 

@@ -27,10 +27,7 @@ pub(super) fn draw_bins(
         (0..BINS_PER_CLASS).filter(|kind| kind & BIN_DEFORMED == 0 || scene.uploaded.has_deformed);
     for (number, class) in classes {
         let (shader, state) = pipeline(class);
-        let mask = class
-            .mask
-            .map(|map| map_bindings(scene, map, ["mask_texture", "mask_sampler"]))
-            .unwrap_or_default();
+        let mask = class.mask.map(|map| mask_bindings(scene, map)).unwrap_or_default();
         for kind in kinds.clone() {
             let bin = lists.bins(phase).start + 1 + number * BINS_PER_CLASS + kind;
             let shader = shader
@@ -48,14 +45,11 @@ pub(super) fn face_culling(class: &RasterClass) -> RasterState {
     RasterState { cull: (!class.double_sided).then_some(wgpu::Face::Back), ..Default::default() }
 }
 
-pub(super) fn map_bindings(
-    scene: &Scene,
-    map: MapKey,
-    [texture, sampler]: [&'static str; 2],
-) -> Bindings {
-    Bindings::new()
-        .with(texture, scene.streaming.textures.view(map.map(|map| map.0)))
-        .with(sampler, scene.materials.samplers.get(map.map(|map| map.1).unwrap_or_default()))
+fn mask_bindings(scene: &Scene, map: MapKey) -> Bindings {
+    Bindings::new().with("mask_texture", scene.streaming.textures.view(map.map(|map| map.0))).with(
+        "mask_sampler",
+        scene.materials.samplers.get(map.map(|map| map.1).unwrap_or_default()),
+    )
 }
 
 /// Draws the depth of a phase's small clusters, and with 64-bit atomics their ids too.

@@ -7,7 +7,7 @@ use super::cull::Viewpoint;
 use super::targets::{Needs, Targets, software_bytes};
 use super::{
     Context, DebugView, ViewMode, governor::Governor, lists::Lists, present, pyramid::Pyramid,
-    shade::Tiles,
+    tiles::Tiles,
 };
 use crate::gpu::{Bindings, Gpu, Recorder};
 use crate::lighting::{Lighting, ViewLighting};

@@ -14,13 +14,14 @@ pub(crate) struct Shader {
     /// Unused slots are empty.
     flags: [&'static str; 16],
     hook: Option<u32>,
+    lanes: usize,
     zeroed: bool,
 }
 
 impl Shader {
     /// `module` is an import path such as `cull::clusters`. For a draw, name the vertex stage.
     pub const fn new(module: &'static str, entry_point: &'static str) -> Self {
-        Self { module, entry_point, flags: [""; 16], hook: None, zeroed: true }
+        Self { module, entry_point, flags: [""; 16], hook: None, lanes: 1, zeroed: true }
     }
 
     /// Skips the zeroing of workgroup memory, for a shader that writes before it reads.
@@ -35,6 +36,11 @@ impl Shader {
             *free.expect("a shader has at most sixteen flags") = flag;
         }
         self
+    }
+
+    /// Gives each map a bank of this many textures.
+    pub fn with_lanes(self, lanes: usize) -> Self {
+        Self { lanes, ..self }
     }
 
     /// Uses an entry of [`Pipelines::hooks`].
@@ -122,6 +128,7 @@ pub(crate) fn compose_shader(
         module: shader.module,
         entry_points: &entry_points,
         flags: &shader.flags,
+        lanes: shader.lanes,
         extra_modules: hook.map(|source| (HOOK_MODULE, source)).as_slice(),
     })
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use glam::{Affine3A, Vec4};
-use nanomesh_format::{Aabb, ArchivedGeometry, SkinId};
+use nanomesh_format::{Aabb, ArchivedGeometry, SkinId, stretch};
 
-use super::records::{rows_of, stretch};
+use super::records::rows_of;
 use super::{Instance, InstanceId, Scene};
 use crate::Error;
 use crate::gpu::Mirror;

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use glam::{Affine3A, Vec4};
-use nanomesh_format::Aabb;
+use nanomesh_format::{Aabb, stretch};
 use nanomesh_shaders::{
     self as shaders, INSTANCE_DEFORMED, INSTANCE_MIRRORED, INSTANCE_VISIBLE, NONE,
 };
@@ -176,10 +176,4 @@ fn rigid_record(instance: &Instance, loaded: &Loaded) -> shaders::Instance {
 pub(super) fn rows_of(map: &Affine3A) -> [Vec4; 3] {
     let rows = glam::Mat4::from(*map).transpose();
     [rows.x_axis, rows.y_axis, rows.z_axis]
-}
-
-/// At least the most that `map` stretches any length, and just that unless it shears: Gershgorin's
-/// bound on the largest eigenvalue of `MᵀM`.
-pub(super) fn stretch(map: &Affine3A) -> f32 {
-    ((map.matrix3.transpose() * map.matrix3).abs() * glam::Vec3A::ONE).max_element().sqrt()
 }

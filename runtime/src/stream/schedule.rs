@@ -40,8 +40,11 @@ impl Pages {
             }
             let below =
                 if urgency >= 1.0 { (urgency / HYSTERESIS).max(1.0) } else { f32::MIN_POSITIVE };
-            let Some(room) = self.make_room_for(key, words, budget, below, &mut victims, tables)
-            else {
+            // It counts as loading meanwhile, so that what it depends on is not evicted for it.
+            self.transition(key, State::Loading(0..0), tables);
+            let room = self.make_room(words, budget, below, &mut victims, tables);
+            self.transition(key, State::Absent, tables);
+            let Some(room) = room else {
                 self.starved +=
                     missing[position..].iter().filter(|page| page.0 >= 1.0).count() as u32;
                 break;
@@ -73,22 +76,6 @@ impl Pages {
         }
         missing.sort_unstable_by_key(|&(urgency, key)| (Reverse(urgency.to_bits()), key));
         (missing, loading)
-    }
-
-    /// Like [`Self::make_room`], but never at the cost of what the page itself depends on.
-    fn make_room_for(
-        &mut self,
-        key: PageKey,
-        words: u32,
-        budget: u32,
-        below: f32,
-        victims: &mut Victims,
-        tables: &mut Tables,
-    ) -> Option<Range<u32>> {
-        self.transition(key, State::Loading(0..0), tables);
-        let room = self.make_room(words, budget, below, victims, tables);
-        self.transition(key, State::Absent, tables);
-        room
     }
 
     /// Evicts pages whose urgency is `below` this until `words` fit.

@@ -1,12 +1,13 @@
 //! Textured surfaces against a plain forward rendering, and the streaming of mips.
 
+use std::collections::BTreeSet;
 use std::f32::consts::PI;
 
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
 use nanomesh_cooker::TextureFamily;
 use nanomesh_fixtures::{Gltf, Material, Mesh, solids};
 use nanomesh_runtime::format::Pack;
-use nanomesh_runtime::{Light, Sky};
+use nanomesh_runtime::{Asset, Camera, Headless, Light, LightingSettings, Renderer, Sky, View};
 
 use crate::materials::{card, show};
 use crate::reference::{Caster, placed};
@@ -206,4 +207,45 @@ fn textures_come_coarse_first_keep_to_their_budget_and_are_shared() {
     assert!((WHOLE / 32..=WHOLE / 8).contains(&rig.stats().texture_bytes));
     rig.renderer.settings.texture_bytes = 2 * WHOLE;
     assert!(rig.picture("albedo") == sharp);
+}
+
+#[test]
+fn sets_of_textures_that_share_a_dispatch_keep_their_own() {
+    const CARDS: u32 = 72;
+    let mut gltf = Gltf::new();
+    for index in 0..CARDS {
+        let mut flat = |color: [u8; 4]| Some(gltf.texture([4; 2], |_, _| color));
+        let material = Material {
+            base_color_texture: flat([3 * index as u8, 255, 0, 255]),
+            emissive_texture: flat([0, 0, 3 * index as u8, 255]).filter(|_| index % 12 == 0),
+            emissive: [0.0, 0.0, 1.0],
+            ..Material::matte([1.0; 3])
+        };
+        let place = Vec3::new((index % 9) as f32 - 4.0, (index / 9) as f32 - 3.5, -7.0);
+        gltf.add(&card(1.0).translated(place), &material);
+    }
+    // The shared device has the default limits, which leave no room for a second set.
+    let gpu = Headless::open(Renderer::device_descriptor).unwrap();
+    let mut renderer = Renderer::new(&gpu.adapter, &gpu.device, &gpu.queue).unwrap();
+    let pack = renderer.scene.add_pack(Asset::from_source("cards", cook(&gltf)).unwrap()).unwrap();
+    renderer.scene.spawn(pack, glam::Affine3A::IDENTITY).unwrap();
+    renderer.scene.add_light(Light::sun(Vec3::NEG_Z, Vec3::splat(PI)));
+    renderer.settings.lighting = LightingSettings::off();
+    let [apart, together] = PROFILES.map(|profile| {
+        let (mut view, camera) =
+            (View::new(64, 64), Camera::look_at(Vec3::Z * 3.0, Vec3::ZERO, 1.0));
+        renderer.settings.profile = profile;
+        while !renderer.is_settled(&view) {
+            gpu.submit(|encoder| {
+                renderer.update(encoder);
+                renderer.render(encoder, &mut view, &camera).unwrap();
+            });
+        }
+        gpu.read_linear(view.color().unwrap().texture())
+    });
+    let reds = BTreeSet::from_iter(together.iter().map(|pixel| pixel[0].to_bits()));
+    assert!(reds.len() >= CARDS as usize, "only {} colours", reds.len());
+    for (apart, together) in apart.into_iter().zip(together) {
+        assert_near(together.into(), Vec4::from(apart).truncate(), 2e-3);
+    }
 }

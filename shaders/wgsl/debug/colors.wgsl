@@ -3,7 +3,7 @@
 import package::lists::{id_index, id_triangle, visible};
 import package::math::hash;
 import package::scene::{instances, load_group};
-import package::shade::classify::{shade_bin, tiling};
+import package::shade::bins::{shade_bin, tiling};
 import package::shade::surface::{surface_at, visibility};
 import package::types::{
     DEBUG_BOUNDS, DEBUG_DEPTH, DEBUG_INSTANCES, DEBUG_LOD, DEBUG_MATERIALS, DEBUG_PAGES, DEBUG_TILES,

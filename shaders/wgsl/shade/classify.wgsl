@@ -1,23 +1,14 @@
 // Lists, for each shading bin, the tiles that hold any of its pixels. A workgroup takes a tile.
 
-import package::lists::{id_index, visible};
-import package::scene::materials;
+import package::shade::bins::{shade_bin, tiling};
 import package::shade::surface::visibility;
-import package::types::{Tiling, MAX_SHADE_BINS};
+import package::types::MAX_SHADE_BINS;
 import package::view::view;
 
-var<uniform> tiling: Tiling;
 // Per bin four words of indirect arguments, the second of which counts its tiles.
 var<storage, read_write> tile_arguments: array<atomic<u32>>;
 var<storage, read_write> tile_lists: array<u32>;
 var<workgroup> present: array<atomic<u32>, (MAX_SHADE_BINS / 32u)>;
-
-fn shade_bin(id: u32) -> u32 {
-    if id == 0u {
-        return 0u;
-    }
-    return materials[visible[id_index(id)].material].shade_bin;
-}
 
 @compute @workgroup_size(8, 8)
 fn main(

@@ -1,28 +1,18 @@
 // Evaluates a glTF material at a surface. Each map has a flag of its name, so a shader holds only
 // the lookups that its bin needs.
 
+import package::maps::{
+    base_color_map, emissive_map, metallic_roughness_map, normal_map, occlusion_map, specular_color_map,
+    specular_map,
+};
 import package::math::unit;
 import package::scene::materials;
+import package::shade::bins::material_lane;
 import package::shade::surface::{Surface, Uv, surface_color, surface_uv};
 import package::types::{
     MAP_BASE_COLOR, MAP_EMISSIVE, MAP_METALLIC_ROUGHNESS, MAP_NORMAL, MAP_OCCLUSION, MAP_SPECULAR,
     MAP_SPECULAR_COLOR,
 };
-
-@group(1) var base_color_map: texture_2d<f32>;
-@group(1) var base_color_sampler: sampler;
-@group(1) var metallic_roughness_map: texture_2d<f32>;
-@group(1) var metallic_roughness_sampler: sampler;
-@group(1) var normal_map: texture_2d<f32>;
-@group(1) var normal_sampler: sampler;
-@group(1) var occlusion_map: texture_2d<f32>;
-@group(1) var occlusion_sampler: sampler;
-@group(1) var emissive_map: texture_2d<f32>;
-@group(1) var emissive_sampler: sampler;
-@group(1) var specular_map: texture_2d<f32>;
-@group(1) var specular_sampler: sampler;
-@group(1) var specular_color_map: texture_2d<f32>;
-@group(1) var specular_color_sampler: sampler;
 
 // A material at one point. Colours are linear, and the normal is in world space.
 struct Sample {
@@ -39,6 +29,7 @@ struct Sample {
 // What a material's maps are read with.
 struct Lookup {
     material: u32,
+    lane: u32,
     first: Uv,
     second: Uv,
 }
@@ -53,11 +44,6 @@ fn map_uv(lookup: Lookup, map: u32) -> Uv {
     return Uv(uv.at * rows + vec2f(transform.u.z, transform.v.z), uv.dx * rows, uv.dy * rows);
 }
 
-fn read_map(lookup: Lookup, map: u32, image: texture_2d<f32>, filtering: sampler) -> vec4f {
-    let uv = map_uv(lookup, map);
-    return textureSampleGrad(image, filtering, uv.at, uv.dx, uv.dy);
-}
-
 // For a mesh with no tangents: the directions in which the map's U grows and its V falls.
 fn derived_tangent(surface: Surface, uv: Uv) -> vec4f {
     let edges = mat2x3f(surface.corners[1] - surface.corners[0], surface.corners[2] - surface.corners[0]);
@@ -70,11 +56,12 @@ fn derived_tangent(surface: Surface, uv: Uv) -> vec4f {
 }
 
 fn mapped_normal(surface: Surface, lookup: Lookup) -> vec3f {
+    let uv = map_uv(lookup, MAP_NORMAL);
     var frame = surface.tangent;
     if frame.w == 0.0 {
-        frame = derived_tangent(surface, map_uv(lookup, MAP_NORMAL));
+        frame = derived_tangent(surface, uv);
     }
-    let stored = read_map(lookup, MAP_NORMAL, normal_map, normal_sampler).xyz * 2.0 - 1.0;
+    let stored = normal_map(lookup.lane, uv.at, uv.dx, uv.dy).xyz * 2.0 - 1.0;
     let tilt = stored.xy * materials[surface.material].normal_scale;
     let tangent = unit(frame.xyz - surface.normal * dot(surface.normal, frame.xyz));
     return unit(tangent * tilt.x + cross(surface.normal, tangent) * (frame.w * tilt.y) + surface.normal * stored.z);
@@ -86,12 +73,14 @@ fn sample_material(surface: Surface) -> Sample {
         material.base_color * surface_color(surface), material.emissive, material.metallic,
         material.roughness, surface.normal, 1.0, material.specular, material.specular_color,
     );
-    let lookup = Lookup(surface.material, surface_uv(surface, 0u), surface_uv(surface, 1u));
+    let lookup = Lookup(surface.material, material_lane(surface.material), surface_uv(surface, 0u), surface_uv(surface, 1u));
     @if(base_color_map) {
-        sample.base_color *= read_map(lookup, MAP_BASE_COLOR, base_color_map, base_color_sampler);
+        let uv = map_uv(lookup, MAP_BASE_COLOR);
+        sample.base_color *= base_color_map(lookup.lane, uv.at, uv.dx, uv.dy);
     }
     @if(metallic_roughness_map) {
-        let texel = read_map(lookup, MAP_METALLIC_ROUGHNESS, metallic_roughness_map, metallic_roughness_sampler);
+        let uv = map_uv(lookup, MAP_METALLIC_ROUGHNESS);
+        let texel = metallic_roughness_map(lookup.lane, uv.at, uv.dx, uv.dy);
         sample.roughness *= texel.g;
         sample.metallic *= texel.b;
     }
@@ -99,17 +88,21 @@ fn sample_material(surface: Surface) -> Sample {
         sample.normal = mapped_normal(surface, lookup);
     }
     @if(occlusion_map) {
-        let texel = read_map(lookup, MAP_OCCLUSION, occlusion_map, occlusion_sampler);
+        let uv = map_uv(lookup, MAP_OCCLUSION);
+        let texel = occlusion_map(lookup.lane, uv.at, uv.dx, uv.dy);
         sample.occlusion = mix(1.0, texel.r, material.occlusion_strength);
     }
     @if(emissive_map) {
-        sample.emissive *= read_map(lookup, MAP_EMISSIVE, emissive_map, emissive_sampler).rgb;
+        let uv = map_uv(lookup, MAP_EMISSIVE);
+        sample.emissive *= emissive_map(lookup.lane, uv.at, uv.dx, uv.dy).rgb;
     }
     @if(specular_map) {
-        sample.specular *= read_map(lookup, MAP_SPECULAR, specular_map, specular_sampler).a;
+        let uv = map_uv(lookup, MAP_SPECULAR);
+        sample.specular *= specular_map(lookup.lane, uv.at, uv.dx, uv.dy).a;
     }
     @if(specular_color_map) {
-        sample.specular_color *= read_map(lookup, MAP_SPECULAR_COLOR, specular_color_map, specular_color_sampler).rgb;
+        let uv = map_uv(lookup, MAP_SPECULAR_COLOR);
+        sample.specular_color *= specular_color_map(lookup.lane, uv.at, uv.dx, uv.dy).rgb;
     }
     return sample;
 }

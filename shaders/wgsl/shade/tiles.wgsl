@@ -2,7 +2,7 @@
 // `sky`, that is the background.
 
 import package::lists::bin_index;
-import package::shade::classify::{shade_bin, tiling};
+import package::shade::bins::{shade_bin, tiling};
 import package::shade::radiance::{BRIGHTEST, shade};
 import package::shade::surface::visibility;
 import package::sky::sky_radiance;

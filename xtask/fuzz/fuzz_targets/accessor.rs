@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use libfuzzer_sys::fuzz_target;
-use nanomesh_cooker::source::Primitive;
+use nanomesh_cooker::internals::Primitive;
 use serde_json::{Value, json};
 
 #[derive(Arbitrary, Debug)]
@@ -136,7 +136,7 @@ fuzz_target!(|file: File| {
     // A new file each time: some file systems flush one that is truncated and written again.
     let _ = std::fs::remove_file(&path);
     std::fs::write(&path, glb(&file)).unwrap();
-    if let Ok(source) = nanomesh_cooker::import(path, &Default::default()) {
+    if let Ok(source) = nanomesh_cooker::internals::import(path, &Default::default()) {
         source.geometries.iter().flat_map(|geometry| &geometry.primitives).for_each(check);
     }
 });

@@ -1,7 +1,10 @@
 //! `cargo xtask bench`: every speed and quality target, measured beside its peer.
 
+mod calls;
 mod cook;
 mod dragon;
+mod extremes;
+mod files;
 mod frame;
 mod lighting;
 mod pipeline;
@@ -26,7 +29,9 @@ enum Suite {
     /// The cooker beside meshoptimizer's clusterlod: time, memory, bytes and quality
     Cook(cook::Options),
     /// The command in a build: small files, large batches and unusual assets
-    Pipeline,
+    Pipeline(pipeline::Options),
+    /// The CPU time of each call that a game makes, on extreme assets and many instances
+    Calls,
     /// Shadows and global illumination: accuracy, memory and GPU time
     Lighting(lighting::Options),
     /// The runtime beside forward draws, discrete LODs and Bevy; wants a real GPU
@@ -50,7 +55,8 @@ impl Bench {
         }
         match self.suite {
             Suite::Cook(options) => cook::run(&options),
-            Suite::Pipeline => pipeline::run(),
+            Suite::Pipeline(options) => pipeline::run(&options),
+            Suite::Calls => calls::run(),
             Suite::Lighting(options) => lighting::run(&options),
             Suite::Frame(options) => frame::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),

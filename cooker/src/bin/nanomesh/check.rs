@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nanomesh_cooker::text::counted;
+use nanomesh_cooker::internals::counted;
 use nanomesh_cooker::{Config, export, stats, verify};
 use nanomesh_format::Pack;
 use rayon::prelude::*;
@@ -77,8 +77,7 @@ impl Verify {
         let Some(source) = &self.source else { return Ok(lines) };
         let mut settings = Config::discover(source)?.settings_for(source);
         settings.asset_root = self.asset_root.clone().or(settings.asset_root);
-        let geometries = nanomesh_cooker::import(source, &settings)?.geometries;
-        lines.extend(verify::against_source(&pack, &geometries)?.iter().map(|distance| {
+        lines.extend(verify::against_source(&pack, source, &settings)?.iter().map(|distance| {
             let verify::LevelDistance { geometry, level, claimed, measured, .. } = distance;
             format!(
                 "  geometry {} level {level}: distance {measured:.3e}, error {claimed:.3e}",

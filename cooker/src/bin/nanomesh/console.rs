@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use nanomesh_cooker::text::printable;
+use nanomesh_cooker::internals::printable;
 
 pub struct Console {
     quiet: bool,

@@ -10,6 +10,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use console::Console;
 
+/// A cook allocates and frees scratch arrays for every group, on every thread.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Cooks glTF into packs of 128-triangle cluster hierarchies, and inspects them.
 #[derive(Parser)]
 #[command(name = "nanomesh", version, after_help = EXAMPLES)]

@@ -1,7 +1,7 @@
 //! Accessors, topologies and vertex streams.
 
 use glam::{Vec2, Vec3, Vec4, vec2, vec3};
-use nanomesh_cooker::source::Primitive;
+use nanomesh_cooker::internals::Primitive;
 use nanomesh_fixtures::{Gltf, Material, Mesh, Node, solids};
 use serde_json::json;
 

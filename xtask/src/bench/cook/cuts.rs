@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use glam::{Affine3A, Vec3};
-use nanomesh_cooker::source::SourceGeometry;
+use nanomesh_cooker::internals::SourceGeometry;
 use nanomesh_format::{Aabb, GeometryId, Pack, Pose};
 
 use super::peer;

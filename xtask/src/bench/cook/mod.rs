@@ -9,13 +9,13 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use nanomesh_cooker::geometry::{self, MergeCoefficient, Rig};
-use nanomesh_cooker::source::Source;
-use nanomesh_cooker::{Settings, import};
+use nanomesh_cooker::internals::{Rig, Source, cook_geometry, import};
+use nanomesh_cooker::{MergeCoefficient, Settings};
 use nanomesh_fixtures::{Gltf, Mesh, character, city::City, shapes};
 use nanomesh_format::{GeometryId, Pack};
 
-use super::dragon::{self, generated};
+use super::dragon;
+use super::files::generated;
 use super::report::{Target, check, mib};
 use super::usage::{Usage, measure};
 use crate::shell;
@@ -115,7 +115,7 @@ fn hierarchy_alone(source: &Source) -> Result<f64> {
     let mesh_geometries: Vec<_> = source.table.meshes.iter().map(|mesh| mesh.geometry).collect();
     let rig = Rig { graph: &source.table.graph, mesh_geometries: &mesh_geometries };
     let (pool, start) = (rayon::ThreadPoolBuilder::new().num_threads(1).build()?, Instant::now());
-    pool.install(|| geometry::cook(&source.geometries, rig, &Default::default(), &|_| {}));
+    pool.install(|| cook_geometry(&source.geometries, rig, &Default::default(), &|_| {}));
     Ok(start.elapsed().as_secs_f64())
 }
 

@@ -3,7 +3,7 @@
 
 use glam::{Vec2, Vec3};
 use meshopt::{ClodMesh, VertexDataAdapter};
-use nanomesh_cooker::source::SourceGeometry;
+use nanomesh_cooker::internals::SourceGeometry;
 
 use super::quality::Triangle;
 

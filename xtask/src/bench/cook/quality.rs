@@ -1,7 +1,7 @@
 //! Measures a cut against its source.
 
 use glam::{Affine3A, Vec3};
-use nanomesh_cooker::verify::Surface;
+use nanomesh_cooker::internals::Surface;
 use nanomesh_fixtures::Rng;
 use rayon::prelude::*;
 

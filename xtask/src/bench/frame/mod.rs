@@ -15,6 +15,7 @@ use nanomesh_format::{Pack, Pose};
 use nanomesh_runtime::{Headless, Profile, Renderer};
 
 use self::clock::Clock;
+pub use self::flight::player;
 use self::flight::{Flight, Medians};
 use self::forward::{Detail, Forward, Instance};
 use self::lods::Lod;
@@ -168,7 +169,7 @@ fn instances(pack: &Pack, scene: Scene) -> Result<Vec<Instance>> {
         let pose = if graph.clips.is_empty() {
             Pose::rest(graph)
         } else {
-            flight::player(index, 0).pose(graph)?
+            player(index, 0).pose(graph)?
         };
         let world_from_nodes = pose.world_from_nodes(graph);
         instances.extend(graph.placements(0, &world_from_nodes).iter().map(|placement| {

@@ -8,7 +8,8 @@ use nanomesh_fixtures::city::{BLOCK, City};
 use nanomesh_fixtures::{Gltf, Material, Mesh, Node, Rng, character, shapes, solids};
 use nanomesh_runtime::Camera;
 
-use crate::bench::dragon::{self, generated};
+use crate::bench::dragon;
+use crate::bench::files::{cooked, generated};
 
 pub const FOV: f32 = std::f32::consts::FRAC_PI_3;
 /// The frames of a path.
@@ -39,10 +40,7 @@ impl Scene {
 
     /// Generates and cooks the scene.
     pub fn pack(self) -> Result<PathBuf> {
-        let source = generated(&self.name(), || self.generate())?;
-        let pack = source.with_extension("nmpack");
-        std::fs::write(&pack, nanomesh_cooker::cook(&source, &Default::default())?.pack)?;
-        Ok(pack)
+        cooked(&generated(&self.name(), || self.generate())?)
     }
 
     fn generate(self) -> Result<Gltf> {

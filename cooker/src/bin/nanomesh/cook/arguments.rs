@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use nanomesh_cooker::geometry::{MergeCoefficient, Partitioner};
 use nanomesh_cooker::{Batch, Preset, TextureFamily, TextureQuality};
+use nanomesh_cooker::{MergeCoefficient, Partitioner};
 use serde::Serialize;
 
 use crate::WrongCall;

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use anyhow::anyhow;
 pub use arguments::Cook;
-use nanomesh_cooker::text::{bytes, counted, printable};
+use nanomesh_cooker::internals::{bytes, counted, printable};
 use nanomesh_cooker::{Batch, BatchReport, Event, Outcome, Status, Watcher};
 use serde_json::{Value, json};
 
