@@ -1,14 +1,12 @@
 //! The host's own WGSL in a material.
 
-use nanomesh_shaders::Binding;
+use nanomesh_shaders::{Binding, HOOK_GROUP};
 use wgpu::naga::{self, AddressSpace, TypeInner};
 
 use crate::gpu::{Bindings, Resource, Shader, compose_shader};
 use crate::{Error, Renderer};
 
 const CHECK: Shader = Shader::new("shade::check_hook", "main");
-/// Marks a hook's resources, so that they are told from ours.
-const HOOK_GROUP: u32 = 2;
 /// What the default limits leave over beside a material with every map.
 const MOST_OF_A_KIND: u32 = 2;
 
@@ -44,7 +42,8 @@ impl Renderer {
 }
 
 fn check(source: &str, resources: &Bindings) -> Result<(), String> {
-    let composed = compose_shader(&CHECK, None, Some(source)).map_err(|error| error.to_string())?;
+    let composed =
+        compose_shader(&CHECK, None, Some(source), false).map_err(|error| error.to_string())?;
     let wgsl = &composed.wgsl;
     let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
     let capabilities = naga::valid::Capabilities::default();

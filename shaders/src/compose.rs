@@ -11,6 +11,9 @@ use wesl::{CompileOptions, Mangler, ResolveError, Resolver};
 /// Every module's import path, without `package::`, and its source.
 pub const MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 
+/// Marks the resources of a material hook, so that they are told from ours.
+pub const HOOK_GROUP: u32 = 2;
+
 static TYPES: LazyLock<String> = LazyLock::new(crate::declare::types_module);
 
 /// What to compose.
@@ -24,6 +27,8 @@ pub struct Request<'a> {
     pub flags: &'a [&'a str],
     /// The textures in each bank of `package::maps`; 0 counts as 1.
     pub lanes: usize,
+    /// Declares our uniforms as read-only storage, whose layout is the same.
+    pub without_uniforms: bool,
     /// Import paths and sources of modules that replace or join ours.
     pub extra_modules: &'a [(&'a str, &'a str)],
 }
@@ -66,7 +71,7 @@ pub fn compose(request: &Request) -> Result<Composed, ComposeError> {
     let mut unit = wesl::compile(&root, request, &PathPrefix, &options)
         .map_err(|error| ComposeError(error.to_string()))?
         .syntax;
-    let bindings = number_bindings(&mut unit);
+    let bindings = number_bindings(&mut unit, request.without_uniforms);
     Ok(Composed { wgsl: unit.to_string(), bindings })
 }
 
@@ -92,7 +97,7 @@ impl Mangler for PathPrefix {
     }
 }
 
-fn number_bindings(unit: &mut TranslationUnit) -> Vec<Binding> {
+fn number_bindings(unit: &mut TranslationUnit, without_uniforms: bool) -> Vec<Binding> {
     let mut bindings = Vec::new();
     for global in &mut unit.global_declarations {
         let GlobalDeclaration::Declaration(variable) = &mut **global else { continue };
@@ -107,6 +112,11 @@ fn number_bindings(unit: &mut TranslationUnit) -> Vec<Binding> {
             _ => None,
         });
         let group = group.unwrap_or(0);
+        let is_uniform =
+            matches!(variable.kind, DeclarationKind::Var(Some((AddressSpace::Uniform, _))));
+        if is_uniform && without_uniforms && group != HOOK_GROUP {
+            variable.kind = DeclarationKind::Var(Some((AddressSpace::Storage, None)));
+        }
         let binding = bindings.iter().filter(|b: &&Binding| b.group == group).count() as u32;
         variable.attributes = vec![
             Attribute::Group(number(group)).into(),

@@ -14,7 +14,7 @@ pub mod lighting;
 mod maps;
 mod types;
 
-pub use compose::{Binding, ComposeError, Composed, MODULES, Request, compose};
+pub use compose::{Binding, ComposeError, Composed, HOOK_GROUP, MODULES, Request, compose};
 pub use declare::{Declarations, Field, Struct, declarations};
 pub use maps::{MAP_NAMES, MAX_LANES, MapNames};
 pub use types::*;

@@ -8,7 +8,7 @@ var sky_texture: texture_2d<f32>;
 var sky_sampler: sampler;
 
 fn sky_radiance(direction: vec3f, roughness: f32) -> vec3f {
-    if sky.last_mip == 0.0 {
+    if sky.last_mip == 0.0 || all(direction == vec3f(0.0)) {
         return sky.tint;
     }
     let longitude = atan2(direction.z, direction.x + 1e-20) / (2.0 * PI) + 0.5;

@@ -74,6 +74,12 @@ impl Batch<'_> {
         self.members[0].0
     }
 
+    /// Equal for batches that share a pipeline.
+    pub fn pipeline(&self) -> impl Ord + use<> {
+        let class = self.members[0].1;
+        (class.maps.map(|map| map.is_some()), class.hook.map(|hook| hook.0))
+    }
+
     pub fn has_lanes(&self) -> bool {
         self.lanes > 1
     }

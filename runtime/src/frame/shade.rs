@@ -128,7 +128,10 @@ impl Shading<'_> {
         let classes = classes.filter(|(_, class)| !class.blended || self.shows_blended_as_opaque());
         let spare =
             if profile == Profile::Desktop { batches::spare_textures(scene, limits) } else { 0 };
-        batches::gather(classes.map(|(number, class)| (number + 1, class)), spare)
+        let mut batches =
+            batches::gather(classes.map(|(number, class)| (number + 1, class)), spare);
+        batches.sort_by_key(Batch::pipeline);
+        batches
     }
 
     fn opaque_jobs(
@@ -138,9 +141,7 @@ impl Shading<'_> {
         sky: bool,
     ) -> impl Iterator<Item = Job> {
         let sky = sky.then(|| (0, shader.with("sky", true), Bindings::new()));
-        let mut jobs = Vec::from_iter(batches.iter().map(|batch| self.job(shader, batch)));
-        jobs.sort_by_key(|job| job.1);
-        sky.into_iter().chain(jobs)
+        sky.into_iter().chain(batches.iter().map(move |batch| self.job(shader, batch)))
     }
 
     fn job(&self, shader: Shader, batch: &Batch) -> Job {

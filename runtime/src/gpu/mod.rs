@@ -23,6 +23,9 @@ pub use timers::PassTime;
 
 use wgpu::{BufferUsages, TextureUsages, util::DeviceExt};
 
+/// On some devices, shaders read uniforms as storage.
+const UNIFORM: BufferUsages = BufferUsages::UNIFORM.union(BufferUsages::STORAGE);
+
 /// The host's device and queue, and all that is cached for them.
 pub(crate) struct Gpu {
     pub device: wgpu::Device,
@@ -75,7 +78,7 @@ impl Gpu {
             self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
                 label: Some("numbers"),
                 contents: bytemuck::cast_slice(&words),
-                usage: BufferUsages::UNIFORM,
+                usage: UNIFORM,
             })
         }));
         Bindings::new().with(name, numbers.slice(offset..offset + 16))
@@ -88,7 +91,7 @@ impl Gpu {
 
     /// A zeroed uniform buffer that holds one `T`.
     pub fn uniform_buffer<T>(&self, label: &str) -> wgpu::Buffer {
-        self.buffer(label, size_of::<T>() as u64, BufferUsages::UNIFORM)
+        self.buffer(label, size_of::<T>() as u64, UNIFORM)
     }
 
     /// A zeroed buffer that can also be copied to and from.

@@ -2,12 +2,13 @@
 
 use nanomesh_shaders::{Binding, ComposeError, Composed, Request, compose};
 use rustc_hash::FxHashMap;
+use wgpu::Limits;
 
 /// The module that a material hook replaces.
 const HOOK_MODULE: &str = "shade::hook";
 
 /// An entry point, and the `@if` flags that it is compiled with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shader {
     module: &'static str,
     entry_point: &'static str,
@@ -122,6 +123,7 @@ pub(crate) fn compose_shader(
     shader: &Shader,
     fragment: Option<&str>,
     hook: Option<&str>,
+    without_uniforms: bool,
 ) -> Result<Composed, ComposeError> {
     let entry_points = Vec::from_iter([shader.entry_point].into_iter().chain(fragment));
     compose(&Request {
@@ -129,8 +131,19 @@ pub(crate) fn compose_shader(
         entry_points: &entry_points,
         flags: &shader.flags,
         lanes: shader.lanes,
+        without_uniforms,
         extra_modules: hook.map(|source| (HOOK_MODULE, source)).as_slice(),
     })
+}
+
+/// Mesa 22's software Vulkan specializes a shader that branches on a uniform at every draw, and frees
+/// none of the results, which comes to gigabytes in seconds. It leaves storage buffers alone.
+fn shuns_uniforms(device: &wgpu::Device) -> bool {
+    let (adapter, limits) = (device.adapter_info(), device.limits());
+    let needed = Limits::default().max_storage_buffers_per_shader_stage
+        + Limits::default().max_uniform_buffers_per_shader_stage;
+    (adapter.device_type, adapter.backend) == (wgpu::DeviceType::Cpu, wgpu::Backend::Vulkan)
+        && limits.max_storage_buffers_per_shader_stage >= needed
 }
 
 fn create_module(
@@ -140,8 +153,9 @@ fn create_module(
     hooks: &[String],
 ) -> (wgpu::ShaderModule, Vec<Binding>) {
     let hook = shader.hook.map(|index| hooks[index as usize].as_str());
-    let Composed { wgsl, bindings } = compose_shader(shader, fragment, hook)
-        .unwrap_or_else(|error| panic!("{} does not compose: {error}", shader.module));
+    let Composed { wgsl, bindings } =
+        compose_shader(shader, fragment, hook, shuns_uniforms(device))
+            .unwrap_or_else(|error| panic!("{} does not compose: {error}", shader.module));
     let source = wgpu::ShaderSource::Wgsl(wgsl.into());
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(shader.module), source };
     let checks = wgpu::ShaderRuntimeChecks {

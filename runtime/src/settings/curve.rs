@@ -71,7 +71,10 @@ impl LodCurve {
     }
 
     fn ramps(&self) -> impl Iterator<Item = Vec4> {
-        self.0.iter().zip(&self.0[1..]).map(|(a, b)| Vec4::new(a[0], 1.0 / (b[0] - a[0]), b[1] - a[1], 0.0))
+        self.0
+            .iter()
+            .zip(&self.0[1..])
+            .map(|(a, b)| Vec4::new(a[0], 1.0 / (b[0] - a[0]), b[1] - a[1], 0.0))
     }
 
     pub(crate) fn write_to(&self, cull: &mut Cull) {

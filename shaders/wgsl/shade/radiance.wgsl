@@ -1,4 +1,7 @@
 // The colour of one triangle at one pixel. Every shading pass comes here.
+//
+// No branch that this reaches may depend on uniforms alone: at the default limits, where
+// `shuns_uniforms` in the runtime cannot help, Mesa 22 would compile it anew for every material.
 
 import package::lighting::apply::{Receiver, contact_light, indirect_light, light_visibility};
 import package::lights::{incidence, lights};
@@ -7,7 +10,7 @@ import package::shade::brdf::{brdf_of, reflect_direct, reflect_indirect};
 import package::shade::hook::customize;
 import package::shade::material::{Sample, sample_material};
 import package::shade::surface::{Surface, surface_at};
-import package::types::{DEBUG_ALBEDO, DEBUG_NORMALS, MATERIAL_UNLIT};
+import package::types::{DEBUG_NONE, DEBUG_NORMALS, MATERIAL_UNLIT};
 import package::view::{to_eye, view};
 
 // The greatest value that the target holds.
@@ -17,11 +20,8 @@ const BRIGHTEST = 65000.0;
 fn shade(id: u32, pixel: vec2u, blended: bool) -> vec4f {
     let surface = surface_at(id, pixel);
     let sample = customize(sample_material(surface), surface);
-    if view.debug_view == DEBUG_NORMALS {
-        return vec4f(sample.normal, 1.0);
-    }
-    if view.debug_view == DEBUG_ALBEDO || (materials[surface.material].flags & MATERIAL_UNLIT) != 0u {
-        return sample.base_color;
+    if view.debug_view != DEBUG_NONE || (materials[surface.material].flags & MATERIAL_UNLIT) != 0u {
+        return select(sample.base_color, vec4f(sample.normal, 1.0), view.debug_view == DEBUG_NORMALS);
     }
     let eye = to_eye(surface.position);
     let receiver = Receiver(pixel, surface.position, sample.normal, surface.face_normal, eye, sample.roughness, blended);
@@ -36,7 +36,8 @@ fn reflected(receiver: Receiver, sample: Sample, reflectance: f32) -> vec3f {
     let facing = dot(receiver.normal, receiver.to_eye);
     let open = min(contact_light(receiver, sample.base_color.rgb), vec3f(sample.occlusion));
     var sum = reflect_indirect(brdf, facing, indirect.diffuse, indirect.specular) * open;
-    for (var index = 0u; index < lights.count; index++) {
+    let count = select(lights.count, 0u, all(receiver.normal == vec3f(0.0)));
+    for (var index = 0u; index < count; index++) {
         let light = incidence(index, receiver.position);
         if dot(light.direction, receiver.normal) > 0.0 && any(light.irradiance > vec3f(0.0)) {
             let arriving = light.irradiance * light_visibility(index, receiver);
