@@ -15,6 +15,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(missing_docs)]
+
 #[cfg(target_endian = "big")]
 compile_error!("packs are little-endian and are used in place");
 

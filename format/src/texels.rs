@@ -16,7 +16,7 @@ pub fn decode(info: &TextureInfo, mip: u32, bytes: &[u8]) -> Vec<[u8; 4]> {
             texels.iter_mut().zip(bytes.as_chunks().0).for_each(|(texel, bytes)| *texel = *bytes);
             return texels;
         }
-        TextureFormat::Bc7 => blocks::decode_bc7_block,
+        TextureFormat::Bc7 => decode_bc7_block,
         TextureFormat::Astc4x4 => decode_astc_block,
         TextureFormat::Etc2Rgb => blocks::decode_etc2_rgb_block,
         TextureFormat::Etc2Rgba => blocks::decode_etc2_rgba8_block,
@@ -36,6 +36,16 @@ pub fn decode(info: &TextureInfo, mip: u32, bytes: &[u8]) -> Vec<[u8; 4]> {
         }
     }
     texels
+}
+
+/// Like the other decoders, this gives BGRA words.
+fn decode_bc7_block(block: &[u8], texels: &mut [u32]) {
+    let mut rgba = [[0; 4]; 16];
+    bcdec_rs::bc7(block, rgba.as_flattened_mut(), 16);
+    texels
+        .iter_mut()
+        .zip(rgba)
+        .for_each(|(texel, [r, g, b, a])| *texel = u32::from_le_bytes([b, g, r, a]));
 }
 
 /// The decoder indexes out of range on some reserved encodings, which no encoder writes.

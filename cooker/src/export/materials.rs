@@ -6,12 +6,15 @@ use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 use nanomesh_format::{
     AlphaMode, ArchivedMaterial, ArchivedTexture, Factors, Filter, Map, MapKind, Pack, PackError,
-    Wrap, texels,
+    TextureInfo, Wrap, texels,
 };
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::glb::Glb;
+
+/// Rows of texels that one thread decodes at a time.
+const BAND_ROWS: u32 = 32;
 
 /// Adds every material at its index in the pack, and returns the extensions that they use.
 pub(super) fn add(glb: &mut Glb, pack: &Pack) -> Result<BTreeSet<String>, PackError> {
@@ -68,7 +71,13 @@ fn extension_names(object: &Value) -> impl Iterator<Item = String> {
 }
 
 fn png(pack: &Pack, texture: &ArchivedTexture) -> Result<Vec<u8>, PackError> {
-    let texels = texels::decode(&texture.info, 0, &pack.read_blob(&texture.mips[0])?);
+    let (info, blocks) = (texture.info, pack.read_blob(&texture.mips[0])?);
+    let band = TextureInfo { height: BAND_ROWS, ..info };
+    let mut texels = vec![[0; 4]; info.width as usize * info.height as usize];
+    let bands = texels.par_chunks_mut((info.width * BAND_ROWS) as usize);
+    bands.zip(blocks.par_chunks(band.mip_bytes(0) as usize)).for_each(|(texels, blocks)| {
+        texels.copy_from_slice(&texels::decode(&band, 0, blocks)[..texels.len()]);
+    });
     let mut png = Vec::new();
     PngEncoder::new(&mut png)
         .write_image(

@@ -11,6 +11,7 @@ use memmap2::Mmap;
 use rkyv::util::AlignedVec;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::compression::decompress;
 use super::header::Header;
 use crate::error::require;
 use crate::page::{self, DecodedPage};
@@ -171,7 +172,7 @@ impl Pack {
     }
 
     fn decompress(&self, blob: &Blob) -> Result<Vec<u8>, PackErrorKind> {
-        let raw = zstd::bulk::decompress(&self.stored(blob)?, blob.raw_size as usize).ok();
+        let raw = decompress(&self.stored(blob)?, blob.raw_size).ok();
         raw.filter(|raw| raw.len() == blob.raw_size as usize)
             .ok_or_else(|| PackErrorKind::Invalid("a blob does not decompress".into()))
     }

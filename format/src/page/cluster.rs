@@ -76,10 +76,11 @@ impl Cluster {
     }
 
     /// The unit normal of each triangle that has an area.
+    #[inline]
     pub fn face_normals(&self) -> impl Iterator<Item = Vec3A> {
-        self.corners().filter_map(|corners| {
-            let [a, b, c] = corners.map(Vec3A::from);
-            let (u, v) = (b - a, c - a);
+        let position = |vertex: u8| Vec3A::from(self.positions[usize::from(vertex)]);
+        self.triangles.iter().filter_map(move |&[a, b, c]| {
+            let (u, v) = (position(b) - position(a), position(c) - position(a));
             // Scaled first, since the squared area of a small triangle underflows.
             let scale = u.abs().max(v.abs()).max_element().recip();
             (u * scale).cross(v * scale).try_normalize()

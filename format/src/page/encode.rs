@@ -1,6 +1,7 @@
 //! Quantizes clusters and codes them into planes.
 
 use glam::{Vec2, Vec3, Vec3A};
+use zstd::zstd_safe::CParameter;
 
 use super::planes::{PLANES, Plane, PlaneWriter, zigzag};
 use super::quantize::{
@@ -11,8 +12,8 @@ use super::topology::TopologyEncoder;
 use super::{Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Streams};
 use crate::{Compressed, Cone, PageInfo};
 
-/// Beyond this level zstd only finds matches that cost more than the bytes they replace.
-const ZSTD_LEVEL: i32 = 1;
+/// Short matches, and those of higher levels, cost more than the bytes that they replace.
+const ZSTD: [CParameter; 2] = [CParameter::CompressionLevel(1), CParameter::MinMatch(7)];
 
 /// How finely a geometry is quantized. Clusters that share vertices must share this too.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +49,7 @@ impl EncodedClusters {
 
     /// The blob of a page with these clusters.
     pub fn compress(&self) -> Compressed {
-        self.with_parts(|parts| Compressed::from_parts(parts, ZSTD_LEVEL))
+        self.with_parts(|parts| Compressed::from_parts(parts, &ZSTD))
     }
 
     /// What that blob decompresses to, which [`decode`](super::decode) takes.

@@ -23,10 +23,15 @@ pub(super) enum Predictor {
     Neighbour,
 }
 
+#[inline(always)]
+fn corners<const N: usize>(values: &[[i32; N]], [a, b, c]: Context) -> [&[i32; N]; 3] {
+    [&values[usize::from(a)], &values[usize::from(b)], &values[usize::from(c)]]
+}
+
 impl Predictor {
     #[inline]
     fn predict<const N: usize>(self, values: &[[i32; N]], context: Context) -> [i32; N] {
-        let [a, b, c] = context.map(|vertex| values[usize::from(vertex)]);
+        let [a, b, c] = corners(values, context);
         std::array::from_fn(|i| match self {
             Self::Parallelogram | Self::Planar => a[i].wrapping_add(b[i]).wrapping_sub(c[i]),
             Self::Midpoint => a[i].wrapping_add(b[i]) >> 1,
@@ -46,18 +51,17 @@ struct Slope {
 impl Slope {
     #[inline]
     fn of<const N: usize>(values: &[[i32; N]], context: Context) -> Self {
-        let [a, b, c] = context.map(|vertex| &values[usize::from(vertex)]);
-        let [u, v] = [b, c].map(|to| [0, 1, 2].map(|i| i64::from(to[i].wrapping_sub(a[i]))));
-        let normal = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| (u[i] * v[j]).wrapping_sub(u[j] * v[i]));
-        let [x, y, z] = normal.map(i64::unsigned_abs);
-        let axes = if x > y.max(z) {
-            [1, 2, 0]
-        } else if y > z {
-            [2, 0, 1]
+        let [a, b, c] = corners(values, context);
+        let edge = |to: &[i32; N], axis: usize| i64::from(to[axis].wrapping_sub(a[axis]));
+        let cross = |i, j| (edge(b, i) * edge(c, j)).wrapping_sub(edge(b, j) * edge(c, i));
+        let (x, y, z) = (cross(1, 2), cross(2, 0), cross(0, 1));
+        if x.unsigned_abs() > y.unsigned_abs().max(z.unsigned_abs()) {
+            Self { axes: [1, 2, 0], normal: [y, z, x] }
+        } else if y.unsigned_abs() > z.unsigned_abs() {
+            Self { axes: [2, 0, 1], normal: [z, x, y] }
         } else {
-            [0, 1, 2]
-        };
-        Self { axes, normal: axes.map(|axis| normal[axis]) }
+            Self { axes: [0, 1, 2], normal: [x, y, z] }
+        }
     }
 
     /// The third coordinate of the place in the plane that has the first two.
@@ -92,7 +96,7 @@ pub(super) fn encode<const N: usize>(
         *residual = signed.map(zigzag);
         (0..N).for_each(|i| bit_lengths[i] += 32 - residual[i].leading_zeros());
     }
-    let shifts = bit_lengths.map(|sum| (sum / residuals.len().max(1) as u32).saturating_sub(3));
+    let shifts = bit_lengths.map(|sum| (sum / residuals.len().max(1) as u32).saturating_sub(2));
     for (shift, first) in shifts.into_iter().zip(values[0]) {
         writer.number(shift);
         writer.number(zigzag(first));

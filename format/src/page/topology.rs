@@ -62,6 +62,7 @@ impl Region {
     }
 
     /// The first edge of a triangle that came through a gate is that gate, and stays closed.
+    #[inline(always)]
     fn add_triangle(&mut self, [a, b, c]: [u8; 3], through_gate: bool) {
         self.triangles.push([a, b, c]);
         for &[from, to, opposite] in &[[a, b, c], [b, c, a], [c, a, b]][usize::from(through_gate)..]
@@ -165,6 +166,7 @@ impl TopologyEncoder {
         turns.into_iter().find(|turn| turn[0] == to && turn[1] == from).map(|turn| (index, turn[2]))
     }
 
+    #[inline(always)]
     fn corner(&mut self, vertex: u8, gate: Option<Context>, writer: &mut PlaneWriter) -> u8 {
         let Some(number) = self.numbers[usize::from(vertex)] else {
             writer.byte(Plane::Topology, NEW);
