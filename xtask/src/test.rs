@@ -19,6 +19,9 @@ pub fn run(all: bool) -> Result<()> {
     shell(&mut cargo("fmt --all --check"))?;
     shell(&mut cargo("check --locked --package nanomesh-runtime"))?;
     shell(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
+    shell(
+        cargo("doc --locked --workspace --no-deps --lib").env("RUSTDOCFLAGS", "--deny warnings"),
+    )?;
     let ignored = all.then_some("--include-ignored");
     shell(cargo("test --locked --workspace --").args(ignored))?;
     if linux {

@@ -15,6 +15,7 @@ mod skin;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use glam::{Vec3, Vec3A};
 use nanomesh_format::page::{self, Cluster, DecodedPage};
 use nanomesh_format::{
     ArchivedSceneGraph, Compressed, Geometry, GeometryId, Group, NodeId, PackWriter, Page, PageId,
@@ -23,7 +24,7 @@ use nanomesh_format::{
 use rayon::prelude::*;
 
 pub(crate) use self::cluster::bisect_points;
-pub(crate) use self::distance::{Nearest, TriangleTree, offset_from_triangle};
+pub(crate) use self::distance::{Nearest, TriangleTree};
 pub use self::settings::{
     GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights,
 };
@@ -114,6 +115,18 @@ fn build(
         (extent.area, prepared.grid.step(), total as u32);
     info.slots = source.primitives.iter().map(|primitive| primitive.slot + 1).max().unwrap_or(0);
     built
+}
+
+/// The `values` at a triangle's corners. `array::map` is too often left as a call.
+#[inline(always)]
+fn at_corners<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
+    [values[a as usize], values[b as usize], values[c as usize]]
+}
+
+/// The same for positions, which go straight into registers.
+#[inline(always)]
+pub(crate) fn corners(positions: &[Vec3], [a, b, c]: [u32; 3]) -> [Vec3A; 3] {
+    [positions[a as usize].into(), positions[b as usize].into(), positions[c as usize].into()]
 }
 
 impl CookedGeometry {

@@ -42,7 +42,7 @@ pub enum ImportError {
         /// Why, and how to allow it.
         reason: String,
     },
-    /// The file is past one of the [`limits`](crate::limits).
+    /// The file is past one of the input limits.
     #[error("{value} {what} is over the limit of {limit}")]
     Limit {
         /// What is counted.

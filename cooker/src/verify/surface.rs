@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
 
-use crate::geometry::{Nearest, TriangleTree, bisect_points, offset_from_triangle};
+use crate::geometry::{Nearest, TriangleTree, bisect_points};
 
 /// Triangles, indexed for finding the nearest.
 pub struct Surface {
@@ -34,12 +34,10 @@ impl Surface {
 
     /// The place nearest to `point`.
     pub fn foot(&self, point: Vec3) -> Foot {
-        let nearest = self
-            .tree
-            .search(point.into(), Nearest::NOTHING, 0.0, &|index| self.corners(index))
-            .triangle;
-        let offset = offset_from_triangle(point.into(), self.corners(nearest));
-        Foot { triangle: self.triangles[nearest].1 as usize, position: point - Vec3::from(offset) }
+        let corners = |index| self.corners(index);
+        let Nearest { triangle, offset, .. } =
+            self.tree.search(point.into(), Nearest::NOTHING, 0.0, &corners);
+        Foot { triangle: self.triangles[triangle].1 as usize, position: point - Vec3::from(offset) }
     }
 
     /// The two-sided Hausdorff distance, sampled at every vertex, edge middle and triangle centre
@@ -49,7 +47,8 @@ impl Surface {
     }
 
     fn corners(&self, index: usize) -> [Vec3A; 3] {
-        self.triangles[index].0.map(Vec3A::from)
+        let [a, b, c] = self.triangles[index].0;
+        [a.into(), b.into(), c.into()]
     }
 
     /// The largest squared distance of a sample from `other`, or `at_least`. A search ends as soon
@@ -58,18 +57,16 @@ impl Surface {
         // The bits of floats that are not negative order as the floats do.
         let farthest = AtomicU32::new(at_least.to_bits());
         self.triangles.par_chunks(1024).for_each(|run| {
-            let mut triangle = 0;
+            let (mut triangle, corners) = (0, |index| other.corners(index));
             for [a, b, c] in run.iter().map(|(corners, _)| corners.map(Vec3A::from)) {
                 for sample in
                     [(a + b + c) / 3.0, a, a.midpoint(b), b, b.midpoint(c), c, c.midpoint(a)]
                 {
                     let enough = f32::from_bits(farthest.load(Relaxed));
-                    let distance_squared =
-                        offset_from_triangle(sample, other.corners(triangle)).length_squared();
-                    if distance_squared > enough {
-                        let start = Nearest { distance_squared, triangle };
-                        let nearest =
-                            other.tree.search(sample, start, enough, &|index| other.corners(index));
+                    let mut nearest = Nearest::NOTHING;
+                    nearest.improve(sample, std::iter::once(triangle), enough, &corners);
+                    if nearest.distance_squared > enough {
+                        nearest = other.tree.search(sample, nearest, enough, &corners);
                         triangle = nearest.triangle;
                         farthest.fetch_max(nearest.distance_squared.to_bits(), Relaxed);
                     }

@@ -1,9 +1,10 @@
 //! How large a mesh is, and so how large its voxels must be.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3A;
 use rayon::prelude::*;
 
 use super::paint::Painted;
+use crate::geometry::corners;
 
 /// The most voxels along a mesh's longest side.
 const MAX_RESOLUTION: f64 = 256.0;
@@ -14,19 +15,19 @@ const CHUNK: usize = 1 << 14;
 
 #[derive(Clone, Copy)]
 pub struct Extent {
-    pub min: Vec3,
-    max: Vec3,
+    pub min: Vec3A,
+    max: Vec3A,
     area: f64,
     /// The sum of each triangle's longest edge.
     length: f64,
 }
 
 impl Extent {
-    const EMPTY: Self = Self { min: Vec3::MAX, max: Vec3::MIN, area: 0.0, length: 0.0 };
+    const EMPTY: Self = Self { min: Vec3A::MAX, max: Vec3A::MIN, area: 0.0, length: 0.0 };
 
     pub fn of(parts: &[Painted]) -> Self {
         let chunks = parts.iter().flat_map(|part| {
-            let corners = |ids: &[u32; 3]| ids.map(|i| part.primitive.positions[i as usize]);
+            let corners = |&ids: &[u32; 3]| corners(&part.primitive.positions, ids);
             let measure = |chunk: &[[u32; 3]]| {
                 chunk.iter().map(corners).map(Self::of_triangle).fold(Self::EMPTY, Self::and)
             };
@@ -35,13 +36,14 @@ impl Extent {
         chunks.fold(Self::EMPTY, Self::and)
     }
 
-    fn of_triangle([a, b, c]: [Vec3; 3]) -> Self {
-        let edges = [b - a, c - b, a - c].map(DVec3::from);
+    #[inline]
+    fn of_triangle([a, b, c]: [Vec3A; 3]) -> Self {
+        let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
         Self {
             min: a.min(b).min(c),
             max: a.max(b).max(c),
-            area: edges[0].cross(edges[1]).length() * 0.5,
-            length: edges.map(DVec3::length_squared).into_iter().fold(0.0, f64::max).sqrt(),
+            area: (b - a).cross(c - a).as_dvec3().length() * 0.5,
+            length: longest.sqrt().into(),
         }
     }
 

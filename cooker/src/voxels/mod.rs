@@ -88,10 +88,10 @@ fn levels(parts: &[Painted], paint_share: usize) -> Vec<(f32, Bricks)> {
     let extent = Extent::of(parts);
     let Some(mut voxel_size) = extent.voxel_size(triangles, budget) else { return Vec::new() };
     let mut grid = sample::Grid::of(parts, extent.min, voxel_size);
-    let mut levels = vec![(voxel_size, grid.bricks(extent.min, parts))];
+    let mut levels = vec![(voxel_size, grid.bricks(extent.min.into(), parts))];
     while grid.len() > FEWEST_VOXELS && levels.len() < MAX_LEVELS {
         (grid, voxel_size) = (grid.halved(), voxel_size * 2.0);
-        levels.push((voxel_size, grid.bricks(extent.min, parts)));
+        levels.push((voxel_size, grid.bricks(extent.min.into(), parts)));
     }
     levels
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::paint::Painted;
+use crate::geometry::corners;
 
 /// Samples along one voxel's width of a large triangle.
 const SAMPLES_PER_VOXEL: f32 = 1.5;
@@ -56,12 +57,13 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn of(parts: &[Painted], origin: Vec3, voxel_size: f32) -> Self {
+    pub fn of(parts: &[Painted], origin: Vec3A, voxel_size: f32) -> Self {
         let grids = parts.par_iter().flat_map(|part| {
             let triangles = part.primitive.triangles.par_iter().with_min_len(TRIANGLES_PER_TASK);
             triangles.fold(Self::default, move |mut grid, &ids| {
-                let place = |i: u32| (part.primitive.positions[i as usize] - origin) / voxel_size;
-                grid.scatter(part, ids, ids.map(|i| place(i).into()));
+                let [a, b, c] = corners(&part.primitive.positions, ids);
+                let place = |position: Vec3A| (position - origin) / voxel_size;
+                grid.scatter(part, ids, [place(a), place(b), place(c)]);
                 grid
             })
         });
@@ -82,10 +84,20 @@ impl Grid {
         let cross = (b - a).cross(c - a);
         let Some(normal) = cross.try_normalize() else { return };
         let edges = [a.distance_squared(b), b.distance_squared(c), c.distance_squared(a)];
+        let area = cross.length() * 0.5;
+        let mut add = |corners: &[Vec3A; 3], ids, weights: Vec3, share| {
+            let at = corners[0] * weights.x + corners[1] * weights.y + corners[2] * weights.z;
+            let sums = Sums::of(share, normal.into(), part.at(ids, weights));
+            self.cells.entry((part.primitive.slot, at.as_uvec3())).or_default().add(&sums);
+        };
+        // Nearly all triangles of a dense mesh take one sample.
+        if Vec3::from(edges).max_element() * SAMPLES_PER_VOXEL.powi(2) < 1.0 {
+            return add(&corners, ids, Vec3::splat(1.0 / 3.0), area);
+        }
         let longest = Vec3::from(edges).max_position();
         ids.rotate_left(longest);
         corners.rotate_left(longest);
-        let (base, area) = (edges[longest].sqrt(), cross.length() * 0.5);
+        let base = edges[longest].sqrt();
         let count = |length: f32| (length * SAMPLES_PER_VOXEL) as u32 + 1;
         let rows = count(2.0 * area / base);
         for row in 0..rows {
@@ -95,9 +107,7 @@ impl Grid {
             for column in 0..columns {
                 let along = (column as f32 + 0.5) / columns as f32;
                 let weights = Vec3::new(width * (1.0 - along), width * along, 1.0 - width);
-                let at = corners[0] * weights.x + corners[1] * weights.y + corners[2] * weights.z;
-                let sums = Sums::of(share, normal.into(), part.at(ids, weights));
-                self.cells.entry((part.primitive.slot, at.as_uvec3())).or_default().add(&sums);
+                add(&corners, ids, weights, share);
             }
         }
     }

@@ -155,3 +155,11 @@ fn tiles_with_locked_borders_meet_at_any_levels() {
         assert_eq!(open_edges(&both).len(), 6 * 64, "only the outer border is open");
     }
 }
+
+#[test]
+fn no_cut_parts_a_leaf() {
+    let cooked = cook(&shapes::crown(3, 20_000));
+    let source = cooked.clusters(0, 0.0);
+    assert!(source.iter().all(|cluster| cluster.positions.len() == 2 * cluster.triangles.len()));
+    assert_eq!(source.len(), 40_000usize.div_ceil(128));
+}

@@ -4,7 +4,6 @@ mod bisect;
 mod patch;
 mod split;
 
-use glam::Vec3;
 use nanomesh_format::page::MAX_TRIANGLES;
 use rayon::prelude::*;
 
@@ -12,6 +11,7 @@ pub(crate) use bisect::bisect_points;
 pub(super) use patch::{NONE, Patch, Piece, Point, Wedge, triangle_count};
 pub(super) use split::split;
 
+use self::split::longest_edge_middle;
 use super::prepare::Prepared;
 
 /// The source is cut into chunks of this many triangles, each of which fits a core's cache.
@@ -22,10 +22,9 @@ pub(super) fn of_source(prepared: &Prepared) -> Vec<Piece> {
     let pieces = |kind: usize| {
         let Prepared { source, points, .. } = prepared;
         let center = |triangle: u32| {
-            let corners = source
-                .triangle(triangle)
-                .map(|v| points.positions[points.of_vertex[v as usize] as usize]);
-            (corners.into_iter().sum::<Vec3>().to_array(), triangle)
+            let position = |v: u32| points.positions[points.of_vertex[v as usize] as usize].into();
+            let [a, b, c] = source.triangle(triangle);
+            (longest_edge_middle([position(a), position(b), position(c)]).to_array(), triangle)
         };
         let mut triangles = Vec::new();
         for members in &prepared.kinds[kind].members {

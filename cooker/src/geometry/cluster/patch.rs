@@ -4,6 +4,7 @@ use glam::{Vec3, Vec4};
 use nanomesh_format::Aabb;
 use rustc_hash::FxHashMap;
 
+use crate::geometry::at_corners;
 use crate::geometry::prepare::Prepared;
 
 pub(in crate::geometry) const NONE: u32 = u32::MAX;
@@ -52,8 +53,11 @@ impl Patch {
     /// The source's `triangles`, all of one kind.
     pub fn of_source(prepared: &Prepared, kind: usize, triangles: &[u32]) -> Self {
         let Prepared { source, points, lanes, .. } = prepared;
-        let mut builder = Builder::new(prepared, triangles.len());
-        let mut wedges = FxHashMap::with_capacity_and_hasher(triangles.len(), Default::default());
+        let share = triangles.len() as f32 / source.triangle_count() as f32;
+        let vertices =
+            ((1.25 * share * source.vertex_count() as f32) as usize).min(3 * triangles.len());
+        let mut builder = Builder::new(prepared, triangles.len(), vertices);
+        let mut wedges = FxHashMap::with_capacity_and_hasher(vertices, Default::default());
         // Half the diagonal of a grid cell.
         let error = prepared.grid.step() * 0.87;
         for &triangle in triangles {
@@ -79,7 +83,8 @@ impl Patch {
     /// The union of `pieces`.
     pub fn of_pieces(prepared: &Prepared, pieces: &[Piece]) -> Self {
         let lanes = prepared.lanes.count;
-        let mut builder = Builder::new(prepared, triangle_count(pieces));
+        let vertices = pieces.iter().map(|piece| piece.patch.wedges.len()).sum();
+        let mut builder = Builder::new(prepared, triangle_count(pieces), vertices);
         let (mut points, mut wedges) = ([0; 256], [0; 256]);
         for Piece { patch, .. } in pieces {
             points
@@ -90,10 +95,11 @@ impl Patch {
                 let wedge = Wedge { point: points[wedge.point as usize], ..wedge };
                 wedges[index] = builder.wedge(wedge, &patch.values[index * lanes..][..lanes]);
             }
-            for triangle in &patch.triangles {
-                let [a, b, c] = triangle.map(|wedge| patch.wedges[usize::from(wedge)].point);
+            for &[u, v, w] in &patch.triangles {
+                let triangle = [u.into(), v.into(), w.into()];
+                let [a, b, c] = at_corners(&patch.wedges, triangle).map(|wedge| wedge.point);
                 if a != b && b != c && c != a {
-                    builder.patch.triangles.push(triangle.map(|wedge| wedges[usize::from(wedge)]));
+                    builder.patch.triangles.push(at_corners(&wedges, triangle));
                 } else {
                     builder.patch.lines.push(
                         [a.min(b).min(c), a.max(b).max(c)].map(|point| points[point as usize]),
@@ -106,7 +112,8 @@ impl Patch {
 
     #[inline]
     pub fn points_of(&self, triangle: [u32; 3]) -> [u32; 3] {
-        triangle.map(|wedge| self.wedges[wedge as usize].point)
+        let [a, b, c] = at_corners(&self.wedges, triangle);
+        [a.point, b.point, c.point]
     }
 }
 
@@ -128,8 +135,7 @@ impl<'a> Builder<'a> {
     /// A point with more wedges than this, such as the pole of a fan, may get duplicates.
     const WEDGES_SEARCHED: usize = 32;
 
-    fn new(prepared: &'a Prepared, triangles: usize) -> Self {
-        let vertices = triangles * 5 / 8;
+    fn new(prepared: &'a Prepared, triangles: usize, vertices: usize) -> Self {
         let patch = Patch {
             points: Vec::with_capacity(vertices),
             wedges: Vec::with_capacity(vertices),

@@ -1,5 +1,7 @@
 //! Splits a patch into clusters.
 
+use std::hint::select_unpredictable;
+
 use glam::{Mat3A, Vec3A};
 use nanomesh_format::Aabb;
 use nanomesh_format::page::{MAX_TRIANGLES, MAX_VERTICES};
@@ -20,13 +22,9 @@ pub(in crate::geometry) fn split(patch: &Patch, lanes: usize) -> Vec<Piece> {
     patch.triangles.as_flattened().iter().for_each(|&wedge| used[wedge as usize] = true);
     let cards = 2 * used.iter().filter(|&&used| used).count() > 3 * patch.triangles.len();
     let rows = |&[a, b, c]: &[u32; 3]| {
-        let corners = [position(a), position(b), position(c)];
-        Mat3A::from_cols_array_2d(&if cards {
-            [longest_edge_middle(corners).into(); 3]
-        } else {
-            corners.map(Into::into)
-        })
-        .transpose()
+        let corners @ [a, b, c] = [position(a), position(b), position(c)];
+        let middle = cards.then(|| longest_edge_middle(corners));
+        middle.map_or(Mat3A::from_cols(a, b, c), |m| Mat3A::from_cols(m, m, m)).transpose()
     };
     let corners = patch.triangles.iter().map(rows).collect();
     let kind = |triangle: &[u32; 3]| u64::from(patch.wedges[triangle[0] as usize].kind);
@@ -50,9 +48,11 @@ pub(in crate::geometry) fn split(patch: &Patch, lanes: usize) -> Vec<Piece> {
 
 /// Both halves of a quad have this place, so no cut parts them. Loose quads fill a cluster's
 /// vertices exactly, and one half quad more would not fit.
-fn longest_edge_middle([a, b, c]: [Vec3A; 3]) -> Vec3A {
-    let lengths = Vec3A::new(a.distance_squared(b), b.distance_squared(c), c.distance_squared(a));
-    [a + b, b + c, c + a][lengths.max_position()] * 0.5
+#[inline]
+pub(super) fn longest_edge_middle([a, b, c]: [Vec3A; 3]) -> Vec3A {
+    let edge = |from: Vec3A, to: Vec3A| (from.distance_squared(to), from + to);
+    let longer = |p: (f32, Vec3A), q: (f32, Vec3A)| select_unpredictable(p.0 >= q.0, p, q);
+    longer(longer(edge(a, b), edge(b, c)), edge(c, a)).1 * 0.5
 }
 
 struct Splitter<'a> {
@@ -116,7 +116,8 @@ impl Splitter<'_> {
         };
         let triangles = triangles
             .iter()
-            .map(|&keyed| self.patch.triangles[keyed as u32 as usize].map(&mut local))
+            .map(|&keyed| self.patch.triangles[keyed as u32 as usize])
+            .map(|[a, b, c]| [local(a), local(b), local(c)])
             .collect();
         let wedges = &wedges[..count];
         wedges.iter().for_each(|&wedge| self.local_wedges[wedge as usize] = NONE);

@@ -5,20 +5,27 @@
 //! source, to which the distances found near it are added. Since the bound is local, the worst
 //! spots of different merges, which seldom coincide, are not summed.
 
+mod samples;
 mod surface;
 mod tree;
+mod triangle;
+mod wide;
 
-use glam::Vec3A;
-
-pub(crate) use tree::{Nearest, TriangleTree, offset_from_triangle};
+pub(crate) use tree::TriangleTree;
+pub(crate) use triangle::Nearest;
 
 pub(super) use self::surface::{Place, Surface};
+
+use self::samples::Sample;
+use self::surface::{BATCH, Probe};
 
 /// The error is the summed bound over this, since a later merge undoes an earlier one's error as
 /// often as it adds to it. That leaves the rest of the promised 1.5 for what sampling misses.
 const SUM_OVER_ERROR: f32 = 1.33;
 /// A distance over this share of the largest so far is confirmed by a search of the whole patch.
 const SUSPECT: f32 = 0.8;
+/// Unless it is under this share of the largest bound that the patch has inherited.
+const NEGLIGIBLE: f32 = 0.25;
 /// A distance stands out at this many times the one that a twentieth of the points exceed.
 const OUTLIER: f32 = 3.5;
 
@@ -36,8 +43,8 @@ pub(super) struct Change<'a> {
 pub(super) struct Match {
     pub before: Place,
     pub after: Place,
-    /// The area that the sample stands for, up to a constant factor.
-    pub area: f32,
+    /// The sample is on the old surface, and the foot on the new.
+    pub from_before: bool,
 }
 
 pub(super) struct Deviation<'a> {
@@ -47,6 +54,8 @@ pub(super) struct Deviation<'a> {
     /// The largest distance found beside each old point.
     steps: Vec<f32>,
     largest_step: f32,
+    /// The largest of `old_bounds`.
+    inherited: f32,
 }
 
 impl<'a> Deviation<'a> {
@@ -57,6 +66,7 @@ impl<'a> Deviation<'a> {
             bounds: old_bounds.to_vec(),
             steps: vec![0.0; old_bounds.len()],
             largest_step: 0.0,
+            inherited: old_bounds.iter().copied().fold(0.0, f32::max),
         }
     }
 
@@ -72,7 +82,7 @@ impl<'a> Deviation<'a> {
     /// The points whose collapses stand out, if they are few and the error would be much smaller
     /// without them.
     pub fn outliers(&self) -> Vec<u32> {
-        let inherited = self.old_bounds.iter().copied().fold(0.0, f32::max);
+        let inherited = self.inherited;
         let mut steps: Vec<u32> = self.steps.iter().map(|step| step.to_bits()).collect();
         let rank = steps.len() * 19 / 20;
         let usual = f32::from_bits(*steps.select_nth_unstable(rank).1);
@@ -92,21 +102,67 @@ impl<'a> Deviation<'a> {
     /// Measures a change, and tells `matched` of every sample.
     pub fn add(&mut self, change: &Change, mut matched: impl FnMut(Match)) {
         let Change { before, after, .. } = change;
-        let beside = |surface: &Surface, place: Place| {
-            surface.mesh.triangles[place.triangle][place.weights.max_position()]
-        };
+        let survivors = self.survivors;
         // Two smooth surfaces are farthest apart at a vertex of one, or where their edges cross.
-        for sample in samples(before, change, false) {
-            let start = self.survivors[sample.point as usize];
-            let (step, foot) = after.distance(sample.position, start, SUSPECT * self.largest_step);
-            self.record(change, (sample.point, sample.place.triangle), beside(after, foot), step);
-            matched(Match { before: sample.place, after: foot, area: sample.area });
+        let there = samples::choose(before, change, false);
+        self.probe(
+            &there,
+            [before, after],
+            |point| survivors[point as usize],
+            |this, sample, probe| {
+                let old = (sample.point(before), sample.place().triangle);
+                this.record(change, old, after.nearest_point(probe.foot), probe.distance);
+                matched(Match { before: sample.place(), after: probe.foot, from_before: true });
+            },
+        );
+        let back = samples::choose(after, change, true);
+        self.probe(
+            &back,
+            [after, before],
+            |point| point,
+            |this, sample, probe| {
+                let old = (before.nearest_point(probe.foot), probe.foot.triangle);
+                this.record(change, old, sample.point(after), probe.distance);
+                matched(Match { before: probe.foot, after: sample.place(), from_before: false });
+            },
+        );
+    }
+
+    /// Finds the foot on `to` of each sample of `from`, starting where `start` maps its point.
+    #[inline]
+    fn probe(
+        &mut self,
+        samples: &[Sample],
+        [from, to]: [&Surface; 2],
+        start: impl Fn(u32) -> u32,
+        mut found: impl FnMut(&mut Self, Sample, &Probe),
+    ) {
+        let mut probes = Vec::with_capacity(BATCH);
+        for batch in samples.chunks(BATCH) {
+            probes.clear();
+            probes.extend(
+                batch
+                    .iter()
+                    .map(|sample| Probe::new(from.at(sample.place()), start(sample.point(from)))),
+            );
+            to.walk(&mut probes);
+            for (&sample, probe) in batch.iter().zip(&mut probes) {
+                to.confirm(probe, self.suspect());
+                found(self, sample, probe);
+            }
         }
-        for sample in samples(after, change, true) {
-            let (step, foot) =
-                before.distance(sample.position, sample.point, SUSPECT * self.largest_step);
-            self.record(change, (beside(before, foot), foot.triangle), sample.point, step);
-            matched(Match { before: foot, after: sample.place, area: sample.area });
+    }
+
+    #[inline]
+    fn suspect(&self) -> f32 {
+        (SUSPECT * self.largest_step).max(NEGLIGIBLE * self.inherited)
+    }
+
+    /// Counts points whose surroundings are known to have moved by no more than so much.
+    pub fn add_shifts(&mut self, shifts: &[(u32, f32)]) {
+        for &(point, step) in shifts {
+            let (old, new) = (point as usize, self.survivors[point as usize] as usize);
+            self.note(old, new, self.old_bounds[old], step);
         }
     }
 
@@ -116,9 +172,9 @@ impl<'a> Deviation<'a> {
         for &[from, to] in lines {
             let [a, b] = [from, to].map(|point| change.before.positions[point as usize]);
             for position in [a, a.midpoint(b), b] {
-                let start = self.survivors[from as usize];
-                let (step, foot) =
-                    change.after.distance(position, start, SUSPECT * self.largest_step);
+                let mut probe = Probe::new(position, self.survivors[from as usize]);
+                change.after.confirm(&mut probe, self.suspect());
+                let Probe { distance: step, foot, .. } = probe;
                 self.largest_step = self.largest_step.max(step);
                 let bound =
                     &mut self.bounds[change.after.mesh.triangles[foot.triangle][0] as usize];
@@ -137,66 +193,13 @@ impl<'a> Deviation<'a> {
             inherited =
                 corners.fold(inherited, |most, &corner| most.max(self.old_bounds[corner as usize]));
         }
+        self.note(old as usize, new as usize, inherited, step);
+    }
+
+    #[inline]
+    fn note(&mut self, old: usize, new: usize, inherited: f32, step: f32) {
         self.largest_step = self.largest_step.max(step);
-        self.steps[old as usize] = self.steps[old as usize].max(step);
-        let bound = &mut self.bounds[new as usize];
-        *bound = bound.max(inherited + step);
+        self.steps[old] = self.steps[old].max(step);
+        self.bounds[new] = self.bounds[new].max(inherited + step);
     }
-}
-
-struct Sample {
-    position: Vec3A,
-    place: Place,
-    /// A point beside it.
-    point: u32,
-    area: f32,
-}
-
-/// The barycentric weights of the three corners, the middles of the three edges and the centre.
-const SPOTS: [Vec3A; 7] = [
-    Vec3A::X,
-    Vec3A::Y,
-    Vec3A::Z,
-    Vec3A::new(0.5, 0.5, 0.0),
-    Vec3A::new(0.0, 0.5, 0.5),
-    Vec3A::new(0.5, 0.0, 0.5),
-    Vec3A::splat(1.0 / 3.0),
-];
-
-/// Places in the triangles that changed: their vertices, the middles of `all` edges or else of the
-/// rough ones, and the centres of rough triangles.
-fn samples<'a>(
-    surface: &'a Surface,
-    change: &Change,
-    all: bool,
-) -> impl Iterator<Item = Sample> + use<'a> {
-    // Listed without branches, which no processor could predict here.
-    let (mut chosen, mut count) = (vec![0u32; SPOTS.len() * surface.mesh.triangles.len() + 1], 0);
-    let mut unvisited = change.changed.to_vec();
-    for (triangle, points) in (0..).zip(&surface.mesh.triangles) {
-        let mut offer = |spot: usize, wanted: bool| {
-            chosen[count] = triangle << 3 | spot as u32;
-            count += usize::from(wanted);
-        };
-        let (mut rough, mut changed) = (true, false);
-        for corner in 0..3 {
-            let (from, to) = (points[corner] as usize, points[(corner + 1) % 3] as usize);
-            offer(corner, std::mem::take(&mut unvisited[from]));
-            // A rough edge may have no second triangle to be visited from.
-            let wanted = (all & (from < to)) | (change.rough[from] & change.rough[to]);
-            offer(3 + corner, wanted & (change.changed[from] | change.changed[to]));
-            (rough, changed) = (rough & change.rough[from], changed | change.changed[from]);
-        }
-        offer(6, rough & changed);
-    }
-    chosen.into_iter().take(count).map(|entry| {
-        let (triangle, spot) = (entry as usize >> 3, entry as usize & 7);
-        let ([a, b, c], weights) = (surface.corners(triangle), SPOTS[spot]);
-        Sample {
-            position: a * weights.x + b * weights.y + c * weights.z,
-            place: Place { triangle, weights },
-            point: surface.mesh.triangles[triangle][spot % 3],
-            area: (b - a).cross(c - a).length(),
-        }
-    })
 }

@@ -1,23 +1,48 @@
 //! Distances to a patch from places whose neighbourhood in it is known.
 
 use std::cell::{Cell, OnceCell};
+use std::hint::select_unpredictable;
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 
-use super::tree::{Nearest, TriangleTree, barycentric, offset_from_triangle};
+use super::tree::TriangleTree;
+use super::triangle::{Nearest, barycentric};
+use super::wide::Wide;
 use crate::geometry::simplify::Mesh;
 
+/// The most probes that walk together.
+pub(super) const BATCH: usize = 128;
 /// A walk gives up after this many fans.
 const MAX_STEPS: usize = 4;
 /// A foot this far outside a triangle, in barycentric terms, ends the walk too.
 const MARGIN: f32 = 0.02;
 
 /// A place on a surface.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(in crate::geometry) struct Place {
     pub triangle: usize,
     /// Of the triangle's corners. They sum to one, and may lie a little outside.
     pub weights: Vec3A,
+}
+
+/// A position in search of its foot on a surface.
+#[derive(Clone, Copy)]
+pub(super) struct Probe {
+    position: Vec3A,
+    /// The points where its walk began, and where it is.
+    start: u32,
+    point: u32,
+    /// An upper bound, which is infinite until a foot is found.
+    pub distance: f32,
+    pub foot: Place,
+}
+
+impl Probe {
+    /// `start` is a point of the surface near `position`.
+    #[inline]
+    pub fn new(position: Vec3A, start: u32) -> Self {
+        Self { position, start, point: start, distance: f32::INFINITY, foot: Place::default() }
+    }
 }
 
 pub(in crate::geometry) struct Surface<'a> {
@@ -41,92 +66,108 @@ impl<'a> Surface<'a> {
         [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
     }
 
-    /// The distance from `position` to the surface, and the place that it is measured to.
+    #[inline]
+    pub(super) fn at(&self, Place { triangle, weights }: Place) -> Vec3A {
+        let [a, b, c] = self.corners(triangle);
+        a * weights.x + b * weights.y + c * weights.z
+    }
+
+    /// Walks up to [`BATCH`] probes to a triangle nearby, which is nearly always the nearest. That
+    /// can fail at borders and folds.
     ///
-    /// A walk from the point `start` finds a triangle nearby, whose distance is an upper bound and
-    /// nearly always the answer. Only where it exceeds `suspect` is the whole patch searched.
-    #[inline]
-    pub(super) fn distance(&self, position: Vec3A, start: u32, suspect: f32) -> (f32, Place) {
-        match self.walk(position, start) {
-            Ok(found) if found.0 <= suspect => found,
-            Ok((_, Place { triangle, .. })) => {
-                self.search(position, std::iter::once(triangle), suspect)
-            }
-            Err(last) => {
-                let fans = self
-                    .mesh
-                    .fan(start)
-                    .iter()
-                    .chain(self.mesh.fan(last).iter().filter(|_| last != start));
-                self.search(position, fans.map(|corner| corner.triangle()), suspect)
-            }
-        }
-    }
-
-    /// Steps from fan to fan, each time into the sector that holds `position` when seen from
-    /// above. Where that fails, as at borders and folds, it returns the last point.
-    #[inline]
-    fn walk(&self, position: Vec3A, mut point: u32) -> Result<(f32, Place), u32> {
+    /// All take one step before any takes the next. No branch then waits for a step's result, and
+    /// four steps are taken at once.
+    pub(super) fn walk(&self, probes: &mut [Probe]) {
+        let mut walking: [u8; BATCH] = std::array::from_fn(|index| index as u8);
+        let mut count = probes.len();
         for _ in 0..MAX_STEPS {
-            let center = self.positions[point as usize];
-            let left = self.normals[point as usize].cross(position - center);
-            let level = left.dot(center);
-            let mut sector = usize::MAX;
-            for &corner in self.mesh.fan(point) {
-                let [_, b, c] = self.mesh.points(corner);
-                let inside = (left.dot(self.positions[b as usize]) <= level)
-                    & (left.dot(self.positions[c as usize]) >= level);
-                sector = std::hint::select_unpredictable(inside, corner.triangle(), sector);
+            let mut entered = 0;
+            for at in 0..std::mem::take(&mut count) {
+                walking[entered] = walking[at];
+                entered += usize::from(self.enter(&mut probes[usize::from(walking[at])]));
             }
-            let &points = self.mesh.triangles.get(sector).ok_or(point)?;
-            let corners = self.corners(sector);
-            let (weights, _) = barycentric(position, corners);
-            if weights.cmpge(Vec3A::splat(-MARGIN)).all() {
-                let inside = weights.max(Vec3A::ZERO);
-                let foot =
-                    (corners[1] - corners[0]) * inside.y + (corners[2] - corners[0]) * inside.z;
-                let distance = (position - corners[0] - foot / inside.element_sum()).length();
-                return Ok((distance, Place { triangle: sector, weights }));
+            for first in (0..entered).step_by(4) {
+                let four: [u8; 4] =
+                    std::array::from_fn(|lane| walking[(first + lane).min(entered - 1)]);
+                let (distances, weights) = self.project(|lane| &probes[usize::from(four[lane])]);
+                for lane in 0..(entered - first).min(4) {
+                    let probe = &mut probes[usize::from(four[lane])];
+                    (probe.distance, probe.foot.weights) = (distances[lane], weights[lane]);
+                    let last = std::mem::replace(&mut probe.point, self.nearest_point(probe.foot));
+                    walking[count] = four[lane];
+                    count += usize::from((probe.distance == f32::INFINITY) & (probe.point != last));
+                }
             }
-            let next = points[weights.max_position()];
-            if next == point {
-                break;
-            }
-            point = next;
         }
-        Err(point)
     }
 
-    /// The nearest of the `nearby` triangles, or of all where that is over `suspect`.
-    #[inline(never)]
-    fn search(
-        &self,
-        position: Vec3A,
-        nearby: impl Iterator<Item = usize>,
-        suspect: f32,
-    ) -> (f32, Place) {
-        let corners = |triangle| self.corners(triangle);
-        let mut nearest = Nearest::NOTHING;
-        for triangle in nearby.chain([self.last_found.get()]) {
-            let distance_squared =
-                offset_from_triangle(position, corners(triangle)).length_squared();
-            if distance_squared < nearest.distance_squared {
-                nearest = Nearest { distance_squared, triangle };
-            }
+    /// Finds the sector of the probe's fan that holds it when seen from above, if any does.
+    #[inline]
+    fn enter(&self, probe: &mut Probe) -> bool {
+        let center = self.positions[probe.point as usize];
+        let left = self.normals[probe.point as usize].cross(probe.position - center);
+        let level = left.dot(center);
+        let mut sector = usize::MAX;
+        for &corner in self.mesh.fan(probe.point) {
+            let [_, b, c] = self.mesh.points(corner);
+            let inside = (left.dot(self.positions[b as usize]) <= level)
+                & (left.dot(self.positions[c as usize]) >= level);
+            sector = select_unpredictable(inside, corner.triangle(), sector);
         }
+        probe.foot.triangle = sector;
+        sector != usize::MAX
+    }
+
+    /// The distances of four probes from their triangles, infinite unless they are above them, and
+    /// the weights of their feet.
+    #[inline(always)]
+    fn project<'p>(&self, probe: impl Fn(usize) -> &'p Probe) -> ([f32; 4], [Vec3A; 4]) {
+        let position = Wide::of(|lane| probe(lane).position);
+        let corners @ [a, b, c] = Wide::corners(|lane| self.corners(probe(lane).foot.triangle));
+        let weights @ Wide { x, y, z } = barycentric(position, corners);
+        let margin = Vec4::splat(-MARGIN);
+        let above = x.cmpge(margin) & y.cmpge(margin) & z.cmpge(margin);
+        let (x, y, z) = (x.max(Vec4::ZERO), y.max(Vec4::ZERO), z.max(Vec4::ZERO));
+        let scale = (x + y + z).recip();
+        let offset = position - a - (b - a) * (y * scale) - (c - a) * (z * scale);
+        (Vec4::select(above, offset.dot(offset).sqrt(), Vec4::INFINITY).into(), weights.lanes())
+    }
+
+    /// The corner with the most weight.
+    #[inline]
+    pub(super) fn nearest_point(&self, Place { triangle, weights }: Place) -> u32 {
+        let [a, b, c] = self.mesh.triangles[triangle];
+        let first = select_unpredictable(weights.y > weights.x, b, a);
+        select_unpredictable(weights.z > weights.x.max(weights.y), c, first)
+    }
+
+    /// Finds a foot where the walk has not, and searches the whole patch where the distance is over
+    /// `suspect`.
+    #[inline]
+    pub(super) fn confirm(&self, probe: &mut Probe, suspect: f32) {
+        if probe.distance > suspect {
+            self.search(probe, suspect);
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, probe: &mut Probe, suspect: f32) {
+        let Probe { position, start, point, .. } = *probe;
+        let (corners, mut nearest) = (|triangle| self.corners(triangle), Nearest::NOTHING);
+        let last = if point == start { &[] } else { self.mesh.fan(point) };
+        let fans = last.iter().chain(self.mesh.fan(start)).map(|corner| corner.triangle());
+        let nearby = fans.chain([self.last_found.get()]);
+        nearest.improve(position, nearby, 0.01 * suspect * suspect, &corners);
         if nearest.distance_squared > suspect * suspect {
             let tree =
                 self.tree.get_or_init(|| TriangleTree::new(self.mesh.triangles.len(), corners));
             nearest = tree.search(position, nearest, 0.25 * suspect * suspect, &corners);
             self.last_found.set(nearest.triangle);
         }
-        let inside = barycentric(position, corners(nearest.triangle))
-            .0
-            .max(Vec3A::splat(1e-6))
-            .min(Vec3A::ONE);
-        (
-            nearest.distance_squared.sqrt(),
-            Place { triangle: nearest.triangle, weights: inside / inside.element_sum() },
-        )
+        let triangle = Wide::corners(|_| corners(nearest.triangle));
+        let [weights, ..] = barycentric(Wide::splat(position), triangle).lanes();
+        let inside = weights.max(Vec3A::splat(1e-6)).min(Vec3A::ONE);
+        probe.distance = nearest.distance_squared.sqrt();
+        probe.foot = Place { triangle: nearest.triangle, weights: inside / inside.element_sum() };
     }
 }

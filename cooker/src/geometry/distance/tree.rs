@@ -1,46 +1,42 @@
 //! The nearest of many triangles.
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 
-const FAN_OUT: usize = 8;
+use super::triangle::Nearest;
+use super::wide::Wide;
 
-/// Boxes around runs of triangles, and around runs of those boxes. It is built in one pass, and is
-/// fast where the triangles come in an order that is compact in space.
+/// Boxes that are tested together.
+const LANES: usize = 4;
+/// Triangles under a leaf. Their own boxes are tested first, so a leaf may be loose.
+const LEAF: usize = 16;
+
+type Bounds = [Vec3A; 2];
+const EMPTY: Bounds = [Vec3A::MAX, Vec3A::MIN];
+
+/// Boxes around triangles, around runs of those, and so on. It is built in one pass, and is fast
+/// where the triangles come in an order that is compact in space.
 pub(crate) struct TriangleTree {
-    /// The smallest boxes first.
-    levels: Vec<Vec<[Vec3A; 2]>>,
-    triangles: usize,
-}
-
-/// The nearest triangle so far.
-#[derive(Clone, Copy)]
-pub(crate) struct Nearest {
-    pub distance_squared: f32,
-    pub triangle: usize,
-}
-
-impl Nearest {
-    pub const NOTHING: Self = Self { distance_squared: f32::INFINITY, triangle: 0 };
+    /// The triangles' own first.
+    levels: Vec<Vec<[Wide; 2]>>,
 }
 
 impl TriangleTree {
     /// The run length that triangles should be ordered for.
-    pub const LEAF: usize = FAN_OUT;
+    pub const LEAF: usize = LEAF;
 
     pub fn new(triangles: usize, corners: impl Fn(usize) -> [Vec3A; 3]) -> Self {
-        let union = |[a, b]: [Vec3A; 2], [c, d]: [Vec3A; 2]| [a.min(c), b.max(d)];
-        let empty = [Vec3A::MAX, Vec3A::MIN];
-        let leaf = |start: usize| {
-            let run = (start..triangles.min(start + FAN_OUT)).map(&corners);
-            run.map(|[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).fold(empty, union)
+        let around = |triangle| {
+            let [a, b, c] = corners(triangle);
+            [a.min(b).min(c), a.max(b).max(c)]
         };
-        let leaves: Vec<_> = (0..triangles).step_by(FAN_OUT).map(leaf).collect();
-        let above = |level: &Vec<[Vec3A; 2]>| {
-            (level.len() > FAN_OUT).then(|| {
-                level.chunks(FAN_OUT).map(|run| run.iter().copied().fold(empty, union)).collect()
-            })
-        };
-        Self { levels: std::iter::successors(Some(leaves), above).collect(), triangles }
+        let (own, mut unions) = pack(triangles, LEAF, around);
+        let mut levels = vec![own];
+        while levels.len() == 1 || unions.len() > 1 {
+            let (level, above) = pack(unions.len(), LANES, |index| unions[index]);
+            levels.push(level);
+            unions = above;
+        }
+        Self { levels }
     }
 
     /// Improves `best`, and stops early once its squared distance is at most `enough`.
@@ -57,6 +53,26 @@ impl TriangleTree {
     }
 }
 
+/// Packs `count` boxes into lanes, and returns the union of each `run` of them too.
+fn pack(
+    count: usize,
+    run: usize,
+    bounds: impl Fn(usize) -> Bounds,
+) -> (Vec<[Wide; 2]>, Vec<Bounds>) {
+    let mut unions = vec![EMPTY; count.div_ceil(run)];
+    let four = |first: usize| {
+        let mut boxes = [EMPTY; LANES];
+        let [min, max] = &mut unions[first / run];
+        for (index, slot) in (first..count).zip(&mut boxes) {
+            *slot = bounds(index);
+            (*min, *max) = (min.min(slot[0]), max.max(slot[1]));
+        }
+        [Wide::of(|lane| boxes[lane][0]), Wide::of(|lane| boxes[lane][1])]
+    };
+    let packed = (0..count.next_multiple_of(run)).step_by(LANES).map(four).collect();
+    (packed, unions)
+}
+
 struct Search<'a, F> {
     tree: &'a TriangleTree,
     point: Vec3A,
@@ -66,64 +82,39 @@ struct Search<'a, F> {
 }
 
 impl<F: Fn(usize) -> [Vec3A; 3]> Search<'_, F> {
-    fn gap(&self, [min, max]: [Vec3A; 2]) -> f32 {
-        (min - self.point).max(self.point - max).max(Vec3A::ZERO).length_squared()
+    /// The squared distances to four boxes; infinite for an empty one.
+    #[inline]
+    fn gaps(&self, level: usize, index: usize) -> Vec4 {
+        let ([min, max], point) = (self.tree.levels[level][index], Wide::splat(self.point));
+        let gap = (min - point).zip(point - max, |below, above| below.max(above).max(Vec4::ZERO));
+        gap.dot(gap)
     }
 
-    fn boxes(&mut self, level: usize, first: usize) {
-        let mut gaps = [f32::INFINITY; FAN_OUT];
-        gaps.iter_mut()
-            .zip(&self.tree.levels[level][first..])
-            .for_each(|(gap, &bounds)| *gap = self.gap(bounds));
+    fn boxes(&mut self, level: usize, index: usize) {
+        let mut gaps = self.gaps(level, index).to_array();
         while self.best.distance_squared > self.enough {
-            let nearest =
-                (1..FAN_OUT).fold(0, |best, i| if gaps[i] < gaps[best] { i } else { best });
-            if std::mem::replace(&mut gaps[nearest], f32::INFINITY) >= self.best.distance_squared {
+            let lane = Vec4::from(gaps).min_position();
+            if std::mem::replace(&mut gaps[lane], f32::INFINITY) >= self.best.distance_squared {
                 return;
             }
-            match level.checked_sub(1) {
-                Some(below) => self.boxes(below, (first + nearest) * FAN_OUT),
-                None => self.leaf((first + nearest) * FAN_OUT),
+            match level {
+                1 => self.leaf(index * LANES + lane),
+                _ => self.boxes(level - 1, index * LANES + lane),
             }
         }
     }
 
-    fn leaf(&mut self, first: usize) {
-        for triangle in first..self.tree.triangles.min(first + FAN_OUT) {
-            let corners @ [a, b, c] = (self.corners)(triangle);
-            if self.gap([a.min(b).min(c), a.max(b).max(c)]) < self.best.distance_squared {
-                let distance_squared = offset_from_triangle(self.point, corners).length_squared();
-                if distance_squared < self.best.distance_squared {
-                    self.best = Nearest { distance_squared, triangle };
-                }
-            }
-        }
+    fn leaf(&mut self, leaf: usize) {
+        let limit = Vec4::splat(self.best.distance_squared);
+        let nearer = |four: usize| {
+            self.gaps(0, leaf * LEAF / LANES + four).cmplt(limit).bitmask() << (four * LANES)
+        };
+        let mut left: u32 = (0..LEAF / LANES).map(nearer).sum();
+        let triangles = std::iter::from_fn(|| {
+            let bit = (left != 0).then(|| left.trailing_zeros() as usize)?;
+            left &= left - 1;
+            Some(leaf * LEAF + bit)
+        });
+        self.best.improve(self.point, triangles, self.enough, self.corners);
     }
-}
-
-/// The weights of a triangle's corners at the foot of `point` on its plane, and the normal. They
-/// are not numbers where the triangle has no area.
-#[inline]
-pub(super) fn barycentric(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> (Vec3A, Vec3A) {
-    let (u, v) = (b - a, c - a);
-    let normal = u.cross(v);
-    let side = normal.cross(point - a) / normal.length_squared();
-    let (of_b, of_c) = (side.dot(v), -side.dot(u));
-    (Vec3A::new(1.0 - of_b - of_c, of_b, of_c), normal)
-}
-
-/// `point` less the nearest point of a triangle.
-#[inline]
-pub(crate) fn offset_from_triangle(point: Vec3A, corners @ [a, b, c]: [Vec3A; 3]) -> Vec3A {
-    let (weights, normal) = barycentric(point, corners);
-    if weights.cmpge(Vec3A::ZERO).all() {
-        return (point - a).project_onto(normal);
-    }
-    let from_edge = |from: Vec3A, to: Vec3A| {
-        let along =
-            (point - from).dot(to - from) / ((to - from).length_squared() + f32::MIN_POSITIVE);
-        point - from - (to - from) * along.clamp(0.0, 1.0)
-    };
-    let shorter = |p: Vec3A, q: Vec3A| if p.length_squared() <= q.length_squared() { p } else { q };
-    shorter(shorter(from_edge(a, b), from_edge(b, c)), from_edge(c, a))
 }

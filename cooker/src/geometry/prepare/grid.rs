@@ -6,7 +6,7 @@ use nanomesh_format::page::Precision;
 use rayon::prelude::*;
 
 use super::RUN;
-use crate::geometry::GeometrySettings;
+use crate::geometry::{GeometrySettings, corners};
 use crate::source::{Primitive, SourceGeometry};
 
 /// Coordinates stay under two to this power of steps, with room for vertices that move outwards.
@@ -50,7 +50,7 @@ impl Extent {
         let measure = |positions: &[Vec3], run: &[[u32; 3]]| {
             let (mut min, mut max, mut area) = (Vec3A::MAX, Vec3A::MIN, 0.0);
             for triangle in run {
-                let [a, b, c] = triangle.map(|v| Vec3A::from(positions[v as usize]));
+                let [a, b, c] = corners(positions, *triangle);
                 (min, max) = (min.min(a).min(b.min(c)), max.max(a).max(b.max(c)));
                 area += (b - a).cross(c - a).as_dvec3().length() * 0.5;
             }

@@ -6,6 +6,7 @@ use glam::Vec3A;
 use rayon::prelude::*;
 
 use super::RUN;
+use crate::geometry::corners;
 use crate::source::Primitive;
 
 /// Normals within a degree of their faces' say nothing that the positions do not.
@@ -102,7 +103,7 @@ fn flat_shaded(primitive: &Primitive) -> Option<Vec<bool>> {
         return None;
     }
     let is_flat = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|v| Vec3A::from(positions[v as usize]));
+        let [a, b, c] = corners(positions, *triangle);
         let (face, longest) = ((b - a).cross(c - a), (b - a).length().max((c - a).length()));
         // The coordinates were rounded after the normal was found, which tilts a sliver.
         let rounding = ROUNDING * a.abs().max_element() * longest;

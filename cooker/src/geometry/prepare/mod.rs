@@ -94,9 +94,10 @@ impl<'a> Source<'a> {
     #[inline(always)]
     pub fn triangle(&self, triangle: u32) -> [u32; 3] {
         let primitive = find(&self.first_triangle, triangle);
-        let corners = self.primitives[primitive].triangles
+        let [a, b, c] = self.primitives[primitive].triangles
             [(triangle - self.first_triangle[primitive]) as usize];
-        corners.map(|corner| corner + self.first_vertex[primitive])
+        let first = self.first_vertex[primitive];
+        [first + a, first + b, first + c]
     }
 
     pub fn tangent(&self, vertex: u32) -> Vec4 {

@@ -8,11 +8,12 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI8, AtomicU32};
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3;
 use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
 use super::{Extent, Grid, RUN, Source, deforms};
+use crate::geometry::{at_corners, corners};
 
 /// A point's grid is this many halvings finer than the tallest of its triangles, so that a wire
 /// keeps its shape in a large mesh. One sliver among sound triangles changes nothing.
@@ -86,8 +87,8 @@ impl Survey {
         let imbalance: Vec<_> = positions.iter().map(|_| AtomicU32::new(0)).collect();
         let feature: Vec<_> = positions.iter().map(|_| AtomicI8::new(i8::MIN)).collect();
         (0..source.triangle_count()).into_par_iter().with_min_len(RUN).for_each(|triangle| {
-            let points = source.triangle(triangle).map(|vertex| of_vertex[vertex as usize]);
-            let [a, b, c] = points.map(|point| Vec3A::from(positions[point as usize]));
+            let points = at_corners(of_vertex, source.triangle(triangle));
+            let [a, b, c] = corners(positions, points);
             let longest = (b - a).abs().max((c - a).abs()).max((c - b).abs()).max_element();
             let height = ((b - a) / longest).cross(c - a).abs().max_element();
             let height = Grid::within(height.max(0.0)).0 as i8;
@@ -110,10 +111,11 @@ impl Survey {
 /// Over the triangles of a vertex these sum to zero just where every edge has an opposite.
 #[inline]
 pub(in crate::geometry) fn edge_balance(corners: [u32; 3]) -> [u32; 3] {
-    let [a, b, c] = corners.map(|corner| {
+    let mix = |corner: u32| {
         let mixed = corner.wrapping_add(1).wrapping_mul(0x9e37_79b1);
         (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b)
-    });
+    };
+    let (a, b, c) = (mix(corners[0]), mix(corners[1]), mix(corners[2]));
     [b.wrapping_sub(c), c.wrapping_sub(a), a.wrapping_sub(b)]
 }
 

@@ -5,11 +5,13 @@
 //! Positions and values are measured from the wedge's own, and weights turn each lane's
 //! differences into lengths, so that the cost adds to the geometric one.
 
-use glam::{Vec3A, Vec4};
+use glam::{Mat4, Vec3A, Vec4};
 
+use super::mesh::Mesh;
 use super::quadric::Quadric;
 use super::shape::Shape;
 use crate::geometry::Weights;
+use crate::geometry::at_corners;
 use crate::geometry::cluster::Patch;
 use crate::geometry::prepare::Lanes;
 
@@ -22,7 +24,13 @@ const SLIVER: f32 = 0.02;
 const UV_SLIVER: f32 = 1e-7;
 /// A triangle with one normal or colour all over counts this many times, since the eye finds a
 /// blemish on a flat panel at once.
-pub(super) const PANEL_WEIGHT: f32 = 16.0;
+const PANEL_WEIGHT: f32 = 16.0;
+
+/// How many times a triangle counts.
+#[inline]
+pub(super) fn emphasis(is_panel: bool) -> f32 {
+    1.0 + (PANEL_WEIGHT - 1.0) * f32::from(is_panel)
+}
 
 /// Whether the changes of a value along two edges of a triangle are under half a degree.
 #[inline]
@@ -46,6 +54,37 @@ impl Field {
     }
 }
 
+/// The triangles of a patch.
+#[derive(Clone, Copy)]
+struct Triangles<'a> {
+    wedges: &'a [[u32; 3]],
+    mesh: &'a Mesh,
+    positions: &'a [Vec3A],
+}
+
+impl Triangles<'_> {
+    /// The wedges and the corners of each.
+    #[inline]
+    fn iter(self) -> impl Iterator<Item = ([u32; 3], [Vec3A; 3])> {
+        let corners =
+            self.mesh.triangles.iter().map(move |&points| at_corners(self.positions, points));
+        self.wedges.iter().copied().zip(corners)
+    }
+}
+
+/// The area of a triangle, and the gradient over it of the values at its corners.
+#[inline(always)]
+fn gradient([a, b, c]: [Vec3A; 3], [p, q, r]: [Vec4; 3], sliver: f32) -> (f32, [Vec4; 3]) {
+    let normal = (b - a).cross(c - a);
+    let squared = normal.length_squared();
+    // A sliver's steep gradient says little about places beyond its own width.
+    let damping = sliver * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
+    let dual = normal / (squared + damping);
+    let (to_b, to_c) = ((c - a).cross(dual), dual.cross(b - a));
+    let along = |b: f32, c: f32| (q - p) * b + (r - p) * c;
+    (0.5 * squared.sqrt(), [along(to_b.x, to_c.x), along(to_b.y, to_c.y), along(to_b.z, to_c.z)])
+}
+
 /// A wedge in a collapse, and how far its point moves.
 pub(super) type Moving = (u32, Vec3A);
 
@@ -58,9 +97,15 @@ pub(super) struct Attributes {
 }
 
 impl Attributes {
-    pub fn new(patch: &mut Patch, rest: &Shape, lanes: &Lanes, weights: &Weights) -> Self {
-        let (positions, mean_area) =
-            (&rest.positions, rest.area() / patch.triangles.len().max(1) as f32);
+    pub fn new(
+        patch: &mut Patch,
+        mesh: &Mesh,
+        rest: &Shape,
+        lanes: &Lanes,
+        weights: &Weights,
+    ) -> Self {
+        let mean_area = rest.area() / patch.triangles.len().max(1) as f32;
+        let surface = Triangles { wedges: &patch.triangles, mesh, positions: &rest.positions };
         let mut this = Self {
             lanes: lanes.count,
             squares: vec![Quadric::ZERO; patch.wedges.len()],
@@ -70,80 +115,53 @@ impl Attributes {
         // A wrong normal or colour shows in proportion to the size of the triangles.
         for (lane, weight) in [(lanes.normal, weights.normal), (lanes.color, weights.color)] {
             if let Some(lane) = lane {
-                this.add_lane(patch, positions, lane, weight * weight * mean_area, true);
+                this.add_lane(surface, lane, weight * weight * mean_area, true);
             }
         }
         if let Some(lane) = lanes.uv {
-            let weight = weights.uv.powi(2) * UV_DISCOUNT / this.density(patch, positions, lane);
-            this.add_lane(patch, positions, lane, weight, false);
+            let weight = weights.uv.powi(2) * UV_DISCOUNT / this.density(surface, lane);
+            this.add_lane(surface, lane, weight, false);
         }
         this
     }
 
-    /// The area of a triangle and the gradient of a lane over it.
-    #[inline]
-    fn gradient(
-        &self,
-        patch: &Patch,
-        positions: &[Vec3A],
-        lane: usize,
-        triangle: [u32; 3],
-        sliver: f32,
-    ) -> (f32, [Vec4; 3]) {
-        let [a, b, c] = patch.points_of(triangle).map(|point| positions[point as usize]);
-        let [p, q, r] = triangle.map(|wedge| self.values[wedge as usize * self.lanes + lane]);
-        let normal = (b - a).cross(c - a);
-        let squared = normal.length_squared();
-        // A sliver's steep gradient says little about places beyond its own width.
-        let damping =
-            sliver * ((b - a).length_squared() + (c - a).length_squared()).powi(2) + 1e-36;
-        let dual = normal / (squared + damping);
-        let (to_b, to_c) = ((c - a).cross(dual), dual.cross(b - a));
-        let along = |b: f32, c: f32| (q - p) * b + (r - p) * c;
-        (
-            0.5 * squared.sqrt(),
-            [along(to_b.x, to_c.x), along(to_b.y, to_c.y), along(to_b.z, to_c.z)],
-        )
+    /// One lane at the corners of a triangle.
+    #[inline(always)]
+    fn corners(&self, lane: usize, [a, b, c]: [u32; 3]) -> [Vec4; 3] {
+        let value = |wedge: u32| self.values[wedge as usize * self.lanes + lane];
+        [value(a), value(b), value(c)]
     }
 
     /// The mean squared change of a lane per unit of length, which turns UVs into lengths.
-    fn density(&self, patch: &Patch, positions: &[Vec3A], lane: usize) -> f32 {
+    fn density(&self, surface: Triangles, lane: usize) -> f32 {
         let (mut change, mut total) = (0.0, f32::MIN_POSITIVE);
-        for &triangle in patch.triangles.iter().step_by((patch.triangles.len() / 256) | 1) {
-            let (area, gradient) = self.gradient(patch, positions, lane, triangle, UV_SLIVER);
+        for (wedges, corners) in surface.iter().step_by((surface.wedges.len() / 256) | 1) {
+            let (area, gradient) = gradient(corners, self.corners(lane, wedges), UV_SLIVER);
             change += 0.5 * area * gradient.iter().map(|g| g.length_squared()).sum::<f32>();
             total += area;
         }
         (change / total).max(1e-8)
     }
 
-    fn add_lane(
-        &mut self,
-        patch: &Patch,
-        positions: &[Vec3A],
-        lane: usize,
-        weight: f32,
-        shading: bool,
-    ) {
+    fn add_lane(&mut self, surface: Triangles, lane: usize, weight: f32, shading: bool) {
         let sliver = if shading { SLIVER } else { UV_SLIVER };
-        for &triangle in &patch.triangles {
-            let (area, gradient) = self.gradient(patch, positions, lane, triangle, sliver);
-            let [p, q, r] = triangle.map(|wedge| self.values[wedge as usize * self.lanes + lane]);
+        for (wedges, corners) in surface.iter() {
+            let values @ [p, q, r] = self.corners(lane, wedges);
+            let (area, [x, y, z]) = gradient(corners, values, sliver);
             // The floor keeps a lane of weight zero following the surface.
-            let weight = weight.max(1e-12)
-                * area
-                * if shading && is_panel([q - p, r - p]) { PANEL_WEIGHT } else { 1.0 };
-            let channels = glam::Mat4::from_cols(gradient[0], gradient[1], gradient[2], Vec4::ZERO)
-                .transpose();
+            let weight = weight.max(1e-12) * area * emphasis(shading & is_panel([q - p, r - p]));
+            let channels = Mat4::from_cols(x, y, z, Vec4::ZERO).transpose();
             let plane = |channel: Vec4| Quadric::plane(Vec3A::from_vec4(channel), weight);
             let square = plane(channels.x_axis)
                 + plane(channels.y_axis)
                 + plane(channels.z_axis)
                 + plane(channels.w_axis);
-            for wedge in triangle.map(|wedge| wedge as usize) {
-                self.squares[wedge].a += square;
-                let field = &mut self.fields[wedge * self.lanes + lane];
-                (0..3).for_each(|axis| field.gradient[axis] += gradient[axis] * weight);
+            for wedge in wedges {
+                self.squares[wedge as usize].a += square;
+                let field = &mut self.fields[wedge as usize * self.lanes + lane];
+                field.gradient[0] += x * weight;
+                field.gradient[1] += y * weight;
+                field.gradient[2] += z * weight;
                 field.weight += weight;
             }
         }
@@ -176,7 +194,7 @@ impl Attributes {
     }
 
     /// The cost of moving `keep`, and of merging `gone` into it.
-    #[inline]
+    #[inline(always)]
     pub fn cost(&self, keep: Moving, gone: Option<Moving>, fixed: bool) -> f32 {
         if self.lanes == 0 {
             return 0.0;

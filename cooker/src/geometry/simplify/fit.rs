@@ -5,7 +5,9 @@
 
 use glam::{Vec3A, Vec4};
 
-use super::attributes::{PANEL_WEIGHT, is_panel};
+use super::attributes::{emphasis, is_panel};
+use super::mesh::Mesh;
+use crate::geometry::at_corners;
 use crate::geometry::cluster::Patch;
 use crate::geometry::distance::{Match, Place};
 use crate::geometry::prepare::Lanes;
@@ -13,26 +15,29 @@ use crate::geometry::prepare::Lanes;
 /// Samples whose normals are further apart than this lie on two sides of a hard edge.
 const MAX_RESIDUAL: f32 = 0.8;
 
-/// The normal of each wedge, and the wedges of each triangle.
+/// The normals of a patch.
 pub(super) struct Shading {
+    /// The wedges of each triangle.
     triangles: Vec<[u32; 3]>,
+    /// Per wedge.
     normals: Vec<Vec3A>,
+    /// Per triangle: its area up to a constant factor, and how much more than that it counts.
+    weights: Vec<[f32; 2]>,
 }
 
 impl Shading {
     /// Nothing where the geometry has no normals.
-    pub fn new(patch: &Patch, lanes: &Lanes) -> Option<Self> {
+    pub fn new(patch: &Patch, mesh: &Mesh, positions: &[Vec3A], lanes: &Lanes) -> Option<Self> {
         let normals = patch.values.iter().skip(lanes.normal?).step_by(lanes.count);
-        Some(Self {
-            triangles: patch.triangles.clone(),
-            normals: normals.map(|&normal| Vec3A::from_vec4(normal)).collect(),
-        })
-    }
-
-    #[inline]
-    fn is_panel(&self, triangle: usize) -> bool {
-        let [a, b, c] = self.triangles[triangle].map(|wedge| self.normals[wedge as usize]);
-        is_panel([b - a, c - a].map(|change| change.extend(0.0)))
+        let normals: Vec<Vec3A> = normals.map(|&normal| Vec3A::from_vec4(normal)).collect();
+        let weigh = |(&wedges, &points): (&[u32; 3], &[u32; 3])| {
+            let ([p, q, r], [a, b, c]) =
+                (at_corners(&normals, wedges), at_corners(positions, points));
+            let panel = is_panel([(q - p).extend(0.0), (r - p).extend(0.0)]);
+            [(b - a).cross(c - a).length(), emphasis(panel)]
+        };
+        let weights = patch.triangles.iter().zip(&mesh.triangles).map(weigh).collect();
+        Some(Self { triangles: patch.triangles.clone(), normals, weights })
     }
 
     #[inline]
@@ -53,19 +58,30 @@ pub(super) struct NormalFit<'a> {
 
 impl<'a> NormalFit<'a> {
     pub fn new((before, after): (&'a Shading, Shading)) -> Self {
-        Self { sums: vec![Vec4::ZERO; after.normals.len()], before, after }
+        // A panel holds its own corners. Its samples may all lie on its rim, and side with the bevels.
+        let mut sums = vec![Vec4::ZERO; after.normals.len()];
+        for (wedges, &[area, emphasis]) in after.triangles.iter().zip(&after.weights) {
+            wedges
+                .iter()
+                .for_each(|&wedge| sums[wedge as usize].w += area * (emphasis - 1.0) / 3.0);
+        }
+        Self { before, after, sums }
     }
 
     #[inline]
     pub fn add(&mut self, sample: Match) {
         let residual = self.before.at(sample.before) - self.after.at(sample.after);
-        if residual.length_squared() < MAX_RESIDUAL * MAX_RESIDUAL {
-            let weight =
-                if self.before.is_panel(sample.before.triangle) { PANEL_WEIGHT } else { 1.0 };
-            let pull = residual.extend(1.0) * (sample.area * weight);
-            for (corner, &wedge) in self.after.triangles[sample.after.triangle].iter().enumerate() {
-                self.sums[wedge as usize] += pull * sample.after.weights[corner].max(0.0);
-            }
+        let [old_area, emphasis] = self.before.weights[sample.before.triangle];
+        let area = if sample.from_before {
+            old_area
+        } else {
+            self.after.weights[sample.after.triangle][0]
+        };
+        let same_side = residual.length_squared() < MAX_RESIDUAL * MAX_RESIDUAL;
+        let pull = residual.extend(1.0) * (area * emphasis * f32::from(same_side));
+        let shares = sample.after.weights.max(Vec3A::ZERO).to_array();
+        for (&wedge, share) in self.after.triangles[sample.after.triangle].iter().zip(shares) {
+            self.sums[wedge as usize] += pull * share;
         }
     }
 

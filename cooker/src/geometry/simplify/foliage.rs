@@ -106,8 +106,13 @@ impl Foliage {
         true
     }
 
-    /// Grows the free leaves that are left, and marks all that changed for measuring.
+    /// Grows the free leaves that are left, and marks all that changed for measuring. Where a leaf
+    /// has only grown, no part of it has moved farther than its points, so it is not marked.
     pub fn restore(&self, patch: &mut Patch, frame: &Frame, after: &mut Collapsed) {
+        let mut collapsed = vec![false; self.labels.len()];
+        for (&label, &changed) in self.labels.iter().zip(&after.changed) {
+            collapsed[label as usize] |= changed;
+        }
         let positions = &mut after.shapes[0].positions;
         let left = measure_parts(&after.mesh, positions, &self.labels);
         let area = |parts: &[Part], among: &[bool]| {
@@ -122,10 +127,13 @@ impl Foliage {
                 let center = left[label].moment / left[label].area;
                 let position =
                     frame.snapped(center + (positions[point] - center) * growth.min(*GROWTH.end()));
-                (patch.points[point].position, positions[point]) =
-                    (position.into(), frame.local(position));
+                patch.points[point].position = position.into();
+                let old = std::mem::replace(&mut positions[point], frame.local(position));
+                if !collapsed[label] {
+                    after.shifts.push((point as u32, old.distance(positions[point])));
+                }
             }
-            after.changed[point] |= grows || self.removed[label];
+            after.changed[point] |= (grows && collapsed[label]) || self.removed[label];
             after.rough[point] |= self.removed[label];
         }
     }

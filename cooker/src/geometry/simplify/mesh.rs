@@ -1,6 +1,7 @@
 //! Triangles over points, with the fan of triangles at each point.
 
 use crate::geometry::cluster::Patch;
+use crate::geometry::prepare::edge_balance;
 
 /// A corner of a triangle: four times the triangle, plus 0, 1 or 2.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,9 +21,9 @@ impl Corner {
     /// The entries of `triangle`, starting at this corner.
     #[inline]
     pub fn turn(self, triangle: &[u32; 3]) -> [u32; 3] {
-        let [a, b, c] = *triangle;
-        let cycle = [a, b, c, a, b, c];
-        std::array::from_fn(|i| cycle[self.index() + i])
+        // One shifted by 0, 1 or 2 has 1, 2 or 0 in its two low bits.
+        let (own, next) = (self.index(), 1 << self.index() & 3);
+        [triangle[own], triangle[next], triangle[3 ^ own ^ next]]
     }
 }
 
@@ -67,6 +68,11 @@ impl Mesh {
         corner.turn(&self.triangles[corner.triangle()])
     }
 
+    /// Per point: an edge there has no opposite.
+    pub fn open_points(&self) -> Vec<bool> {
+        open_corners(&self.triangles, self.spans.len())
+    }
+
     /// Takes a triangle out of the fans of its points.
     #[inline]
     pub(super) fn detach(&mut self, triangle: usize, point: u32) {
@@ -88,4 +94,15 @@ impl Mesh {
         self.spans[keep as usize] = [start, self.corners.len() as u32];
         self.spans[gone as usize] = [0; 2];
     }
+}
+
+/// For each of `count` indices, whether an edge of `triangles` there has no opposite.
+pub(super) fn open_corners(triangles: &[[u32; 3]], count: usize) -> Vec<bool> {
+    let mut imbalance = vec![0u32; count];
+    for &triangle in triangles {
+        for (corner, change) in triangle.into_iter().zip(edge_balance(triangle)) {
+            imbalance[corner as usize] = imbalance[corner as usize].wrapping_add(change);
+        }
+    }
+    imbalance.iter().map(|&sum| sum != 0).collect()
 }

@@ -124,7 +124,7 @@ fn attempt(
             .iter()
             .map(|shape| [shape.positions.clone(), shape.normals.clone()])
             .collect(),
-        shading: Shading::new(&patch, &prepared.lanes),
+        shading: Shading::new(&patch, &mesh, &shapes[0].positions, &prepared.lanes),
         lines: std::mem::take(&mut patch.lines),
     };
     let swarms = settings.keep_coverage && poses.is_empty();
@@ -133,7 +133,8 @@ fn attempt(
         mesh = Mesh::of(&patch);
     }
 
-    let attributes = Attributes::new(&mut patch, &shapes[0], &prepared.lanes, &settings.weights);
+    let attributes =
+        Attributes::new(&mut patch, &mesh, &shapes[0], &prepared.lanes, &settings.weights);
     let flatness = shapes[0].flatness();
     let outline = Outline::new(&patch, &mesh, &shapes[0].positions, &flatness, locked);
     shapes.iter_mut().for_each(|shape| shape.constrain(&outline.rails, &flatness));
@@ -146,8 +147,11 @@ fn attempt(
         wedges::weld_coincident(&mut patch, &mut collapsed, locked);
     }
     wedges::tidy(&mut patch, prepared, locked);
-    let mut fit =
-        original.shading.as_ref().zip(Shading::new(&patch, &prepared.lanes)).map(NormalFit::new);
+    let mut fit = original
+        .shading
+        .as_ref()
+        .zip(Shading::new(&patch, &collapsed.mesh, &collapsed.shapes[0].positions, &prepared.lanes))
+        .map(NormalFit::new);
     let bounds: Vec<f32> = patch.points.iter().map(|point| point.error * frame.scale).collect();
     let deviation = measure(&original, &collapsed, &bounds, fit.as_mut());
     fit.into_iter().for_each(|fit| fit.apply(&mut patch, &prepared.lanes, locked));
@@ -170,6 +174,7 @@ fn measure<'a>(
     mut fit: Option<&mut NormalFit>,
 ) -> Deviation<'a> {
     let mut deviation = Deviation::new(bounds, &collapsed.survivors);
+    deviation.add_shifts(&collapsed.shifts);
     for ([positions, normals], shape) in original.poses.iter().zip(&collapsed.shapes) {
         let change = Change {
             before: Surface::new(&original.mesh, positions, normals),

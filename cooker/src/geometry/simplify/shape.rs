@@ -2,10 +2,10 @@
 
 use glam::{Mat3A, Vec3A};
 
-use super::mesh::Mesh;
+use super::mesh::{Mesh, open_corners};
 use super::quadric::Quadric;
+use crate::geometry::at_corners;
 use crate::geometry::cluster::Patch;
-use crate::geometry::prepare::edge_balance;
 
 /// The weight of the plane that holds a rail in place, per squared length of the edge.
 const RAIL_WEIGHT: f32 = 3.0;
@@ -44,7 +44,7 @@ impl Shape {
         let mut quadrics = vec![Quadric::ZERO; positions.len()];
         let mut normals = vec![Vec3A::ZERO; positions.len()];
         for triangle in &mesh.triangles {
-            let [a, b, c] = triangle.map(|point| positions[point as usize]);
+            let [a, b, c] = at_corners(&positions, *triangle);
             let normal = (b - a).cross(c - a) * 0.5;
             let plane = Quadric::plane(normal, (normal.length() + 1e-30).recip());
             for &point in triangle {
@@ -77,7 +77,7 @@ impl Shape {
             quadric.a += Mat3A::IDENTITY * (quadric.weight() * (1.0 - flatness / POINTED));
         }
         for rail in rails {
-            let [a, b, c] = rail.map(|point| self.positions[point as usize]);
+            let [a, b, c] = at_corners(&self.positions, *rail);
             let inwards = (c - a).reject_from(b - a).normalize_or_zero();
             let plane = Quadric::plane(inwards, RAIL_WEIGHT * a.distance_squared(b));
             rail[..2].iter().for_each(|&point| self.quadrics[point as usize].a += plane);
@@ -96,17 +96,11 @@ impl Outline {
         // Only an edge between two special points can be a rail, which spares most of the search.
         let mut rough: Vec<bool> = flatness.iter().map(|&flatness| flatness < CREASED).collect();
         let mut special = rough.clone();
-        let mut imbalance = vec![0u32; patch.wedges.len()];
-        for &triangle in &patch.triangles {
-            for (wedge, change) in triangle.into_iter().zip(edge_balance(triangle)) {
-                imbalance[wedge as usize] = imbalance[wedge as usize].wrapping_add(change);
-            }
+        for (wedge, open) in
+            patch.wedges.iter().zip(open_corners(&patch.triangles, patch.wedges.len()))
+        {
+            special[wedge.point as usize] |= open;
         }
-        patch
-            .wedges
-            .iter()
-            .zip(imbalance)
-            .for_each(|(wedge, sum)| special[wedge.point as usize] |= sum != 0);
 
         let (mut edges, mut rails) = (vec![[0; 2]; 3 * mesh.triangles.len()], Vec::new());
         let mut count = 0;
@@ -151,7 +145,7 @@ impl Across {
         wedges: [u32; 2],
     ) -> Self {
         let normal = |points: [u32; 3]| {
-            let [a, b, c] = points.map(|point| positions[point as usize]);
+            let [a, b, c] = at_corners(positions, points);
             (b - a).cross(c - a)
         };
         let own = normal(points);

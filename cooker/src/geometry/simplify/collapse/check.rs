@@ -136,7 +136,7 @@ impl Collapser<'_> {
         };
         self.near.staying.iter().any(|&(corner, others)| {
             let from = positions[self.mesh.triangles[corner.triangle()][corner.index()] as usize];
-            let [b, c] = others.map(|point| positions[point as usize]);
+            let (b, c) = (positions[others[0] as usize], positions[others[1] as usize]);
             let (old, new) = ((b - from).cross(c - from), (b - to).cross(c - to));
             let turns = || under(old, new, FLIP_COSINE) && old != Vec3A::ZERO;
             if smooth {

@@ -80,6 +80,8 @@ pub(super) struct Collapsed {
     pub changed: Vec<bool>,
     /// Per point: distances around it need dense sampling.
     pub rough: Vec<bool>,
+    /// Points that have moved without changing, and how far.
+    pub shifts: Vec<(u32, f32)>,
     pub visual_error: f32,
 }
 
@@ -198,6 +200,7 @@ impl<'a> Collapser<'a> {
             changed: self.sites.iter().map(|site| site.changed).collect(),
             rough: survivors.iter().map(|&point| self.sites[point as usize].rough).collect(),
             survivors,
+            shifts: Vec::new(),
             visual_error: self.largest_error.sqrt(),
         }
     }

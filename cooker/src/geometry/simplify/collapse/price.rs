@@ -37,7 +37,7 @@ impl Collapser<'_> {
     /// The best collapse of an edge, if it still has two ends and one is free.
     #[inline]
     pub(super) fn plan(&mut self, ends: [u32; 2]) -> Option<Plan> {
-        let [a, b] = ends.map(|end| self.survivor(end));
+        let (a, b) = (self.survivor(ends[0]), self.survivor(ends[1]));
         let (keep, gone) = if self.sites[b as usize].locked { (b, a) } else { (a, b) };
         if keep == gone || self.sites[gone as usize].locked {
             return None;
@@ -172,13 +172,18 @@ impl Collapser<'_> {
                 }
             }
         }
+        // Without a branch, which could not be predicted.
+        let mut count = entries.len();
         for point in [plan.keep, plan.gone] {
-            for &corner in self.mesh.fan(point) {
+            let fan = self.mesh.fan(point);
+            entries.resize(count + fan.len(), (NONE, false, None));
+            for &corner in fan {
                 let wedge = self.patch.triangles[corner.triangle()][corner.index()];
-                if std::mem::replace(&mut marks[wedge as usize], *number) != *number {
-                    entries.push((wedge, point == plan.keep, None));
-                }
+                entries[count] = (wedge, point == plan.keep, None);
+                count +=
+                    usize::from(std::mem::replace(&mut marks[wedge as usize], *number) != *number);
             }
         }
+        entries.truncate(count);
     }
 }
