@@ -10,7 +10,7 @@ import package::lighting::probes::{evaluate, gather_probes, pixel_width};
 import package::lighting::sampling::{cosine_direction, pixel_noise};
 import package::lighting::shadows::{filtered_visibility, find_cover, shadows};
 import package::lights::incidence;
-import package::sky::{sky_diffuse, sky_radiance};
+import package::sky::{sky_diffuse, sky_reflection};
 import package::types::NONE;
 import package::view::view;
 
@@ -61,7 +61,7 @@ fn light_visibility(index: u32, receiver: Receiver) -> f32 {
 
 fn indirect_light(receiver: Receiver) -> Indirect {
     let reflected = reflect(-receiver.to_eye, receiver.normal);
-    let open = Indirect(sky_diffuse(receiver.normal), sky_radiance(reflected, receiver.roughness));
+    let open = Indirect(sky_diffuse(receiver.normal), sky_reflection(reflected, receiver.roughness));
     var light = open;
     @if(probes) {
         light = from_probes(receiver, reflected, open);
