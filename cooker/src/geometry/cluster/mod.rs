@@ -13,6 +13,7 @@ pub(super) use split::split;
 
 use self::split::longest_edge_middle;
 use super::prepare::Prepared;
+use super::{at_corners, corners};
 
 /// The source is cut into chunks of this many triangles, each of which fits a core's cache.
 const CHUNK: usize = 64 * MAX_TRIANGLES;
@@ -22,9 +23,8 @@ pub(super) fn of_source(prepared: &Prepared) -> Vec<Piece> {
     let pieces = |kind: usize| {
         let Prepared { source, points, .. } = prepared;
         let center = |triangle: u32| {
-            let position = |v: u32| points.positions[points.of_vertex[v as usize] as usize].into();
-            let [a, b, c] = source.triangle(triangle);
-            (longest_edge_middle([position(a), position(b), position(c)]).to_array(), triangle)
+            let ids = at_corners(&points.of_vertex, source.triangle(triangle));
+            (longest_edge_middle(corners(&points.positions, ids)).to_array(), triangle)
         };
         let mut triangles = Vec::new();
         for members in &prepared.kinds[kind].members {
