@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use nanomesh_format::{Pack, PackWriter, Table, VoxelLevel};
+use nanomesh_format::owned::Table;
+use nanomesh_format::{Pack, PackWriter, VoxelLevel};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -47,7 +47,10 @@ pub(crate) fn write(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
     parts.iter().try_for_each(|part| file.write_all(part))?;
     // Finer than the file system's own clock, so any later write gives another time.
     let _ = file.set_modified(SystemTime::now());
-    let file = temporary.persist(path)?;
+    // Unlike `persist`, this replaces a file that is open, on Windows too.
+    fs::rename(temporary.path(), path)?;
+    temporary.disable_cleanup(true);
+    let file = temporary.into_file();
     let _ = file.unlock();
     Ok(file)
 }

@@ -1,7 +1,7 @@
 //! An asset as import hands it to the later stages: decoded, in range and finite.
 
 use glam::{Vec2, Vec3, Vec4};
-use nanomesh_format::Table;
+use nanomesh_format::owned::Table;
 use nanomesh_format::page::Influences;
 
 use crate::fingerprint::Digest;

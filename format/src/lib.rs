@@ -15,7 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations)]
 
 #[cfg(target_endian = "big")]
 compile_error!("packs are little-endian and are used in place");
@@ -35,8 +35,7 @@ pub mod voxels;
 
 pub use bounds::{Aabb, Cone, Sphere};
 pub use cut::{CutCluster, cut};
-pub use error::{PackError, PackErrorKind};
+pub use error::{PackError, PackErrorKind, Part};
 pub use file::{Compressed, EXTENSION, FileRange, MAGIC, Pack, PackWriter, Source, VERSION};
 pub use pose::{Placement, Pose, stretch};
-pub use record::floats;
 pub use table::*;

@@ -3,8 +3,7 @@
 use glam::{Affine3A, Quat, Vec3};
 
 use crate::{
-    ArchivedChannel, ArchivedClip, ArchivedSceneGraph, ArchivedSkin, Interpolation, MeshId, NodeId,
-    Property, SkinId, Transform, floats,
+    Channel, Clip, Interpolation, MeshId, NodeId, Property, SceneGraph, Skin, SkinId, Transform,
 };
 
 /// The local transform and morph weights of every node of a graph.
@@ -31,15 +30,15 @@ pub struct Placement {
 
 impl Pose {
     /// The default pose.
-    pub fn rest(graph: &ArchivedSceneGraph) -> Self {
+    pub fn rest(graph: &SceneGraph) -> Self {
         Self {
             transforms: graph.nodes.iter().map(|node| node.transform).collect(),
-            weights: graph.nodes.iter().map(|node| floats(&node.weights).to_vec()).collect(),
+            weights: graph.nodes.iter().map(|node| node.weights.to_vec()).collect(),
         }
     }
 
     /// Sets what `clip` moves to its value at `time` seconds, clamped to the keyframes.
-    pub fn sample(&mut self, clip: &ArchivedClip, time: f32) {
+    pub fn sample(&mut self, clip: &Clip, time: f32) {
         for channel in clip.channels.iter() {
             let transform = &mut self.transforms[channel.node.index()];
             let value = match channel.property {
@@ -67,7 +66,7 @@ impl Pose {
     }
 
     /// The transform of every node.
-    pub fn world_from_nodes(&self, graph: &ArchivedSceneGraph) -> Vec<Affine3A> {
+    pub fn world_from_nodes(&self, graph: &SceneGraph) -> Vec<Affine3A> {
         let mut world: Vec<Affine3A> = Vec::with_capacity(graph.nodes.len());
         for (node, &transform) in graph.nodes.iter().zip(&self.transforms) {
             let local =
@@ -78,7 +77,7 @@ impl Pose {
     }
 }
 
-impl ArchivedSkin {
+impl Skin {
     /// The skinning matrix of each joint, from [`Pose::world_from_nodes`].
     pub fn world_from_mesh(&self, world_from_nodes: &[Affine3A]) -> impl Iterator<Item = Affine3A> {
         (self.joints.iter())
@@ -86,7 +85,7 @@ impl ArchivedSkin {
     }
 }
 
-impl ArchivedSceneGraph {
+impl SceneGraph {
     /// Every drawing of a mesh in a scene, from [`Pose::world_from_nodes`].
     pub fn placements(&self, scene: usize, world_from_nodes: &[Affine3A]) -> Vec<Placement> {
         let mut placements = Vec::new();
@@ -106,8 +105,8 @@ impl ArchivedSceneGraph {
     }
 }
 
-fn sample(channel: &ArchivedChannel, time: f32, value: &mut [f32]) {
-    let (times, values, width) = (floats(&channel.times), floats(&channel.values), value.len());
+fn sample(channel: &Channel, time: f32, value: &mut [f32]) {
+    let (times, values, width) = (&*channel.times, &*channel.values, value.len());
     let passed = times.partition_point(|&key| key <= time);
     let (before, after) = (passed.saturating_sub(1), passed.min(times.len() - 1));
     let span = times[after] - times[before];

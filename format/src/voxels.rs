@@ -52,7 +52,7 @@ impl Rgbe {
 
 /// What the surfaces of one material within a voxel are like, on average.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Surface {
+pub struct VoxelSample {
     /// The linear base colour.
     pub albedo: Vec3,
     /// The share of the area that passes the alpha test.
@@ -65,7 +65,7 @@ pub struct Surface {
     pub emission: Vec3,
 }
 
-/// A [`Surface`] in twelve bytes.
+/// A [`VoxelSample`] in twelve bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Voxel {
@@ -80,8 +80,8 @@ pub struct Voxel {
     emission: Rgbe,
 }
 
-impl From<Surface> for Voxel {
-    fn from(surface: Surface) -> Self {
+impl From<VoxelSample> for Voxel {
+    fn from(surface: VoxelSample) -> Self {
         // The exponent of the square is twice the logarithm, with no call that could round
         // differently on another processor. The factor centres the steps.
         let squared = (surface.area * surface.area * std::f32::consts::SQRT_2).max(1e-30);
@@ -95,7 +95,7 @@ impl From<Surface> for Voxel {
     }
 }
 
-impl From<Voxel> for Surface {
+impl From<Voxel> for VoxelSample {
     fn from(voxel: Voxel) -> Self {
         let root = Vec3::from(voxel.albedo.map(f32::from)) / 255.0;
         Self {
@@ -193,7 +193,12 @@ impl Bricks {
 
     /// Reads and validates one level of a mesh of `pack`.
     pub fn read(pack: &Pack, level: &VoxelLevel) -> Result<Self, PackError> {
-        let bytes = pack.read_blob(&level.blob)?;
+        Self::from_stored(pack, level, &pack.read_stored(&level.blob)?)
+    }
+
+    /// Like [`Self::read`], from the bytes at the level's [`Pack::blob_range`].
+    pub fn from_stored(pack: &Pack, level: &VoxelLevel, stored: &[u8]) -> Result<Self, PackError> {
+        let bytes = pack.decode_blob(&level.blob, stored)?;
         Self::decode(&bytes, level.bricks as usize).map_err(|kind| pack.error(kind))
     }
 
@@ -221,9 +226,9 @@ impl Bricks {
 mod tests {
     use super::*;
 
-    fn surface(seed: u32) -> Surface {
+    fn surface(seed: u32) -> VoxelSample {
         let unit = (seed * 37 % 101) as f32 / 100.0;
-        Surface {
+        VoxelSample {
             albedo: Vec3::new(unit, 0.5, 1.0),
             opacity: 1.0 - unit,
             normal: Vec3::new(unit, -0.4, 0.3).normalize(),
@@ -235,7 +240,7 @@ mod tests {
     #[test]
     fn a_voxel_keeps_its_surface() {
         for exact in (0..101).map(surface) {
-            let kept = Surface::from(Voxel::from(exact));
+            let kept = VoxelSample::from(Voxel::from(exact));
             assert!(kept.albedo.abs_diff_eq(exact.albedo, 0.005));
             assert!(kept.normal.abs_diff_eq(exact.normal, 0.06));
             assert!((kept.opacity - exact.opacity).abs() < 0.003);

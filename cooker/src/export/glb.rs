@@ -5,7 +5,7 @@ use std::io;
 
 use glam::{Affine3A, Mat4, Vec3};
 use nanomesh_format::page::Cluster;
-use nanomesh_format::{Aabb, ArchivedTable, MeshId, Pack, PackError};
+use nanomesh_format::{Aabb, MeshId, Pack, PackError, Table};
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -42,14 +42,14 @@ fn text(value: &impl serde::Serialize) -> Box<RawValue> {
 }
 
 pub(super) struct Glb<'a> {
-    table: &'a ArchivedTable,
+    table: &'a Table,
     /// As text, which takes a tenth of the memory of values.
     arrays: BTreeMap<&'static str, Vec<Box<RawValue>>>,
     buffer: Vec<u8>,
 }
 
 impl<'a> Glb<'a> {
-    pub fn new(table: &'a ArchivedTable) -> Self {
+    pub fn new(table: &'a Table) -> Self {
         Self { table, arrays: BTreeMap::new(), buffer: Vec::new() }
     }
 

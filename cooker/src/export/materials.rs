@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 use nanomesh_format::{
-    AlphaMode, ArchivedMaterial, ArchivedTexture, Factors, Filter, Map, MapKind, Pack, PackError,
-    TextureInfo, Wrap, texels,
+    AlphaMode, Factors, Filter, Map, MapKind, Material, Pack, PackError, Texture, TextureInfo,
+    Wrap, texels,
 };
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -70,7 +70,7 @@ fn extension_names(object: &Value) -> impl Iterator<Item = String> {
     object["extensions"].as_object().into_iter().flat_map(|extensions| extensions.keys().cloned())
 }
 
-fn png(pack: &Pack, texture: &ArchivedTexture) -> Result<Vec<u8>, PackError> {
+fn png(pack: &Pack, texture: &Texture) -> Result<Vec<u8>, PackError> {
     let (info, blocks) = (texture.info, pack.read_blob(&texture.mips[0])?);
     let band = TextureInfo { height: BAND_ROWS, ..info };
     let mut texels = vec![[0; 4]; info.width as usize * info.height as usize];
@@ -90,7 +90,7 @@ fn png(pack: &Pack, texture: &ArchivedTexture) -> Result<Vec<u8>, PackError> {
     Ok(png)
 }
 
-fn factors(source: &ArchivedMaterial) -> Value {
+fn factors(source: &Material) -> Value {
     let (factors, default) = (source.factors, Factors::default());
     let strength = factors.emissive.into_iter().fold(1.0, f32::max);
     let mut material = json!({

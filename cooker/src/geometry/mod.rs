@@ -16,11 +16,9 @@ mod skin;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use glam::{Vec3, Vec3A};
+use nanomesh_format::owned::{self, Geometry, Page, SkinBounds, Table};
 use nanomesh_format::page::{self, Cluster, DecodedPage};
-use nanomesh_format::{
-    ArchivedSceneGraph, Compressed, Geometry, GeometryId, Group, NodeId, PackWriter, Page, PageId,
-    SceneGraph, SkinBounds, Table,
-};
+use nanomesh_format::{Compressed, GeometryId, Group, NodeId, PackWriter, PageId, SceneGraph};
 use rayon::prelude::*;
 
 pub(crate) use self::cluster::bisect_points;
@@ -39,7 +37,7 @@ use crate::source::SourceGeometry;
 #[derive(Clone, Copy)]
 pub struct Rig<'a> {
     /// The nodes, skins and clips.
-    pub graph: &'a SceneGraph,
+    pub graph: &'a owned::SceneGraph,
     /// The geometry of each mesh that the nodes name.
     pub mesh_geometries: &'a [GeometryId],
 }
@@ -59,7 +57,7 @@ pub fn cook(
     settings: &GeometrySettings,
     progress: &(dyn Fn(u64) + Sync),
 ) -> CookedGeometry {
-    rig.graph.with_archived(|graph| {
+    rig.graph.with_in_place(|graph| {
         let users = skin::users(graph, rig.mesh_geometries, sources.len());
         let extremes = Poses::extremes(graph);
         let extents: Vec<Extent> = sources.par_iter().map(Extent::of).collect();
@@ -133,7 +131,7 @@ impl CookedGeometry {
     /// Works on the decoded clusters, so that the bounds hold for what the GPU will see.
     fn bound_deformation(
         &mut self,
-        graph: &ArchivedSceneGraph,
+        graph: &SceneGraph,
         id: GeometryId,
         nodes: &[NodeId],
         targets: usize,

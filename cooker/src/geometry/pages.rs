@@ -1,7 +1,8 @@
 //! Puts groups into pages: the roots of all geometries first, then each geometry coarse to fine.
 
+use nanomesh_format::owned::{Geometry, Page};
 use nanomesh_format::page::EncodedClusters;
-use nanomesh_format::{Compressed, Geometry, GeometryId, GroupRef, Page, PageId};
+use nanomesh_format::{Compressed, GeometryId, GroupRef, PageId};
 use rayon::prelude::*;
 
 use super::hierarchy::Hierarchy;

@@ -15,7 +15,7 @@ use data::Gltf;
 pub use error::ImportError;
 use error::{Result, Within};
 pub(crate) use file::{AssetRoot, Reader};
-use nanomesh_format::{SceneGraph, Table};
+use nanomesh_format::owned::{SceneGraph, Table};
 
 use crate::settings::Settings;
 use crate::source::Source;

@@ -1,6 +1,6 @@
 //! Statistics from a pack's table.
 
-use nanomesh_format::{ArchivedGeometry, ArchivedTable, Blob, Outcome, Pack};
+use nanomesh_format::{Blob, Geometry, Outcome, Pack, Table};
 use rustc_hash::FxHashSet;
 
 use super::model::*;
@@ -105,7 +105,7 @@ fn mean(sum: f64, count: u64) -> f64 {
     (sum / count.max(1) as f64 * 1e4).round() / 1e4
 }
 
-fn texture_and_voxel_bytes(table: &ArchivedTable, size: fn(&Blob) -> u32) -> [u64; 2] {
+fn texture_and_voxel_bytes(table: &Table, size: fn(&Blob) -> u32) -> [u64; 2] {
     let mips = table.textures.iter().flat_map(|texture| texture.mips.iter());
     let mut seen = FxHashSet::default();
     let voxels = table.meshes.iter().flat_map(|mesh| mesh.voxels.iter().map(|level| &level.blob));
@@ -114,8 +114,8 @@ fn texture_and_voxel_bytes(table: &ArchivedTable, size: fn(&Blob) -> u32) -> [u6
 }
 
 /// Each geometry as a mesh without a name.
-fn geometries(table: &ArchivedTable) -> Vec<MeshStats> {
-    let measure = |geometry: &ArchivedGeometry| {
+fn geometries(table: &Table) -> Vec<MeshStats> {
+    let measure = |geometry: &Geometry| {
         let levels = levels(table, geometry);
         let bounds = geometry.info.bounds;
         MeshStats {
@@ -140,7 +140,7 @@ fn geometries(table: &ArchivedTable) -> Vec<MeshStats> {
     geometries
 }
 
-fn levels(table: &ArchivedTable, geometry: &ArchivedGeometry) -> Vec<LevelStats> {
+fn levels(table: &Table, geometry: &Geometry) -> Vec<LevelStats> {
     let start = |(level, depth): (&nanomesh_format::Level, u64)| LevelStats {
         triangles: level.triangles.into(),
         hierarchy: Hierarchy {
@@ -170,7 +170,7 @@ fn levels(table: &ArchivedTable, geometry: &ArchivedGeometry) -> Vec<LevelStats>
     levels
 }
 
-fn meshes(table: &ArchivedTable, geometries: &[MeshStats]) -> Vec<MeshStats> {
+fn meshes(table: &Table, geometries: &[MeshStats]) -> Vec<MeshStats> {
     let named = table.meshes.iter().map(|mesh| MeshStats {
         name: mesh.name.to_string(),
         ..geometries[mesh.geometry.index()].clone()

@@ -7,7 +7,8 @@ mod texture;
 mod usage;
 
 pub(crate) use decode::dimensions;
-use nanomesh_format::{PackWriter, Table, Texture, TextureId};
+use nanomesh_format::owned::{Table, Texture};
+use nanomesh_format::{PackWriter, TextureId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 pub(crate) use texture::CookedTexture;

@@ -1,7 +1,7 @@
 //! The rules that make every cut whole, and the bounds that culling relies on.
 
 use nanomesh_format::page::{Cluster, ClusterHeader, DecodedPage};
-use nanomesh_format::{Aabb, ArchivedGeometry, ArchivedTable, Group, GroupRef, Sphere};
+use nanomesh_format::{Aabb, Geometry, Group, GroupRef, Sphere, Table};
 
 use super::borders::{self, Border};
 
@@ -20,7 +20,7 @@ fn holds(condition: bool, what: &str, index: usize, rule: &str) -> Checked {
 }
 
 pub(super) fn check_clusters(
-    table: &ArchivedTable,
+    table: &Table,
     entry: &GroupRef,
     page: &DecodedPage,
 ) -> Checked<Vec<ClusterFacts>> {
@@ -77,7 +77,7 @@ fn check_bounds(
 }
 
 /// `facts` has the clusters of each group.
-pub(super) fn check_geometry(geometry: &ArchivedGeometry, facts: &[&Vec<ClusterFacts>]) -> Checked {
+pub(super) fn check_geometry(geometry: &Geometry, facts: &[&Vec<ClusterFacts>]) -> Checked {
     let mut replaced = vec![false; facts.len()];
     let (mut source, mut levels) = (0u64, vec![0u64; geometry.levels.len()]);
     for (group, clusters) in geometry.groups.iter().zip(facts) {
@@ -111,7 +111,7 @@ pub(super) fn check_geometry(geometry: &ArchivedGeometry, facts: &[&Vec<ClusterF
     check_bvh(geometry)
 }
 
-fn check_bvh(geometry: &ArchivedGeometry) -> Checked {
+fn check_bvh(geometry: &Geometry) -> Checked {
     for (index, node) in geometry.bvh.iter().enumerate() {
         let encloses = node.child_range().all(|child| {
             let (sphere, bounds, error) = if node.is_leaf() {

@@ -11,8 +11,9 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
+use nanomesh_format::owned::Material;
 use nanomesh_format::voxels::Bricks;
-use nanomesh_format::{AlphaMode, Compressed, Material, MaterialId};
+use nanomesh_format::{AlphaMode, Compressed, MaterialId};
 use rayon::prelude::*;
 
 pub use paint::Thumbnail;

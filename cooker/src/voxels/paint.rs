@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use glam::{Affine2, Vec2, Vec3, Vec4};
-use nanomesh_format::{AlphaMode, MapKind, Material, Wrap};
+use nanomesh_format::owned::Material;
+use nanomesh_format::{AlphaMode, MapKind, Wrap};
 
 use crate::source::Primitive;
 

@@ -3,7 +3,7 @@
 //! Sums are integers, so their order, and with it the thread count, does not show in the result.
 
 use glam::{UVec3, Vec3, Vec3A};
-use nanomesh_format::voxels::{Bricks, Surface};
+use nanomesh_format::voxels::{Bricks, VoxelSample};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -33,12 +33,12 @@ impl Sums {
     }
 
     /// The mean surface, before the material's factors; `unit` is a voxel face's area.
-    fn surface(&self, unit: f32) -> Surface {
+    fn surface(&self, unit: f32) -> VoxelSample {
         let [area, solid] = [self.0[0] as f32, self.0[1] as f32];
         let mean = |first: usize| {
             Vec3::from_array(std::array::from_fn(|i| self.0[first + i] as f32)) / solid.max(1.0)
         };
-        Surface {
+        VoxelSample {
             albedo: mean(5),
             opacity: solid / area.max(1.0),
             normal: mean(2),

@@ -1,6 +1,6 @@
 use glam::{Vec2, Vec3};
 use nanomesh_fixtures::{Mesh, solids};
-use nanomesh_format::voxels::Surface;
+use nanomesh_format::voxels::VoxelSample;
 use nanomesh_format::{Map, MapKind, TextureId};
 
 use super::*;
@@ -16,12 +16,12 @@ fn primitive(mesh: Mesh) -> Primitive {
 }
 
 /// Each voxel's centre and surface, with its area in mesh units.
-fn surfaces((size, bricks): &(f32, Bricks)) -> Vec<(Vec3, Surface)> {
+fn surfaces((size, bricks): &(f32, Bricks)) -> Vec<(Vec3, VoxelSample)> {
     let voxels = bricks.iter().flat_map(|(brick, voxels)| brick.cells().zip(voxels));
     let place = |(cell, &voxel): (glam::UVec3, _)| {
-        let surface = Surface::from(voxel);
+        let surface = VoxelSample::from(voxel);
         let centre = bricks.origin + (cell.as_vec3() + 0.5) * *size;
-        (centre, Surface { area: surface.area * size * size, ..surface })
+        (centre, VoxelSample { area: surface.area * size * size, ..surface })
     };
     voxels.map(place).collect()
 }

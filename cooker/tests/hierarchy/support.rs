@@ -7,7 +7,7 @@ use nanomesh_cooker::GeometrySettings;
 use nanomesh_cooker::Settings;
 use nanomesh_fixtures::{Gltf, Material, Mesh, Node};
 use nanomesh_format::page::Cluster;
-use nanomesh_format::{ArchivedGeometry, GeometryId, Pack};
+use nanomesh_format::{Geometry, GeometryId, Pack};
 
 pub type Triangle = [Vec3; 3];
 
@@ -56,7 +56,7 @@ pub fn side_by_side(meshes: &[Mesh]) -> Gltf {
 }
 
 impl Cooked {
-    pub fn geometry(&self) -> &ArchivedGeometry {
+    pub fn geometry(&self) -> &Geometry {
         &self.pack.table().geometries[0]
     }
 

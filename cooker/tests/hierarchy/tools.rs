@@ -6,14 +6,15 @@ use nanomesh_cooker::export::export;
 use nanomesh_cooker::internals::Surface;
 use nanomesh_cooker::verify::verify;
 use nanomesh_fixtures::{Gltf, Material, Node, shapes};
+use nanomesh_format::owned::{Geometry, Table};
 use nanomesh_format::page::{PageEncoder, Precision};
-use nanomesh_format::{Compressed, Geometry, Pack, PackWriter, PageId, Table};
+use nanomesh_format::{Compressed, InPlace, Pack, PackWriter, PageId};
 
 use crate::support::*;
 
 /// The pack written again with right checksums, after changes to its table and its clusters.
 fn tampered(pack: &Pack, table: fn(&mut Geometry), nudge: Vec3) -> Pack {
-    let mut copy: Table = rkyv::deserialize::<_, rkyv::rancor::Error>(pack.table()).unwrap();
+    let mut copy: Table = pack.table().copied_out();
     copy.meshes.iter_mut().for_each(|mesh| mesh.voxels.clear());
     table(&mut copy.geometries[0]);
     let precision = Precision {

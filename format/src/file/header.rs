@@ -3,19 +3,19 @@
 use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::PackErrorKind;
 use crate::error::require;
+use crate::{PackErrorKind, Part};
 
 /// The first bytes of every pack.
 pub const MAGIC: [u8; 8] = *b"NMPACK\r\n";
-/// The format version that this release writes.
-pub const VERSION: u32 = 1;
+/// The format version that this release writes. It reads all earlier ones too.
+pub const VERSION: u32 = 2;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Header {
     magic: [u8; 8],
-    version: u32,
+    pub version: u32,
     reserved: u32,
     pub file_size: u64,
     pub table_size: u64,
@@ -48,9 +48,9 @@ impl Header {
         let header: Self = bytemuck::try_pod_read_unaligned(start)
             .map_err(|_| PackErrorKind::Length { expected: Self::SIZE as u64, actual })?;
         if header.checksum != header.own_checksum() {
-            return Err(PackErrorKind::Checksum("the header".into()));
+            return Err(PackErrorKind::Checksum(Part::Header));
         }
-        if header.version != VERSION {
+        if !(1..=VERSION).contains(&header.version) {
             return Err(PackErrorKind::Version(header.version));
         }
         if header.file_size != actual {

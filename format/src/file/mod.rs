@@ -1,7 +1,9 @@
 //! The file around the table: header, blobs, and where the bytes come from.
 
+mod blobs;
 mod compression;
 mod header;
+mod local;
 mod read;
 mod source;
 mod write;

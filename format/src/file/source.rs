@@ -27,7 +27,8 @@ impl<T: AsRef<[u8]> + Send + Sync + 'static> Source for T {
     }
 }
 
-/// A pack stored somewhere in a larger file, such as a game's archive. It is read, not mapped.
+/// A pack stored somewhere in a larger file, such as a game's archive.
+#[derive(Debug)]
 pub struct FileRange {
     file: Arc<Mutex<File>>,
     range: Range<u64>,

@@ -2,7 +2,8 @@
 
 use super::compression::Compressed;
 use super::header::Header;
-use crate::{Blob, Table};
+use crate::Blob;
+use crate::owned::Table;
 
 /// Collects the blobs of a pack in file order. The table must name each of them.
 #[derive(Debug, Default)]

@@ -74,6 +74,12 @@ pub struct PageEncoder {
     info: PageInfo,
 }
 
+impl std::fmt::Debug for PageEncoder {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("PageEncoder").finish_non_exhaustive()
+    }
+}
+
 impl PageEncoder {
     /// Appends a cluster and returns its normal cone. Its positions must lie on the grid of
     /// `precision` already, or the cone may not hold.

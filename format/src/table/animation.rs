@@ -1,59 +1,58 @@
 //! Skins, clips, and the bounds of skinned clusters.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
-use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{Aabb, Cone, GeometryId, Matrix, NodeId, SkinId};
+use crate::{Aabb, Cone, GeometryId, List, Matrix, NodeId, SkinId, Text};
 
-/// The joints that deform a mesh.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct Skin {
-    /// The glTF name.
-    pub name: String,
-    /// The glTF extras.
-    pub extras: String,
-    /// Indexed by a vertex's influences.
-    pub joints: Vec<Joint>,
-}
+tables! {
+    /// The joints that deform a mesh.
+    #[derive(Default)]
+    pub struct Skin {
+        /// The glTF name.
+        pub name: Text,
+        /// The glTF extras.
+        pub extras: Text,
+        /// Indexed by a vertex's influences.
+        pub joints: List<Joint>,
+    }
 
-/// An animation.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct Clip {
-    /// The glTF name.
-    pub name: String,
-    /// The glTF extras.
-    pub extras: String,
-    /// What it moves.
-    pub channels: Vec<Channel>,
-}
+    /// An animation.
+    #[derive(Default)]
+    pub struct Clip {
+        /// The glTF name.
+        pub name: Text,
+        /// The glTF extras.
+        pub extras: Text,
+        /// What it moves.
+        pub channels: List<Channel>,
+    }
 
-/// The keyframes of one property of one node.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
-pub struct Channel {
-    /// The node.
-    pub node: NodeId,
-    /// The property.
-    pub property: Property,
-    /// What happens between keyframes.
-    pub interpolation: Interpolation,
-    /// Seconds, at least one, never falling.
-    pub times: Vec<f32>,
-    /// Per keyframe the value; for a cubic spline the in-tangent, the value and the out-tangent.
-    pub values: Vec<f32>,
-}
+    /// The keyframes of one property of one node.
+    pub struct Channel {
+        /// The node.
+        pub node: NodeId,
+        /// The property.
+        pub property: Property,
+        /// What happens between keyframes.
+        pub interpolation: Interpolation,
+        /// Seconds, at least one, never falling.
+        pub times: List<f32>,
+        /// Per keyframe the value; for a cubic spline the in-tangent, the value and the out-tangent.
+        pub values: List<f32>,
+    }
 
-/// Bounds of a geometry's clusters under one skin, which hold in the default pose and through
-/// every clip of the pack, but not in blends or other poses.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
-pub struct SkinBounds {
-    /// The geometry.
-    pub geometry: GeometryId,
-    /// The skin.
-    pub skin: SkinId,
-    /// Indexed by the cluster's number, as [`Group::first_cluster`](crate::Group) counts.
-    pub clusters: Vec<BoneBounds>,
-    /// How much the clips grow the boxes.
-    pub tightness: Tightness,
+    /// Bounds of a geometry's clusters under one skin, which hold in the default pose and through
+    /// every clip of the pack, but not in blends or other poses.
+    pub struct SkinBounds {
+        /// The geometry.
+        pub geometry: GeometryId,
+        /// The skin.
+        pub skin: SkinId,
+        /// Indexed by the cluster's number, as [`Group::first_cluster`](crate::Group) counts.
+        pub clusters: List<BoneBounds>,
+        /// How much the clips grow the boxes.
+        pub tightness: Tightness,
+    }
 }
 
 records! {
@@ -117,10 +116,10 @@ records! {
     }
 }
 
-impl ArchivedClip {
+impl Clip {
     /// The time of the last keyframe in seconds.
     pub fn duration(&self) -> f32 {
         let ends = self.channels.iter().filter_map(|channel| channel.times.last());
-        ends.map(|time| time.to_native()).fold(0.0, f32::max)
+        ends.copied().fold(0.0, f32::max)
     }
 }

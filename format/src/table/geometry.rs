@@ -7,9 +7,8 @@
 use std::ops::Range;
 
 use bytemuck::{NoUninit, Pod, Zeroable};
-use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{Aabb, Blob, GeometryId, MaterialId, PageId, Sphere};
+use crate::{Aabb, Blob, GeometryId, List, MaterialId, PageId, Sphere, Text};
 
 /// The most children of a [`BvhNode`].
 pub const BVH_FAN_OUT: usize = 8;
@@ -18,53 +17,54 @@ pub const MAX_BVH_DEPTH: usize = 12;
 /// The most clusters in a [`Group`].
 pub const MAX_GROUP_CLUSTERS: usize = 256;
 
-/// A geometry with materials.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
-pub struct Mesh {
-    /// The glTF name.
-    pub name: String,
-    /// The glTF extras.
-    pub extras: String,
-    /// The clusters.
-    pub geometry: GeometryId,
-    /// The material of each of the geometry's slots.
-    pub materials: Vec<MaterialId>,
-    /// Names of the morph targets, where the glTF has them.
-    pub morph_names: Vec<String>,
-    /// Voxel bricks, finest first.
-    pub voxels: Vec<VoxelLevel>,
-}
+tables! {
+    /// A geometry with materials.
+    pub struct Mesh {
+        /// The glTF name.
+        pub name: Text,
+        /// The glTF extras.
+        pub extras: Text,
+        /// The clusters.
+        pub geometry: GeometryId,
+        /// The material of each of the geometry's slots.
+        pub materials: List<MaterialId>,
+        /// Names of the morph targets, where the glTF has them.
+        pub morph_names: List<Text>,
+        /// Voxel bricks, finest first.
+        pub voxels: List<VoxelLevel>,
+    }
 
-/// One cluster hierarchy. It has no groups where the source has no triangles.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct Geometry {
-    /// Counts and extents.
-    pub info: GeometryInfo,
-    /// Finest level first, so a cluster's finer group precedes its own.
-    pub groups: Vec<Group>,
-    /// A tree over all the groups, breadth first from the root.
-    pub bvh: Vec<BvhNode>,
-    /// Statistics of each level, finest first.
-    pub levels: Vec<Level>,
-    /// Per joint of the skin, the box of the unmorphed vertices that it moves; may be empty.
-    pub joint_bounds: Vec<Aabb>,
-    /// Per morph target, the longest displacement at weight one.
-    pub morph_reach: Vec<f32>,
-}
+    /// One cluster hierarchy. It has no groups where the source has no triangles.
+    #[derive(Default)]
+    pub struct Geometry {
+        /// Counts and extents.
+        pub info: GeometryInfo,
+        /// Finest level first, so a cluster's finer group precedes its own.
+        pub groups: List<Group>,
+        /// A tree over all the groups, breadth first from the root.
+        pub bvh: List<BvhNode>,
+        /// Statistics of each level, finest first.
+        pub levels: List<Level>,
+        /// Per joint of the skin, the box of the unmorphed vertices that it moves; may be empty.
+        pub joint_bounds: List<Aabb>,
+        /// Per morph target, the longest displacement at weight one.
+        pub morph_reach: List<f32>,
+    }
 
-/// Whole groups that are read and decoded together.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct Page {
-    /// The encoded clusters.
-    pub blob: Blob,
-    /// What the page decodes to.
-    pub info: PageInfo,
-    /// Holds root groups alone and depends on nothing.
-    pub root: bool,
-    /// The groups, in the order of their clusters.
-    pub groups: Vec<GroupRef>,
-    /// The other pages that hold clusters made from these groups; they must be resident first.
-    pub dependencies: Vec<PageId>,
+    /// Whole groups that are read and decoded together.
+    #[derive(Default)]
+    pub struct Page {
+        /// The encoded clusters.
+        pub blob: Blob,
+        /// What the page decodes to.
+        pub info: PageInfo,
+        /// Holds root groups alone and depends on nothing.
+        pub root: bool,
+        /// The groups, in the order of their clusters.
+        pub groups: List<GroupRef>,
+        /// The other pages that hold clusters made from these groups; they must be resident first.
+        pub dependencies: List<PageId>,
+    }
 }
 
 records! {

@@ -1,41 +1,41 @@
 //! Materials and textures, with glTF's meanings.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
-use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{Blob, Digest, TextureId};
+use crate::{Blob, Digest, List, Optional, Text, TextureId};
 
 /// The longest side of a texture.
 pub const MAX_TEXTURE_SIDE: u32 = 16384;
 
-/// A metallic-roughness material.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct Material {
-    /// The glTF name.
-    pub name: String,
-    /// The glTF extras.
-    pub extras: String,
-    /// Factors, which multiply the maps.
-    pub factors: Factors,
-    /// How alpha is used.
-    pub alpha_mode: AlphaMode,
-    /// Back faces are drawn too.
-    pub double_sided: bool,
-    /// The base colour is shown without lighting.
-    pub unlit: bool,
-    /// The maps, indexed by [`MapKind`].
-    pub maps: [Option<Map>; MapKind::ALL.len()],
-}
+tables! {
+    /// A metallic-roughness material.
+    #[derive(Default)]
+    pub struct Material {
+        /// The glTF name.
+        pub name: Text,
+        /// The glTF extras.
+        pub extras: Text,
+        /// Factors, which multiply the maps.
+        pub factors: Factors,
+        /// How alpha is used.
+        pub alpha_mode: AlphaMode,
+        /// Back faces are drawn too.
+        pub double_sided: bool,
+        /// The base colour is shown without lighting.
+        pub unlit: bool,
+        /// The maps, indexed by [`MapKind`].
+        pub maps: [Optional<Map>; MapKind::ALL.len()],
+    }
 
-/// An image with its mips, in a GPU format.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
-pub struct Texture {
-    /// Names the content, so that packs which share it load it once.
-    pub digest: Digest,
-    /// Size and format.
-    pub info: TextureInfo,
-    /// Finest first. Each holds rows of blocks without padding.
-    pub mips: Vec<Blob>,
+    /// An image with its mips, in a GPU format.
+    pub struct Texture {
+        /// Names the content, so that packs which share it load it once.
+        pub digest: Digest,
+        /// Size and format.
+        pub info: TextureInfo,
+        /// Finest first. Each holds rows of blocks without padding.
+        pub mips: List<Blob>,
+    }
 }
 
 records! {
@@ -222,7 +222,7 @@ impl MapKind {
     ];
 }
 
-impl ArchivedMaterial {
+impl Material {
     /// The map of this kind, if there is one.
     pub fn map(&self, kind: MapKind) -> Option<&Map> {
         self.maps[kind as usize].as_ref()

@@ -1,23 +1,36 @@
 //! The table: everything in a pack that is used in place.
 //!
-//! The cooker fills the plain types, and readers get their `Archived` twins from
-//! [`Pack::table`](crate::Pack::table). Records and ids are the same type on both sides. Every
-//! `extras` is the glTF's JSON text, or empty.
+//! Readers get these types from [`Pack::table`](crate::Pack::table), and a writer fills their twins
+//! in [`owned`]. Records and ids are the same type on both sides. Every `extras` is the glTF's JSON
+//! text, or empty.
 
 mod animation;
 mod geometry;
+mod in_place;
 mod material;
 mod scene;
+mod v1;
 mod validate;
 
 pub use animation::*;
 pub use geometry::*;
+pub use in_place::{InPlace, List, Optional, Text};
 pub use material::*;
 pub use scene::*;
+pub(crate) use v1::upgrade as upgrade_v1;
 pub(crate) use validate::validate;
 
+/// The table's structs as a writer fills them, for [`PackWriter`](crate::PackWriter).
+/// [`InPlace::copied_out`] makes them from those of an open pack.
+pub mod owned {
+    pub use super::animation::twins::{Channel, Clip, Skin, SkinBounds};
+    pub use super::geometry::twins::{Geometry, Mesh, Page};
+    pub use super::material::twins::{Material, Texture};
+    pub use super::scene::twins::{Camera, Light, Node, Scene, SceneGraph};
+    pub use super::twins::Table;
+}
+
 use bytemuck::{Pod, Zeroable};
-use rkyv::{Archive, Deserialize, Serialize};
 
 ids! {
     /// Indexes [`Table::meshes`].
@@ -74,34 +87,36 @@ impl Digest {
     }
 }
 
-/// All that one glTF file became, but for the blobs.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct Table {
-    /// The glTF's copyright notice.
-    pub copyright: String,
-    /// The extras of the glTF as a whole.
-    pub extras: String,
-    /// Nodes, scenes, skins and clips.
-    pub graph: SceneGraph,
-    /// Geometries with materials.
-    pub meshes: Vec<Mesh>,
-    /// Cluster hierarchies, which meshes may share.
-    pub geometries: Vec<Geometry>,
-    /// Root pages first; every page comes after those that it depends on.
-    pub pages: Vec<Page>,
-    /// Cluster bounds of each geometry and skin that a node pairs.
-    pub skin_bounds: Vec<SkinBounds>,
-    /// Materials.
-    pub materials: Vec<Material>,
-    /// Textures.
-    pub textures: Vec<Texture>,
-    /// Cameras.
-    pub cameras: Vec<Camera>,
-    /// Punctual lights.
-    pub lights: Vec<Light>,
+tables! {
+    /// All that one glTF file became, but for the blobs.
+    #[derive(Default)]
+    pub struct Table {
+        /// The glTF's copyright notice.
+        pub copyright: Text,
+        /// The extras of the glTF as a whole.
+        pub extras: Text,
+        /// Nodes, scenes, skins and clips.
+        pub graph: SceneGraph,
+        /// Geometries with materials.
+        pub meshes: List<Mesh>,
+        /// Cluster hierarchies, which meshes may share.
+        pub geometries: List<Geometry>,
+        /// Root pages first; every page comes after those that it depends on.
+        pub pages: List<Page>,
+        /// Cluster bounds of each geometry and skin that a node pairs.
+        pub skin_bounds: List<SkinBounds>,
+        /// Materials.
+        pub materials: List<Material>,
+        /// Textures.
+        pub textures: List<Texture>,
+        /// Cameras.
+        pub cameras: List<Camera>,
+        /// Punctual lights.
+        pub lights: List<Light>,
+    }
 }
 
-impl ArchivedTable {
+impl Table {
     /// Every blob that the table names. Meshes may share voxel blobs, which then repeat.
     pub fn blobs(&self) -> impl Iterator<Item = Blob> {
         let pages = self.pages.iter().map(|page| page.blob);

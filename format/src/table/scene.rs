@@ -2,83 +2,83 @@
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::{Affine3A, Quat};
-use rkyv::{Archive, Deserialize, Serialize};
+use rkyv::rancor::Failure;
 
-use crate::{Aabb, CameraId, Clip, LightId, MeshId, NodeId, Skin, SkinId};
+use crate::{Aabb, CameraId, Clip, LightId, List, MeshId, NodeId, Optional, Skin, SkinId, Text};
 
-/// Nodes and what moves them.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct SceneGraph {
-    /// Every node comes after its parent.
-    pub nodes: Vec<Node>,
-    /// The default scene first.
-    pub scenes: Vec<Scene>,
-    /// Skins.
-    pub skins: Vec<Skin>,
-    /// Animation clips.
-    pub clips: Vec<Clip>,
-}
+tables! {
+    /// Nodes and what moves them.
+    #[derive(Default)]
+    pub struct SceneGraph {
+        /// Every node comes after its parent.
+        pub nodes: List<Node>,
+        /// The default scene first.
+        pub scenes: List<Scene>,
+        /// Skins.
+        pub skins: List<Skin>,
+        /// Animation clips.
+        pub clips: List<Clip>,
+    }
 
-/// Nodes that are shown together.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct Scene {
-    /// The glTF name.
-    pub name: String,
-    /// The glTF extras.
-    pub extras: String,
-    /// These and their descendants are shown, each once.
-    pub roots: Vec<NodeId>,
-    /// The tight world-space box of the source in its default pose.
-    pub bounds: Aabb,
-}
+    /// Nodes that are shown together.
+    #[derive(Default)]
+    pub struct Scene {
+        /// The glTF name.
+        pub name: Text,
+        /// The glTF extras.
+        pub extras: Text,
+        /// These and their descendants are shown, each once.
+        pub roots: List<NodeId>,
+        /// The tight world-space box of the source in its default pose.
+        pub bounds: Aabb,
+    }
 
-/// A place in the tree.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
-pub struct Node {
-    /// The glTF name.
-    pub name: String,
-    /// The glTF extras.
-    pub extras: String,
-    /// The node that this one moves with.
-    pub parent: Option<NodeId>,
-    /// Relative to the parent.
-    pub transform: Transform,
-    /// Used in place of `transform` by a node that no clip moves, since it can hold a shear.
-    pub matrix: Option<Matrix>,
-    /// The mesh drawn here.
-    pub mesh: Option<MeshId>,
-    /// Deforms the mesh, which then ignores this node's transform.
-    pub skin: Option<SkinId>,
-    /// The default weight of each of the mesh's morph targets.
-    pub weights: Vec<f32>,
-    /// Where not empty, the mesh is drawn at each of these, relative to the node.
-    pub instances: Vec<Transform>,
-    /// The camera here, looking along -Z.
-    pub camera: Option<CameraId>,
-    /// The light here, shining along -Z.
-    pub light: Option<LightId>,
-}
+    /// A place in the tree.
+    #[derive(Default)]
+    pub struct Node {
+        /// The glTF name.
+        pub name: Text,
+        /// The glTF extras.
+        pub extras: Text,
+        /// The node that this one moves with.
+        pub parent: Optional<NodeId>,
+        /// Relative to the parent.
+        pub transform: Transform,
+        /// Used in place of `transform` by a node that no clip moves, since it can hold a shear.
+        pub matrix: Optional<Matrix>,
+        /// The mesh drawn here.
+        pub mesh: Optional<MeshId>,
+        /// Deforms the mesh, which then ignores this node's transform.
+        pub skin: Optional<SkinId>,
+        /// The default weight of each of the mesh's morph targets.
+        pub weights: List<f32>,
+        /// Where not empty, the mesh is drawn at each of these, relative to the node.
+        pub instances: List<Transform>,
+        /// The camera here, looking along -Z.
+        pub camera: Optional<CameraId>,
+        /// The light here, shining along -Z.
+        pub light: Optional<LightId>,
+    }
 
-/// A camera.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
-pub struct Camera {
-    /// The glTF name.
-    pub name: String,
-    /// The glTF extras.
-    pub extras: String,
-    /// Its projection.
-    pub lens: Lens,
-}
+    /// A camera.
+    pub struct Camera {
+        /// The glTF name.
+        pub name: Text,
+        /// The glTF extras.
+        pub extras: Text,
+        /// Its projection.
+        pub lens: Lens,
+    }
 
-/// A punctual light.
-#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
-pub struct Light {
-    /// The glTF name.
-    pub name: String,
-    /// The glTF extras.
-    pub extras: String,
-    /// What it emits.
-    pub emitter: Emitter,
+    /// A punctual light.
+    pub struct Light {
+        /// The glTF name.
+        pub name: Text,
+        /// The glTF extras.
+        pub extras: Text,
+        /// What it emits.
+        pub emitter: Emitter,
+    }
 }
 
 records! {
@@ -184,17 +184,15 @@ impl From<Affine3A> for Matrix {
     }
 }
 
-impl SceneGraph {
-    /// Calls `read` with the archived form, which [`Pose`](crate::Pose) works on.
-    pub fn with_archived<R>(&self, read: impl FnOnce(&ArchivedSceneGraph) -> R) -> R {
-        let bytes =
-            rkyv::to_bytes::<rkyv::rancor::Panic>(self).unwrap_or_else(|never| match never {});
-        // SAFETY: the bytes were serialized from this type on the line above.
-        read(unsafe { rkyv::access_unchecked(&bytes) })
+impl twins::SceneGraph {
+    /// Calls `read` with the graph as a pack would hold it, which [`Pose`](crate::Pose) works on.
+    pub fn with_in_place<R>(&self, read: impl FnOnce(&SceneGraph) -> R) -> R {
+        let bytes = rkyv::to_bytes::<Failure>(self).expect("the graph is under 2 GiB");
+        read(rkyv::access::<_, Failure>(&bytes).expect("twins have the same layout"))
     }
 }
 
-impl ArchivedSceneGraph {
+impl SceneGraph {
     /// The nodes that a scene shows, parents first; none where there is no such scene.
     pub fn scene_nodes(&self, scene: usize) -> Vec<NodeId> {
         let mut shown = vec![false; self.nodes.len()];

@@ -9,7 +9,7 @@ use crate::page::MAX_PAGE_WORDS;
 
 type Checked = Result<(), PackErrorKind>;
 
-pub(crate) fn validate(table: &ArchivedTable, blob_bytes: u64) -> Checked {
+pub(crate) fn validate(table: &Table, blob_bytes: u64) -> Checked {
     for blob in table.blobs() {
         let end = blob.offset.checked_add(blob.size.into());
         require!(end.is_some_and(|end| end <= blob_bytes), "a blob lies outside the file");
@@ -26,7 +26,7 @@ pub(crate) fn validate(table: &ArchivedTable, blob_bytes: u64) -> Checked {
     animation(table)
 }
 
-fn groups(index: usize, geometry: &ArchivedGeometry) -> Checked {
+fn groups(index: usize, geometry: &Geometry) -> Checked {
     let mut clusters = 0;
     for group in geometry.groups.iter() {
         let count = usize::from(group.cluster_count);
@@ -48,7 +48,7 @@ fn groups(index: usize, geometry: &ArchivedGeometry) -> Checked {
     Ok(())
 }
 
-fn bvh(index: usize, geometry: &ArchivedGeometry) -> Checked {
+fn bvh(index: usize, geometry: &Geometry) -> Checked {
     let mut reached = vec![false; geometry.groups.len()];
     let (mut next, mut depth, mut depth_end) = (1, 1, 1);
     for (at, node) in geometry.bvh.iter().enumerate() {
@@ -72,7 +72,7 @@ fn bvh(index: usize, geometry: &ArchivedGeometry) -> Checked {
     Ok(())
 }
 
-fn pages(table: &ArchivedTable) -> Checked {
+fn pages(table: &Table) -> Checked {
     let mut listed = 0;
     for (index, page) in table.pages.iter().enumerate() {
         let mut clusters = 0;
@@ -108,7 +108,7 @@ fn pages(table: &ArchivedTable) -> Checked {
     Ok(())
 }
 
-fn meshes(table: &ArchivedTable) -> Checked {
+fn meshes(table: &Table) -> Checked {
     for (index, mesh) in table.meshes.iter().enumerate() {
         let slots = table.geometries.get(mesh.geometry.index()).map(|g| g.info.slots as usize);
         require!(
@@ -121,7 +121,7 @@ fn meshes(table: &ArchivedTable) -> Checked {
     Ok(())
 }
 
-fn materials(table: &ArchivedTable) -> Checked {
+fn materials(table: &Table) -> Checked {
     for (index, material) in table.materials.iter().enumerate() {
         let mut maps = material.maps.iter().flat_map(|map| map.as_ref());
         let known = maps.all(|map| map.texture.index() < table.textures.len() && map.uv_set < 2);
@@ -142,7 +142,7 @@ fn materials(table: &ArchivedTable) -> Checked {
     Ok(())
 }
 
-fn nodes(table: &ArchivedTable) -> Checked {
+fn nodes(table: &Table) -> Checked {
     let graph = &table.graph;
     for (index, node) in graph.nodes.iter().enumerate() {
         let known = node.parent.as_ref().is_none_or(|id| id.index() < index)
@@ -168,7 +168,7 @@ fn nodes(table: &ArchivedTable) -> Checked {
     Ok(())
 }
 
-fn animation(table: &ArchivedTable) -> Checked {
+fn animation(table: &Table) -> Checked {
     let graph = &table.graph;
     let mut joints = graph.skins.iter().flat_map(|skin| skin.joints.iter());
     require!(

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use glam::Vec3;
+use nanomesh_format::owned::{Geometry, Material, Mesh, Node, Page, Table};
 use nanomesh_format::page::{Cluster, PageEncoder};
 use nanomesh_format::*;
 
@@ -82,7 +83,7 @@ fn read_all(bytes: Vec<u8>) -> Result<(), PackError> {
 }
 
 #[test]
-fn a_pack_reads_alike_from_a_map_and_from_an_archive() {
+fn a_pack_reads_alike_from_a_file_a_map_and_from_an_archive() {
     let (bytes, folder) = (pack_with(|_| {}), tempfile::tempdir().unwrap());
     let (alone, archive) = (folder.path().join("sail.nmpack"), folder.path().join("archive"));
     std::fs::write(&alone, &bytes).unwrap();
@@ -91,11 +92,43 @@ fn a_pack_reads_alike_from_a_map_and_from_an_archive() {
         Arc::new(Mutex::new(std::fs::File::open(archive).unwrap())),
         3..3 + bytes.len() as u64,
     );
-    for pack in [Pack::open(alone).unwrap(), Pack::from_source("archived", range).unwrap()] {
+    // SAFETY: nothing else knows the temporary file.
+    let mapped = unsafe { Pack::map(&alone) };
+    for pack in [Pack::open(alone), mapped, Pack::from_source("archived", range)] {
+        let pack = pack.unwrap();
         let mesh = &pack.table().meshes[pack.table().find_mesh("sail").unwrap().index()];
         assert_eq!(mesh.extras, r#"{"wind":3}"#);
         assert_eq!(pack.cut(mesh.geometry, |_, _| true).unwrap()[0].cluster.positions, Vec3::AXES);
     }
+}
+
+#[test]
+fn a_page_decodes_from_bytes_that_the_caller_fetched() {
+    let bytes = pack_with(|_| {});
+    let pack = Pack::from_source("sail.nmpack", bytes.clone()).unwrap();
+    let range = pack.blob_range(&pack.table().pages[0].blob);
+    let stored = &bytes[range.start as usize..range.end as usize];
+    assert_eq!(pack.decode_page(PageId(0), stored).unwrap().cluster(0).positions, Vec3::AXES);
+    let error = pack.decode_page(PageId(0), &stored[1..]).unwrap_err();
+    assert!(matches!(error.kind, PackErrorKind::Checksum(Part::Page(PageId(0)))));
+}
+
+#[test]
+fn an_open_pack_survives_what_is_done_to_its_file() {
+    let (bytes, folder) = (pack_with(|_| {}), tempfile::tempdir().unwrap());
+    let (path, other) = (folder.path().join("sail.nmpack"), folder.path().join("other"));
+    std::fs::write(&path, &bytes).unwrap();
+    let pack = Pack::open(&path).unwrap();
+    let longer = pack_with(|table| table.copyright = "a longer table".repeat(9));
+    for written in [&longer[..], &bytes[..60], &[], &vec![0xff; bytes.len()]] {
+        std::fs::write(&path, written).unwrap();
+        assert_eq!(pack.table().meshes[0].name, "sail");
+        assert!(pack.read_page(PageId(0)).unwrap_err().to_string().contains("sail.nmpack: "));
+    }
+    std::fs::write(&path, &bytes).unwrap();
+    std::fs::write(&other, &longer).unwrap();
+    std::fs::rename(&other, &path).unwrap();
+    pack.read_page(PageId(0)).unwrap();
 }
 
 #[test]

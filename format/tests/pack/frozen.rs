@@ -8,6 +8,7 @@ use nanomesh_format::{Aabb, GeometryId, MapKind, Pack, Pose, texels};
 /// Opens a pack, and returns it with its finest and its coarsest cut.
 fn open(bytes: &'static [u8]) -> (Pack, [Vec<Cluster>; 2]) {
     let pack = Pack::from_source("frozen", bytes).unwrap();
+    assert_eq!(pack.version(), 1);
     pack.check_integrity().unwrap();
     let cuts = [true, false].map(|fine| {
         pack.cut(GeometryId(0), |_, _| fine)

@@ -4,3 +4,4 @@ mod codec;
 mod file;
 mod frozen;
 mod pose;
+mod texels;

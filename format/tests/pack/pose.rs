@@ -1,6 +1,7 @@
 //! Clips are sampled as glTF says.
 
 use glam::{Quat, Vec3};
+use nanomesh_format::owned::{Channel, Clip, Node, SceneGraph};
 use nanomesh_format::*;
 
 /// Where a child one unit along X of an animated node is at `time`, with keyframes at 1 and 3.
@@ -16,7 +17,7 @@ fn child_at(property: Property, interpolation: Interpolation, values: Vec<f32>, 
         clips: vec![Clip { channels: vec![channel], ..Clip::default() }],
         ..SceneGraph::default()
     };
-    graph.with_archived(|graph| {
+    graph.with_in_place(|graph| {
         let mut pose = Pose::rest(graph);
         pose.sample(&graph.clips[0], time);
         pose.world_from_nodes(graph)[1].translation.into()

@@ -7,8 +7,9 @@ mod partition;
 mod schedule;
 
 use glam::Vec3;
+use nanomesh_format::owned::Geometry;
 use nanomesh_format::page::{EncodedClusters, MAX_TRIANGLES};
-use nanomesh_format::{Aabb, Geometry, Group, Level, Outcome, PageId, Sphere};
+use nanomesh_format::{Aabb, Group, Level, Outcome, PageId, Sphere};
 use rayon::prelude::*;
 
 use self::partition::{Contacts, Partition};

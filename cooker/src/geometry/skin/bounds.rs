@@ -5,10 +5,10 @@
 //! box follows from one pass over its vertices.
 
 use glam::{Vec3, Vec3A};
+use nanomesh_format::owned::{Geometry, SkinBounds};
 use nanomesh_format::page::{Cluster, Influence};
 use nanomesh_format::{
-    Aabb, ArchivedSceneGraph, ArchivedSkin, BoneBounds, Cone, Geometry, GeometryId, NodeId,
-    Property, SkinBounds, SkinId, Tightness,
+    Aabb, BoneBounds, Cone, GeometryId, NodeId, Property, SceneGraph, Skin, SkinId, Tightness,
 };
 use rayon::prelude::*;
 
@@ -38,7 +38,7 @@ pub(in crate::geometry) fn describe(geometry: &mut Geometry, clusters: &[Cluster
 
 /// The bounds of all of a geometry's `clusters` under one skin, where `nodes` draw it.
 pub(in crate::geometry) fn main_bone_bounds(
-    graph: &ArchivedSceneGraph,
+    graph: &SceneGraph,
     (geometry, skin): (GeometryId, SkinId),
     nodes: &[NodeId],
     clusters: &[Cluster],
@@ -83,7 +83,7 @@ fn used(influences: &[Influence]) -> impl Iterator<Item = &Influence> {
 }
 
 /// Per joint, whether a clip scales it to nothing, as is done to hide a part.
-fn vanishing_joints(graph: &ArchivedSceneGraph, skin: &ArchivedSkin) -> Vec<bool> {
+fn vanishing_joints(graph: &SceneGraph, skin: &Skin) -> Vec<bool> {
     let flat = |scale: &[f32]| scale.iter().any(|factor| factor.abs() < 1e-6);
     let mut nodes: Vec<bool> = graph.nodes.iter().map(|node| flat(&node.transform.scale)).collect();
     for channel in graph

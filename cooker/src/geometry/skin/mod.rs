@@ -4,14 +4,14 @@ mod bounds;
 mod motion;
 mod poses;
 
-use nanomesh_format::{ArchivedSceneGraph, GeometryId, NodeId, SkinId};
+use nanomesh_format::{GeometryId, NodeId, SceneGraph, SkinId};
 
 pub(super) use bounds::{describe, main_bone_bounds};
 pub(super) use poses::{Posed, Poses};
 
 /// The nodes that draw each geometry.
 pub(super) fn users(
-    graph: &ArchivedSceneGraph,
+    graph: &SceneGraph,
     mesh_geometries: &[GeometryId],
     geometries: usize,
 ) -> Vec<Vec<NodeId>> {
@@ -25,7 +25,7 @@ pub(super) fn users(
 }
 
 /// The distinct skins of `nodes`.
-pub(super) fn skins(graph: &ArchivedSceneGraph, nodes: &[NodeId]) -> Vec<SkinId> {
+pub(super) fn skins(graph: &SceneGraph, nodes: &[NodeId]) -> Vec<SkinId> {
     let mut skins: Vec<SkinId> =
         nodes.iter().filter_map(|node| graph.nodes[node.index()].skin.as_ref().copied()).collect();
     skins.sort_unstable();

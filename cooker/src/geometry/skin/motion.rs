@@ -4,10 +4,7 @@
 //! share of the largest change between two samples, which covers the arcs between them.
 
 use glam::{Affine3A, Mat3A, Vec3A, Vec4};
-use nanomesh_format::{
-    ArchivedChannel, ArchivedClip, ArchivedSceneGraph, ArchivedSkin, Interpolation, NodeId, Pose,
-    Property, floats,
-};
+use nanomesh_format::{Channel, Clip, Interpolation, NodeId, Pose, Property, SceneGraph, Skin};
 use rayon::prelude::*;
 
 use super::poses::key_values;
@@ -91,8 +88,8 @@ pub(super) struct Ranges {
 
 /// What is asked about.
 pub(super) struct Subject<'a> {
-    pub graph: &'a ArchivedSceneGraph,
-    pub skin: &'a ArchivedSkin,
+    pub graph: &'a SceneGraph,
+    pub skin: &'a Skin,
     /// The nodes whose morph weights count.
     pub nodes: &'a [NodeId],
     /// A main joint and another, sorted.
@@ -121,7 +118,7 @@ impl Subject<'_> {
         )
     }
 
-    fn sample(&self, clip: Option<&ArchivedClip>, times: &[f32]) -> Ranges {
+    fn sample(&self, clip: Option<&Clip>, times: &[f32]) -> Ranges {
         let pivot = |pair: &[u16; 2]| {
             let [a, b] = pair.map(|joint| &self.skin.joints[usize::from(joint)]);
             let origin = Affine3A::from(if a.node > b.node { a } else { b }.joint_from_mesh)
@@ -167,7 +164,7 @@ impl Subject<'_> {
 }
 
 /// Every keyframe, the moment before each jump, and enough times between them.
-fn sample_times(clip: &ArchivedClip) -> Vec<f32> {
+fn sample_times(clip: &Clip) -> Vec<f32> {
     let mut steps: Vec<_> = clip.channels.iter().flat_map(segments).collect();
     // Channels mostly share their keyframes; of equal segments the one with most steps is kept.
     steps
@@ -183,9 +180,9 @@ fn sample_times(clip: &ArchivedClip) -> Vec<f32> {
 }
 
 /// The start and end of each span between keyframes, and the steps that it needs.
-fn segments(channel: &ArchivedChannel) -> impl Iterator<Item = (f32, f32, usize)> {
+fn segments(channel: &Channel) -> impl Iterator<Item = (f32, f32, usize)> {
     let keys = key_values(channel).zip(key_values(channel).skip(1));
-    floats(&channel.times).windows(2).zip(keys).flat_map(|(span, (from, to))| {
+    channel.times.windows(2).zip(keys).flat_map(|(span, (from, to))| {
         let turn = || {
             let (from, to) = (Vec4::from_slice(from), Vec4::from_slice(to));
             (from.distance(to).min(from.distance(-to)) / MAX_TURN).min(16.0) as usize + 1

@@ -6,9 +6,7 @@
 
 use glam::{Affine3A, Quat, Vec3, Vec3A, Vec4};
 use nanomesh_format::page::Influence;
-use nanomesh_format::{
-    ArchivedChannel, ArchivedSceneGraph, Interpolation, NodeId, Pose, Property, floats,
-};
+use nanomesh_format::{Channel, Interpolation, NodeId, Pose, Property, SceneGraph};
 use rustc_hash::FxHashMap;
 
 use crate::geometry::Weights;
@@ -39,7 +37,7 @@ pub(in crate::geometry) struct Poses {
 
 impl Poses {
     /// The transforms of all nodes in the default pose and then in each extreme one.
-    pub fn extremes(graph: &ArchivedSceneGraph) -> Vec<Vec<Affine3A>> {
+    pub fn extremes(graph: &SceneGraph) -> Vec<Vec<Affine3A>> {
         if graph.skins.is_empty() {
             return Vec::new();
         }
@@ -70,7 +68,7 @@ impl Poses {
 
     /// The poses of a geometry with `targets` morph targets, which `nodes` draw.
     pub fn new(
-        graph: &ArchivedSceneGraph,
+        graph: &SceneGraph,
         extremes: &[Vec<Affine3A>],
         nodes: &[NodeId],
         targets: usize,
@@ -99,7 +97,7 @@ impl Poses {
             .filter(|c| c.property == Property::Weights && nodes.contains(&c.node))
             .flat_map(key_values);
         for weights in
-            keys.chain(nodes.iter().map(|node| floats(&graph.nodes[node.index()].weights)))
+            keys.chain(nodes.iter().map(|node| graph.nodes[node.index()].weights.as_slice()))
         {
             reach
                 .iter_mut()
@@ -162,10 +160,10 @@ impl Poses {
 }
 
 /// The value of each keyframe, without the tangents of a spline.
-pub(super) fn key_values(channel: &ArchivedChannel) -> impl Iterator<Item = &[f32]> {
+pub(super) fn key_values(channel: &Channel) -> impl Iterator<Item = &[f32]> {
     let parts = if channel.interpolation == Interpolation::CubicSpline { 3 } else { 1 };
     let width = channel.values.len() / (parts * channel.times.len());
-    floats(&channel.values).chunks(width.max(1)).skip(parts / 2).step_by(parts)
+    channel.values.chunks(width.max(1)).skip(parts / 2).step_by(parts)
 }
 
 /// Gives each pose after the first the key that is farthest from those of the poses before it.

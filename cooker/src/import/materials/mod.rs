@@ -7,7 +7,8 @@ use std::path::Path;
 
 use json::TextureUse;
 use maps::Images;
-use nanomesh_format::{AlphaMode, Factors, MapKind, Material};
+use nanomesh_format::owned::Material;
+use nanomesh_format::{AlphaMode, Factors, MapKind};
 
 use super::Warnings;
 use super::data::Gltf;

@@ -8,7 +8,8 @@ mod triangles;
 use gltf::json::mesh::{MorphTarget, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, mesh::Mode};
-use nanomesh_format::{GeometryId, MaterialId, Mesh};
+use nanomesh_format::owned::Mesh;
+use nanomesh_format::{GeometryId, MaterialId};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 

@@ -5,8 +5,9 @@
 //! within them, are visited only while their own boxes could still push that side out.
 
 use glam::{Affine3A, Vec3};
+use nanomesh_format::owned::Table;
 use nanomesh_format::page::Influence;
-use nanomesh_format::{Aabb, ArchivedSceneGraph, Pose, Table};
+use nanomesh_format::{Aabb, Pose, SceneGraph};
 use rayon::prelude::*;
 
 use crate::import::error::{Result, invalid};
@@ -32,7 +33,7 @@ pub(crate) fn measure(table: &mut Table, geometries: &[SourceGeometry]) -> Resul
     let by_mesh: Vec<_> = table.meshes.iter().map(|mesh| &shapes[mesh.geometry.index()]).collect();
     // The clips have no part in this, and can be large.
     let clips = std::mem::take(&mut table.graph.clips);
-    let boxes = table.graph.with_archived(|graph| {
+    let boxes = table.graph.with_in_place(|graph| {
         let pose = Pose::rest(graph);
         let world_from_nodes = pose.world_from_nodes(graph);
         if let Some(node) = world_from_nodes.iter().position(|matrix| !matrix.is_finite()) {
@@ -57,7 +58,7 @@ pub(crate) fn measure(table: &mut Table, geometries: &[SourceGeometry]) -> Resul
 }
 
 fn scene_box(
-    graph: &ArchivedSceneGraph,
+    graph: &SceneGraph,
     scene: usize,
     pose: &Pose,
     world_from_nodes: &[Affine3A],

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use gltf::json::animation::{self, Sampler};
 use gltf::json::validation::Checked::Valid;
-use nanomesh_format::{Channel, Clip, Interpolation, NodeId, Property, SceneGraph};
+use nanomesh_format::owned::{Channel, Clip, SceneGraph};
+use nanomesh_format::{Interpolation, NodeId, Property};
 use rustc_hash::FxHashMap;
 
 use crate::import::Warnings;

@@ -5,7 +5,8 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use glam::{Affine3A, Mat4};
 use gltf::json::extensions::scene::khr_lights_punctual::{self, Type};
 use gltf::json::{self, validation::Checked};
-use nanomesh_format::{Camera, Emitter, Joint, Lens, LensKind, Light, LightKind, Skin};
+use nanomesh_format::owned::{Camera, Light, Skin};
+use nanomesh_format::{Emitter, Joint, Lens, LensKind, LightKind};
 
 use super::Order;
 use crate::import::data::{Gltf, Rows, map_in_order};

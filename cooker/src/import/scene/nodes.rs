@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use glam::{Affine3A, Mat4, Quat, Vec4};
 use gltf::json;
-use nanomesh_format::{Aabb, CameraId, LightId, MeshId, Node, Scene, SkinId, Transform};
+use nanomesh_format::owned::{Node, Scene};
+use nanomesh_format::{Aabb, CameraId, LightId, MeshId, SkinId, Transform};
 use serde::Deserialize;
 
 use super::Order;
