@@ -59,7 +59,7 @@ impl Instance {
 }
 
 impl Scene {
-    /// Places one mesh. [`find_mesh`](nanomesh_format::ArchivedTable::find_mesh) gives its id.
+    /// Places one mesh. [`find_mesh`](nanomesh_format::Table::find_mesh) gives its id.
     pub fn add_instance(
         &mut self,
         pack: PackId,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use nanomesh_format::{ArchivedSceneGraph, NodeId, Pack, Pose};
+use nanomesh_format::{NodeId, Pack, Pose, SceneGraph};
 use rustc_hash::FxHashMap;
 
 use super::{InstanceId, Light, LightId, PackId, Player, Scene};
@@ -146,7 +146,7 @@ impl Scene {
         Ok(self.loaded(model.pack)?.pack.clone())
     }
 
-    fn add_parts(&mut self, id: ModelId, graph: &ArchivedSceneGraph) -> Result<(), Error> {
+    fn add_parts(&mut self, id: ModelId, graph: &SceneGraph) -> Result<(), Error> {
         let Model { pack, scene, world_from_model, .. } = self.models[id];
         for placement in graph.placements(scene, &self.models[id].model_from_nodes) {
             let instance = self.add_instance(

@@ -1,6 +1,6 @@
 //! Plays a pack's clips.
 
-use nanomesh_format::{ArchivedSceneGraph, Pose};
+use nanomesh_format::{Pose, SceneGraph};
 
 use crate::Error;
 
@@ -79,7 +79,7 @@ impl Player {
 
     /// The pose of every node, for a host that adjusts it before
     /// [`Scene::set_pose`](crate::Scene::set_pose).
-    pub fn pose(&self, graph: &ArchivedSceneGraph) -> Result<Pose, Error> {
+    pub fn pose(&self, graph: &SceneGraph) -> Result<Pose, Error> {
         let clip = graph.clips.get(self.clip).ok_or(Error::NotFound("clip"))?;
         let period = self.looping.then(|| clip.duration()).filter(|&end| end > 0.0);
         // The very end of a clip shows its last pose; only later times wrap around.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{Affine3A, Vec4};
-use nanomesh_format::{Aabb, ArchivedGeometry, SkinId, stretch};
+use nanomesh_format::{Aabb, Geometry, SkinId, stretch};
 
 use super::records::rows_of;
 use super::{Instance, InstanceId, Scene};
@@ -125,12 +125,9 @@ impl Scene {
 
 /// A skinned vertex is a weighted mean of where its bones would put it, so the box around all those
 /// places holds it.
-fn posed_bounds(
-    geometry: &ArchivedGeometry,
-    Deformation { bones, weights, .. }: &Deformation,
-) -> Aabb {
+fn posed_bounds(geometry: &Geometry, Deformation { bones, weights, .. }: &Deformation) -> Aabb {
     let reaches = geometry.morph_reach.iter().zip(weights);
-    let growth = reaches.map(|(reach, weight)| reach.to_native() * weight.abs()).sum();
+    let growth = reaches.map(|(reach, weight)| reach * weight.abs()).sum();
     let joints = geometry.joint_bounds.iter().zip(bones).filter(|(bounds, _)| !bounds.is_empty());
     let moved = joints.map(|(bounds, bone)| bounds.grown(growth).transformed(bone));
     let drawn = (!geometry.groups.is_empty()).then(|| geometry.info.bounds.grown(growth));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::NoUninit;
 use glam::UVec4;
-use nanomesh_format::{ArchivedGeometry, ArchivedTable, BvhNode, GeometryId, Group, SkinId};
+use nanomesh_format::{BvhNode, Geometry, GeometryId, Group, SkinId, Table};
 use nanomesh_shaders::{NONE, ROOT_ERROR};
 use rustc_hash::FxHashMap;
 
@@ -61,7 +61,7 @@ impl Tables {
 }
 
 /// A pack's words, which start with its page table. `materials` are the places of its materials.
-pub(super) fn lay_out(table: &ArchivedTable, materials: &[u32]) -> (Vec<u32>, Layout) {
+pub(super) fn lay_out(table: &Table, materials: &[u32]) -> (Vec<u32>, Layout) {
     let (mut words, mut layout) = (vec![NONE; table.pages.len()], Layout::default());
     for geometry in table.geometries.iter() {
         layout.geometries.push(add_geometry(&mut words, geometry));
@@ -78,7 +78,7 @@ pub(super) fn lay_out(table: &ArchivedTable, materials: &[u32]) -> (Vec<u32>, La
     (words, layout)
 }
 
-fn add_geometry(words: &mut Vec<u32>, geometry: &ArchivedGeometry) -> GeometryLayout {
+fn add_geometry(words: &mut Vec<u32>, geometry: &Geometry) -> GeometryLayout {
     let finite = |error: f32| error.min(ROOT_ERROR);
     let group = |&group: &Group| Group { selection_error: finite(group.selection_error), ..group };
     let node = |&node: &BvhNode| BvhNode { selection_error: finite(node.selection_error), ..node };

@@ -1,7 +1,7 @@
 //! A texture from some mip down: read, decoded where the device needs that, and uploaded in steps.
 
 use nanomesh_format::{
-    ArchivedTexture, Blob, ColorSpace, Pack, PackError, TextureFormat, TextureInfo, texels,
+    Blob, ColorSpace, Pack, PackError, Texture, TextureFormat, TextureInfo, texels,
 };
 use wgpu::Features;
 
@@ -60,7 +60,7 @@ impl Mips {
         }
     }
 
-    pub fn read_tail(pack: &Pack, texture: &ArchivedTexture) -> Result<Self, PackError> {
+    pub fn read_tail(pack: &Pack, texture: &Texture) -> Result<Self, PackError> {
         match tail_start(&texture.info, texture.mips.len()) {
             first if first as usize == texture.mips.len() => Ok(Self::white()),
             first => Self::read(pack, texture, first, Features::empty()),
@@ -69,7 +69,7 @@ impl Mips {
 
     pub fn read(
         pack: &Pack,
-        texture: &ArchivedTexture,
+        texture: &Texture,
         first: u32,
         features: Features,
     ) -> Result<Self, PackError> {

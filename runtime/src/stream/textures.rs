@@ -98,37 +98,34 @@ impl Textures {
     /// The key of each of the pack's textures.
     pub fn add(&mut self, id: PackId, asset: &Asset) -> Vec<TextureKey> {
         let textures = asset.pack.table().textures.iter().zip(&asset.tails).enumerate();
-        let add =
-            |(index, (texture, tail)): (usize, (&nanomesh_format::ArchivedTexture, &Arc<Mips>))| {
-                let (info, mips) = (texture.info, texture.mips.len() as u32);
-                let key =
-                    *self.by_content.entry((texture.digest, info, mips)).or_insert_with(|| {
-                        let (side, first) =
-                            (info.width.max(info.height), tail_start(&info, mips as usize));
-                        let size = |from| {
-                            let features =
-                                if from == first { wgpu::Features::empty() } else { self.features };
-                            let info = info_from(&info, from, features);
-                            (0..mips - from).map(|mip| u64::from(info.mip_bytes(mip))).sum()
-                        };
-                        self.textures.insert(Texture {
-                            sources: Vec::new(),
-                            bytes: (0..=first).map(size).collect(),
-                            finest: (0..first)
-                                .find(|mip| side >> mip <= self.longest_side)
-                                .unwrap_or(first),
-                            side,
-                            tail: tail.clone(),
-                            view: None,
-                            first,
-                            loading: None,
-                            pixels: 0.0,
-                            seen: 0,
-                        })
-                    });
-                self.textures[key].sources.push((id, asset.pack.clone(), index));
-                key
-            };
+        let add = |(index, (texture, tail)): (usize, (&nanomesh_format::Texture, &Arc<Mips>))| {
+            let (info, mips) = (texture.info, texture.mips.len() as u32);
+            let key = *self.by_content.entry((texture.digest, info, mips)).or_insert_with(|| {
+                let (side, first) = (info.width.max(info.height), tail_start(&info, mips as usize));
+                let size = |from| {
+                    let features =
+                        if from == first { wgpu::Features::empty() } else { self.features };
+                    let info = info_from(&info, from, features);
+                    (0..mips - from).map(|mip| u64::from(info.mip_bytes(mip))).sum()
+                };
+                self.textures.insert(Texture {
+                    sources: Vec::new(),
+                    bytes: (0..=first).map(size).collect(),
+                    finest: (0..first)
+                        .find(|mip| side >> mip <= self.longest_side)
+                        .unwrap_or(first),
+                    side,
+                    tail: tail.clone(),
+                    view: None,
+                    first,
+                    loading: None,
+                    pixels: 0.0,
+                    seen: 0,
+                })
+            });
+            self.textures[key].sources.push((id, asset.pack.clone(), index));
+            key
+        };
         textures.map(add).collect()
     }
 

@@ -2,7 +2,8 @@
 
 use glam::Vec3;
 use nanomesh_fixtures::{Rng, character};
-use nanomesh_runtime::format::{Compressed, PackWriter, Table};
+use nanomesh_runtime::format::owned::Table;
+use nanomesh_runtime::format::{Compressed, InPlace, PackWriter};
 use nanomesh_runtime::{Asset, Player};
 
 use crate::rig::{Bytes, PROFILES, ROCK, Rig, cook, open};
@@ -10,7 +11,7 @@ use crate::rig::{Bytes, PROFILES, ROCK, Rig, cook, open};
 /// Writes the pack anew, with about one in four of its bounds, errors and matrices spoilt.
 fn spoil(bytes: &Bytes, rng: &mut Rng) -> Vec<u8> {
     let (pack, mut writer) = (open(bytes), PackWriter::default());
-    let mut table: Table = rkyv::deserialize::<_, rkyv::rancor::Panic>(pack.table()).unwrap();
+    let mut table: Table = pack.table().copied_out();
     for page in &mut table.pages {
         page.blob = writer.add(Compressed::new(&pack.read_blob(&page.blob).unwrap(), 1));
     }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use nanomesh_format::voxels::Surface;
+use nanomesh_format::voxels::VoxelSample;
 use nanomesh_format::{
-    Aabb, AlphaMode, ArchivedGeometry, ArchivedMaterial, ArchivedMesh, Factors, MapKind,
-    MaterialId, MeshId, Pack, VoxelLevel,
+    Aabb, AlphaMode, Factors, Geometry, MapKind, MaterialId, Mesh, MeshId, Pack, VoxelLevel,
 };
 use rustc_hash::FxHashMap;
 
@@ -38,7 +37,7 @@ pub struct Look {
 
 impl Look {
     /// `current` is the host's edit of `cooked`, or its replacement. None if light passes through.
-    pub fn new(cooked: &ArchivedMaterial, current: &Material) -> Option<Self> {
+    pub fn new(cooked: &nanomesh_format::Material, current: &Material) -> Option<Self> {
         let colors =
             |factors: &Factors| [Vec3::from_slice(&factors.base_color), factors.emissive.into()];
         let clear = match current.alpha_mode {
@@ -55,16 +54,20 @@ impl Look {
     }
 
     /// The colours and opacity at a point where the cooker found `cooked`.
-    pub fn over(&self, cooked: Option<Surface>) -> Surface {
+    pub fn over(&self, cooked: Option<VoxelSample>) -> VoxelSample {
         let Some(cooked) = cooked else {
             let [albedo, emission] = self.factors;
-            return Surface { albedo, emission, opacity: 1.0, ..Surface::default() };
+            return VoxelSample { albedo, emission, opacity: 1.0, ..VoxelSample::default() };
         };
         let retint = |color: Vec3, i: usize| {
             let was = self.cooked_factors[i];
             self.factors[i] * Vec3::select(was.cmpgt(Vec3::ZERO), color / was, Vec3::ONE)
         };
-        Surface { albedo: retint(cooked.albedo, 0), emission: retint(cooked.emission, 1), ..cooked }
+        VoxelSample {
+            albedo: retint(cooked.albedo, 0),
+            emission: retint(cooked.emission, 1),
+            ..cooked
+        }
     }
 }
 
@@ -113,11 +116,11 @@ impl Caster {
         Arc::as_ptr(&self.pack).addr()
     }
 
-    fn record(&self) -> &ArchivedMesh {
+    fn record(&self) -> &Mesh {
         &self.pack.table().meshes[self.mesh.index()]
     }
 
-    pub fn geometry(&self) -> &ArchivedGeometry {
+    pub fn geometry(&self) -> &Geometry {
         &self.pack.table().geometries[self.record().geometry.index()]
     }
 

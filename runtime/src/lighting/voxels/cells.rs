@@ -1,7 +1,7 @@
 //! Sums the surfaces in each cell, side by side, and encodes the bricks that they make.
 
 use glam::{IVec3, Vec3};
-use nanomesh_format::voxels::{BRICK_SIDE, Rgbe, Surface};
+use nanomesh_format::voxels::{BRICK_SIDE, Rgbe, VoxelSample};
 use nanomesh_shaders::lighting::{BRICK_HEADER_WORDS, FACE_CELL_PERIOD, Face};
 
 use super::layout::Span;
@@ -69,7 +69,7 @@ impl Cells {
     }
 
     /// Adds a piece of surface at `centre` in `cell`, both given in cells.
-    pub fn add(&mut self, cell: IVec3, centre: Vec3, surface: &Surface, double_sided: bool) {
+    pub fn add(&mut self, cell: IVec3, centre: Vec3, surface: &VoxelSample, double_sided: bool) {
         if surface.opacity < opacity_threshold(cell) {
             return;
         }
@@ -93,7 +93,7 @@ impl Cells {
             let axis = axis.as_vec3();
             let flip = double_sided && surface.normal.dot(axis) < 0.0;
             let normal = if flip { -surface.normal } else { surface.normal } + axis * spread;
-            side.add(&Surface { normal, area, ..*surface }, normal.dot(axis), emission);
+            side.add(&VoxelSample { normal, area, ..*surface }, normal.dot(axis), emission);
         }
     }
 
@@ -122,8 +122,8 @@ impl Cells {
 }
 
 impl Side {
-    fn add(&mut self, surface: &Surface, cosine: f32, emission: Vec3) {
-        let Surface { albedo, normal, area, .. } = *surface;
+    fn add(&mut self, surface: &VoxelSample, cosine: f32, emission: Vec3) {
+        let VoxelSample { albedo, normal, area, .. } = *surface;
         if cosine > BACK {
             let weight = area * (cosine.max(0.0) + 0.01);
             self.weight += weight;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use glam::{UVec3, Vec3};
 use nanomesh_format::page::{Cluster, DecodedPage};
-use nanomesh_format::voxels::{Bricks, Surface, Voxel};
+use nanomesh_format::voxels::{Bricks, Voxel, VoxelSample};
 use nanomesh_format::{Aabb, MeshId, PackError, PageId};
 use rustc_hash::FxHashMap;
 
@@ -28,7 +28,7 @@ struct PaintLevel {
 impl Paint {
     /// The surface of material `slot` at a point of mesh space, averaged over about `width`. A
     /// cut strays from the source, so coarser levels answer where a finer one is empty.
-    pub fn at(&self, slot: u32, point: Vec3, width: f32) -> Option<Surface> {
+    pub fn at(&self, slot: u32, point: Vec3, width: f32) -> Option<VoxelSample> {
         let first = self.0.iter().rposition(|level| level.voxel_size <= width).unwrap_or(0);
         let found = self.0[first..].iter().find_map(|level| {
             level.voxels.get(&(slot, ((point - level.origin) / level.voxel_size).as_uvec3()))

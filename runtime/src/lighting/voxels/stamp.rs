@@ -7,7 +7,7 @@
 use glam::{Affine3A, IVec3, Vec3};
 use nanomesh_format::Aabb;
 use nanomesh_format::page::Cluster;
-use nanomesh_format::voxels::{BRICK_SIDE, Surface};
+use nanomesh_format::voxels::{BRICK_SIDE, VoxelSample};
 
 use super::caster::Caster;
 use super::cells::Cells;
@@ -71,11 +71,11 @@ impl<'a> Stamp<'a> {
                 let centre = bricks.origin + (cell.as_vec3() + 0.5) * size;
                 let centre = self.cell_from_mesh.transform_point3(centre);
                 if cells.span().contains(cell_of(centre)) {
-                    let cooked = Surface::from(voxel);
+                    let cooked = VoxelSample::from(voxel);
                     let stretched = cofactors * cooked.normal.normalize_or(Vec3::Y);
                     let normal = stretched.normalize_or_zero() * cooked.normal.length();
                     let area = cooked.area * size * size * stretched.length();
-                    let surface = Surface { normal, area, ..look.over(Some(cooked)) };
+                    let surface = VoxelSample { normal, area, ..look.over(Some(cooked)) };
                     cells.add(cell_of(centre), centre, &surface, look.double_sided);
                 }
             }
@@ -123,7 +123,7 @@ impl<'a> Stamp<'a> {
                     };
                     let cooked =
                         paint.and_then(|paint| paint.at(rest.slot, in_mesh(), 1.0 / self.scale));
-                    let surface = Surface { normal, area, ..look.over(cooked) };
+                    let surface = VoxelSample { normal, area, ..look.over(cooked) };
                     cells.add(cell, centre, &surface, look.double_sided);
                 },
             );

@@ -6,7 +6,7 @@
 mod record;
 mod samplers;
 
-use nanomesh_format::{AlphaMode, ArchivedMaterial, Factors, Map, MapKind, MaterialId, Sampler};
+use nanomesh_format::{AlphaMode, Factors, Map, MapKind, MaterialId, Sampler};
 use nanomesh_shaders::{self as shaders, MAX_SHADE_BINS};
 use slotmap::SlotMap;
 
@@ -107,10 +107,10 @@ impl Materials {
     pub(super) fn add(
         &mut self,
         pack: PackId,
-        source: &ArchivedMaterial,
+        source: &nanomesh_format::Material,
         textures: &[TextureKey],
     ) -> Result<MaterialKey, Error> {
-        let ArchivedMaterial { factors, alpha_mode, double_sided, unlit, .. } = *source;
+        let nanomesh_format::Material { factors, alpha_mode, double_sided, unlit, .. } = *source;
         let material = Material { factors, alpha_mode, double_sided, unlit, hook: None };
         let maps = MapKind::ALL
             .map(|kind| source.map(kind).map(|&map| (textures[map.texture.index()], map)));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use glam::Vec3;
-use nanomesh_runtime::format::ArchivedMaterial;
+use nanomesh_runtime::format::Material;
 use nanomesh_runtime::{Light, PackId, Scene, Sky};
 
 use crate::description::{Description, SkySource};
@@ -41,7 +41,7 @@ pub fn set_up(
 }
 
 /// Emission of 1 or less, all that plain glTF allows, is a glow and no light to see a scene by.
-fn is_emitter(material: &ArchivedMaterial) -> bool {
+fn is_emitter(material: &Material) -> bool {
     material.factors.emissive.iter().any(|&radiance| radiance > 1.0)
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use glam::{Affine3A, Vec3};
-use nanomesh_runtime::format::{Aabb, ArchivedTable, LightKind, MeshId};
+use nanomesh_runtime::format::{Aabb, LightKind, MeshId, Table};
 use nanomesh_runtime::{ModelId, PackId, Player, Scene};
 
 use super::{Actor, Opener};
@@ -136,7 +136,7 @@ fn grid_offsets(count: u32, spacing: Option<f32>, bounds: &Aabb) -> Vec<Vec3> {
 }
 
 /// A time without a clip is one in the first clip, if the pack has any.
-fn player(entry: &InstanceEntry, table: &ArchivedTable) -> Result<Option<Player>> {
+fn player(entry: &InstanceEntry, table: &Table) -> Result<Option<Player>> {
     let clips = &table.graph.clips;
     let (clip, asked) = match &entry.animation {
         Some(ClipName::Index(index)) => (Some(*index), index.to_string()),
