@@ -76,9 +76,43 @@ pub fn import(path: impl AsRef<Path>, settings: &Settings) -> Result<Source, Coo
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn cook(path: impl AsRef<Path>, settings: &Settings) -> Result<Cooked, CookError> {
-    let error = |cause| CookError::new(path.as_ref(), cause);
-    settings.check().map_err(Cause::Settings).map_err(error)?;
-    build(import(&path, settings)?, settings, &Cache::default(), &|_| {}).map_err(error)
+    cook_from(path.as_ref(), Reader::new(settings, AssetRoot::Parent), settings)
+}
+
+/// Cooks a GLB, or a glTF whose URIs all hold their data. Errors will carry `name`.
+pub fn cook_bytes(
+    name: impl AsRef<Path>,
+    gltf: impl Into<Vec<u8>>,
+    settings: &Settings,
+) -> Result<Cooked, CookError> {
+    cook_files(&name, [(name.as_ref(), gltf)], settings)
+}
+
+/// Cooks the glTF file at `path` among `files`, which stand in for the disk: its URIs and the
+/// settings' animation files can reach nothing else.
+///
+/// ```no_run
+/// # let [gltf, buffer, image]: [Vec<u8>; 3] = Default::default();
+/// let files = [("oak/oak.gltf", gltf), ("oak/oak.bin", buffer), ("bark.png", image)];
+/// let pack = nanomesh_cooker::cook_files("oak/oak.gltf", files, &Default::default())?.open()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn cook_files(
+    path: impl AsRef<Path>,
+    files: impl IntoIterator<Item = (impl AsRef<Path>, impl Into<Vec<u8>>)>,
+    settings: &Settings,
+) -> Result<Cooked, CookError> {
+    let files = files.into_iter().map(|(path, bytes)| (path.as_ref().to_owned(), bytes.into()));
+    cook_from(path.as_ref(), Reader::in_memory(files), settings)
+}
+
+fn cook_from(path: &Path, mut reader: Reader, settings: &Settings) -> Result<Cooked, CookError> {
+    let mut cook = || {
+        settings.validate()?;
+        let source = rayon::scope(|_| import::import(path, settings, &mut reader))?;
+        build(source, settings, &Cache::default(), &|_| {})
+    };
+    cook().map_err(|cause| CookError::new(path, cause))
 }
 
 /// The most memory that [`build`] is expected to hold.

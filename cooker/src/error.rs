@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::geometry::SettingError;
 use crate::import::ImportError;
 use crate::textures::TextureError;
 
@@ -31,8 +32,8 @@ pub enum Cause {
         cause: TextureError,
     },
     /// A setting is out of range.
-    #[error("{0}")]
-    Settings(String),
+    #[error(transparent)]
+    Settings(#[from] SettingError),
     /// The pack cannot be written.
     #[error("cannot write {}: {cause}", path.display())]
     Write {
@@ -65,10 +66,10 @@ impl CookError {
         Self { path: path.to_owned(), cause: cause.into() }
     }
 
-    /// The file that could not be read, if that is the cause.
-    pub(crate) fn unreadable_file(&self) -> Option<&PathBuf> {
-        let Cause::Import(error) = &self.cause else { return None };
-        error.unreadable_file()
+    /// The files that could not be read, if that is the cause.
+    pub(crate) fn unreadable_files(&self) -> Vec<&PathBuf> {
+        let Cause::Import(error) = &self.cause else { return Vec::new() };
+        error.unreadable_files()
     }
 }
 

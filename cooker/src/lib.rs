@@ -2,9 +2,11 @@
 //! textures, skins, clips and voxels.
 //!
 //! [`Batch`] does what `nanomesh cook` does, and suits a `build.rs`. [`cook`] turns one file into
-//! a pack in memory.
+//! a pack in memory, and [`cook_bytes`] and [`cook_files`] do so without the disk.
+//!
+//! Without its default feature `cli`, the crate is the library alone.
 
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations)]
 
 mod asset;
 mod atomic;
@@ -25,7 +27,7 @@ pub mod verify;
 mod voxels;
 mod walk;
 
-pub use asset::{Cooked, Summary, cook};
+pub use asset::{Cooked, Summary, cook, cook_bytes, cook_files};
 pub use batch::{Batch, BatchError, BatchReport, Event, Outcome, Status, Watcher};
 pub use error::{Cause, CookError};
 pub use geometry::{
@@ -43,7 +45,7 @@ pub mod internals {
     pub use crate::geometry::{Rig, cook as cook_geometry};
     pub use crate::source::{Primitive, Source, SourceGeometry};
     pub use crate::text::{bytes, counted, printable};
-    pub use crate::verify::surface::Surface;
+    pub use crate::verify::soup::TriangleSoup;
 }
 
 /// Names this cooker in every cache key.

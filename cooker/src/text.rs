@@ -15,12 +15,21 @@ pub fn printable(text: &str) -> String {
 
 /// `1234567` as `1,234,567`.
 pub fn count(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", self::count(count / 1000), count % 1000),
+    }
 }
 
 /// `1234567` as `1.18 MiB`.
 pub fn bytes(bytes: u64) -> String {
-    indicatif::HumanBytes(bytes).to_string()
+    match bytes.max(1).ilog(1024) {
+        0 => format!("{bytes} B"),
+        power => {
+            let unit = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power as usize - 1];
+            format!("{:.2} {unit}", bytes as f64 / 1024u64.pow(power) as f64)
+        }
+    }
 }
 
 /// `1 pack` or `2 packs`.

@@ -9,8 +9,9 @@ def _nanomesh_pack(ctx):
     args.add_all("--animations", ctx.files.animations)
     args.add_all(ctx.attr.flags)
 
-    # Bazel keeps the state. Its sandbox decides what can be read, and links to it from anywhere.
-    args.add_all(["--no-state", "--quiet", "--asset-root", "/"])
+    # Bazel keeps the state. Its sandbox hides few files, so the cooker is told which it may read.
+    args.add_all(["--no-state", "--quiet", "--only-files"])
+    args.add_all(ctx.files.data)
     ctx.actions.run(
         executable = ctx.executable.cooker,
         arguments = [args],

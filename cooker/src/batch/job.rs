@@ -20,7 +20,7 @@ use crate::settings::{Config, Settings};
 const IMPORT_BYTES_PER_BYTE: u64 = 3;
 
 /// What the jobs of one run share.
-pub(super) struct Workshop<'a> {
+pub(super) struct Resources<'a> {
     pub batch: &'a Batch,
     pub cache: Cache,
     pub budget: Budget,
@@ -38,13 +38,13 @@ pub(super) struct Task {
 }
 
 impl Task {
-    pub fn new(job: Job, config: &Config, workshop: &Workshop) -> Self {
+    pub fn new(job: Job, config: &Config, resources: &Resources) -> Self {
         let settings = config.settings_for(&job.input);
-        let batch = workshop.batch;
+        let batch = resources.batch;
         let place = |state: PathBuf| Record::path(&state, batch.output_folder(), &job.output);
         let record_path = batch.state_folder().map(place);
         let record = record_path.as_ref().and_then(|path| Record::load(path, &job.output));
-        let paths = (&workshop.working_folder, &job.input, &job.root);
+        let paths = (&resources.working_folder, &job.input, &job.root);
         let paths = format!("{paths:?}{:?}{:?}", settings.asset_root, settings.animations);
         let call = Digest::combine([settings.digest(), Digest::of(paths.as_bytes())]);
         Self { job, settings, config: config.path().map(PathBuf::from), call, record_path, record }
@@ -79,7 +79,7 @@ impl Task {
         start: Instant,
         result: Result<(Status, Summary), CookError>,
     ) -> Outcome {
-        let missing = result.as_ref().err().and_then(CookError::unreadable_file);
+        let missing = result.as_ref().err().into_iter().flat_map(CookError::unreadable_files);
         let read = files.iter().map(|file| &file.path);
         Outcome {
             input: self.job.input.clone(),
@@ -92,11 +92,11 @@ impl Task {
 
     pub fn run(
         &self,
-        workshop: &Workshop,
+        resources: &Resources,
         reader: &mut Reader,
         progress: asset::Progress,
     ) -> Result<(Status, Summary), Cause> {
-        let Workshop { batch, cache, budget, .. } = workshop;
+        let Resources { batch, cache, budget, .. } = resources;
         let output = &self.job.output;
         let write_error = |cause| Cause::Write { path: output.clone(), cause };
         let mut share = budget.take(self.weight() * IMPORT_BYTES_PER_BYTE);

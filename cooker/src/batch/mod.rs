@@ -20,7 +20,7 @@ use std::thread;
 use std::time::Instant;
 
 use budget::Budget;
-use job::{Task, Workshop};
+use job::{Resources, Task};
 pub use outcome::{BatchReport, Event, Outcome, Status};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -28,6 +28,7 @@ pub use watch::Watcher;
 
 use crate::cache::Cache;
 use crate::error::{Cause, CookError};
+use crate::import::AssetRoot;
 use crate::settings::{Config, ConfigError};
 use crate::{atomic, walk};
 
@@ -71,6 +72,8 @@ pub struct Batch {
     pub config: Option<PathBuf>,
     /// Lines of TOML that win over the file, such as `textures = "astc"`.
     pub settings: Vec<String>,
+    /// The only files that URIs may name, whatever the asset root, for sandboxed builds.
+    pub only_files: Option<Vec<PathBuf>>,
     /// Cook everything, whatever the records and the cache hold.
     pub force: bool,
     /// Keep records and encoded textures in `.nanomesh` in the output folder.
@@ -95,6 +98,7 @@ impl Batch {
             output: output.into(),
             config: None,
             settings: Vec::new(),
+            only_files: None,
             force: false,
             incremental: true,
             touch: false,
@@ -111,10 +115,13 @@ impl Batch {
 
     /// Like [`run`](Self::run), and tells `observer` how it goes.
     pub fn run_observed(&self, observer: Observer) -> Result<BatchReport, BatchError> {
-        let jobs = plan::plan(&self.inputs, &self.output)?;
+        let mut jobs = plan::plan(&self.inputs, &self.output)?;
+        if let Some(files) = &self.only_files {
+            jobs.iter_mut().for_each(|job| job.root = AssetRoot::only(files));
+        }
         let configs = self.configs(&jobs)?;
         let cache = self.cache.clone().or_else(|| Some(self.state_folder()?.join("textures")));
-        let workshop = Workshop {
+        let resources = Resources {
             batch: self,
             cache: Cache::new(cache, self.force),
             budget: Budget::new(self.memory_bytes),
@@ -122,7 +129,7 @@ impl Batch {
         };
         let jobs = jobs.into_par_iter().enumerate();
         let (mut assets, stale): (Vec<_>, Vec<_>) = jobs.partition_map(|(order, job)| {
-            let task = Task::new(job, &configs[order], &workshop);
+            let task = Task::new(job, &configs[order], &resources);
             match unchanged(&task, self) {
                 Some(outcome) => rayon::iter::Either::Left((order, outcome)),
                 None => rayon::iter::Either::Right((order, task)),
@@ -130,12 +137,12 @@ impl Batch {
         });
         assets.iter().for_each(|(_, outcome)| observer(Event::Finished(outcome)));
         self.sweep(&stale);
-        assets.extend(cook_all(stale, &workshop, observer));
+        assets.extend(cook_all(stale, &resources, observer));
         assets.sort_by_key(|(order, _)| *order);
-        workshop.cache.trim(self.cache_bytes);
+        resources.cache.trim(self.cache_bytes);
         Ok(BatchReport {
             assets: assets.into_iter().map(|(_, outcome)| outcome).collect(),
-            unwritable_cache: workshop.cache.unwritable(),
+            unwritable_cache: resources.cache.unwritable(),
             inputs: self.inputs.clone(),
         })
     }
@@ -190,7 +197,7 @@ fn unchanged(task: &Task, batch: &Batch) -> Option<Outcome> {
 
 fn cook_all(
     tasks: Vec<(usize, Task)>,
-    workshop: &Workshop,
+    resources: &Resources,
     observer: Observer,
 ) -> Vec<(usize, Outcome)> {
     let mut queue: Vec<_> =
@@ -206,7 +213,7 @@ fn cook_all(
         for _ in 0..threads {
             scope.spawn(|| {
                 while let Some((weight, order, task)) = next() {
-                    let outcome = cook_one(task, weight, workshop, observer);
+                    let outcome = cook_one(task, weight, resources, observer);
                     observer(Event::Finished(&outcome));
                     done.lock().unwrap().push((order, outcome));
                 }
@@ -216,7 +223,7 @@ fn cook_all(
     done.into_inner().unwrap()
 }
 
-fn cook_one(mut task: Task, weight: u64, workshop: &Workshop, observer: Observer) -> Outcome {
+fn cook_one(mut task: Task, weight: u64, resources: &Resources, observer: Observer) -> Outcome {
     let start = Instant::now();
     observer(Event::Started(&task.job.input));
     let reported = AtomicU64::new(0);
@@ -228,7 +235,7 @@ fn cook_one(mut task: Task, weight: u64, workshop: &Workshop, observer: Observer
     let result = match task.job.obstacle.take() {
         Some(cause) => Err(cause),
         // Whatever one asset does to a decoder, the others are still cooked.
-        None => catch_unwind(AssertUnwindSafe(|| task.run(workshop, &mut reader, &progress)))
+        None => catch_unwind(AssertUnwindSafe(|| task.run(resources, &mut reader, &progress)))
             .unwrap_or(Err(Cause::Panic)),
     };
     progress(1.0);

@@ -17,6 +17,7 @@ const INTERVAL: Duration = Duration::from_millis(150);
 type Snapshot = BTreeMap<PathBuf, Option<(Option<SystemTime>, Option<Stamp>)>>;
 
 /// Notices changes to the files of a batch, including those made while it runs.
+#[derive(Debug)]
 pub struct Watcher {
     inputs: Vec<PathBuf>,
     dependencies: Vec<PathBuf>,

@@ -34,7 +34,7 @@ use self::skin::Poses;
 use crate::source::SourceGeometry;
 
 /// How the geometries are used, which decides the poses that they must hold in.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Rig<'a> {
     /// The nodes, skins and clips.
     pub graph: &'a owned::SceneGraph,
@@ -43,6 +43,7 @@ pub struct Rig<'a> {
 }
 
 /// Hierarchies and their compressed pages.
+#[derive(Debug)]
 pub struct CookedGeometry {
     geometries: Vec<Geometry>,
     pages: Vec<(Page, Compressed)>,

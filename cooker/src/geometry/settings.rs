@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// How meshes become cluster hierarchies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct GeometrySettings {
     /// How fast the levels shrink.
     pub merge_coefficient: MergeCoefficient,
@@ -34,6 +35,7 @@ pub struct GeometrySettings {
 /// How fast the levels shrink.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a base such as 2, or a list of factors such as [2, 2, 4]")]
+#[non_exhaustive]
 pub enum MergeCoefficient {
     /// Level `l` aims at `1 / floor(base^l)` of the source's triangles.
     Base(f64),
@@ -42,8 +44,10 @@ pub enum MergeCoefficient {
 }
 
 /// What groups neighbouring clusters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Partitioner {
     /// meshoptimizer's, on all cores.
     #[default]
@@ -55,6 +59,7 @@ pub enum Partitioner {
 /// How much each kind of change counts. Zero ignores it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Weights {
     /// Distance from the source.
     pub position: f32,
@@ -83,6 +88,7 @@ pub struct LodTarget {
 /// A setting is out of its range.
 #[derive(Debug, thiserror::Error)]
 #[error("{key} must be {expected}")]
+#[non_exhaustive]
 pub struct SettingError {
     /// The setting's name.
     pub key: &'static str,

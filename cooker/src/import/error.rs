@@ -66,17 +66,21 @@ pub enum ImportError {
         /// The error.
         cause: Box<ImportError>,
     },
+    /// Several images cannot be used.
+    #[error("{}", Vec::from_iter(.0.iter().map(Self::to_string)).join("; "))]
+    Several(Vec<ImportError>),
 }
 
 pub(crate) type Result<T> = std::result::Result<T, ImportError>;
 
 impl ImportError {
-    /// The file that could not be read, if that is the cause.
-    pub(crate) fn unreadable_file(&self) -> Option<&PathBuf> {
+    /// The files that could not be read, if that is the cause.
+    pub(crate) fn unreadable_files(&self) -> Vec<&PathBuf> {
         match self {
-            Self::Read { path, .. } => Some(path),
-            Self::In { cause, .. } => cause.unreadable_file(),
-            _ => None,
+            Self::Read { path, .. } => vec![path],
+            Self::In { cause, .. } => cause.unreadable_files(),
+            Self::Several(errors) => errors.iter().flat_map(Self::unreadable_files).collect(),
+            _ => Vec::new(),
         }
     }
 }

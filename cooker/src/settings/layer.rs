@@ -54,7 +54,10 @@ impl Layer {
         }
         let values = Map::from_iter([(key.to_owned(), value)]);
         let alone = Self { preset: None, values };
-        flatten(Preset::Desktop, [&alone]).map_err(wrong)?.check()?;
+        flatten(Preset::Desktop, [&alone])
+            .map_err(wrong)?
+            .validate()
+            .map_err(|error| error.to_string())?;
         merge(&mut self.values, &alone.values);
         Ok(())
     }

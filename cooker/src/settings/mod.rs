@@ -11,11 +11,19 @@ pub(crate) use layer::nearest;
 use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::Digest;
-use crate::geometry::GeometrySettings;
+use crate::geometry::{GeometrySettings, SettingError};
 
 /// How an asset is cooked. The field names are the keys of `nanomesh.toml`.
+///
+/// ```
+/// use nanomesh_cooker::{Preset, Settings};
+///
+/// let mut settings = Settings::preset(Preset::Mobile);
+/// settings.geometry.lock_borders = true;
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Settings {
     /// How the cluster hierarchy is built. Its keys stand beside the others, not in a table.
     #[serde(flatten)]
@@ -35,8 +43,10 @@ pub struct Settings {
 }
 
 /// A family of GPU texture formats.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum TextureFamily {
     /// BC7, for desktop GPUs.
     Bc,
@@ -49,8 +59,10 @@ pub enum TextureFamily {
 }
 
 /// The effort spent on block compression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum TextureQuality {
     /// For everyday builds.
     Fast,
@@ -59,8 +71,10 @@ pub enum TextureQuality {
 }
 
 /// Settings for a class of device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Preset {
     /// BC7 textures of up to 8192 texels; the defaults.
     Desktop,
@@ -93,14 +107,11 @@ impl Settings {
     }
 
     /// Says which value is out of range, if one is.
-    pub(crate) fn check(&self) -> Result<(), String> {
+    pub fn validate(&self) -> Result<(), SettingError> {
         if !(4..=crate::limits::IMAGE_SIDE).contains(&self.max_texture_size.into()) {
-            return Err(format!(
-                "max_texture_size must be from 4 to {}",
-                crate::limits::IMAGE_SIDE
-            ));
+            return Err(SettingError { key: "max_texture_size", expected: "from 4 to 16384" });
         }
-        self.geometry.validate().map_err(|error| error.to_string())
+        self.geometry.validate()
     }
 
     /// A hash of the settings and the cooker, the same in every checkout.

@@ -5,7 +5,7 @@ use std::path::Path;
 use nanomesh_format::{GeometryId, Group, Pack};
 use rayon::prelude::*;
 
-use super::{VerifyError, surface::Surface};
+use super::{VerifyError, soup::TriangleSoup};
 use crate::{Settings, asset::import, source::SourceGeometry};
 
 /// How many times its geometric error a level may be from the source.
@@ -61,7 +61,7 @@ fn measure(
 ) -> Result<Vec<LevelDistance>, VerifyError> {
     let geometry = &pack.table().geometries[id.index()];
     let parts = source.primitives.iter();
-    let source = Surface::new(
+    let source = TriangleSoup::new(
         parts.flat_map(|part| part.triangles.iter().map(|t| t.map(|v| part.positions[v as usize]))),
     );
     let measure = |level: usize| {
@@ -72,8 +72,8 @@ fn measure(
             .filter(|group| is_finer(group))
             .map(|group| group.geometric_error);
         let cut = pack.cut(id, |_, group| !is_finer(group))?;
-        let measured =
-            source.hausdorff(&Surface::new(cut.iter().flat_map(|entry| entry.cluster.corners())));
+        let measured = source
+            .hausdorff(&TriangleSoup::new(cut.iter().flat_map(|entry| entry.cluster.corners())));
         Ok(LevelDistance {
             geometry: id,
             level,

@@ -4,7 +4,7 @@
 mod borders;
 mod distance;
 mod rules;
-pub(crate) mod surface;
+pub(crate) mod soup;
 
 use nanomesh_format::{Pack, PackError, PageId};
 use rayon::prelude::*;

@@ -1,8 +1,8 @@
 //! Every cut of a closed mesh is closed, and the finest is the source.
 
 use glam::{Mat4, Vec3};
-use nanomesh_cooker::internals::Surface;
-use nanomesh_cooker::{GeometrySettings, MergeCoefficient, Partitioner};
+use nanomesh_cooker::internals::TriangleSoup;
+use nanomesh_cooker::{MergeCoefficient, Partitioner};
 use nanomesh_fixtures::{Gltf, Mesh, Rng, shapes, solids};
 use nanomesh_format::{GeometryId, Group};
 use proptest::prelude::*;
@@ -37,8 +37,9 @@ proptest! {
     #[test]
     fn every_cut_is_closed(seed: u64, materials in 1..4usize, merge_coefficient in coefficients(), metis: bool) {
         let partitioner = if metis { Partitioner::Metis } else { Partitioner::Meshopt };
-        let settings = GeometrySettings { merge_coefficient, partitioner, ..Default::default() };
-        let cooked = cook_with(&with_materials(&shape(seed), materials), settings);
+        let cooked = cook_with(&with_materials(&shape(seed), materials), |settings| {
+            (settings.merge_coefficient, settings.partitioner) = (merge_coefficient, partitioner);
+        });
         prop_assert!(cooked.root_clusters() <= materials + 1);
         let bounds = cooked.geometry().info.bounds;
         let mut rng = Rng::new(seed);
@@ -65,7 +66,10 @@ fn the_finest_cut_is_the_source_within_the_step() {
     let (cut, step) = (cooked.cut(0.0), cooked.geometry().info.position_step);
     assert_eq!(cut.len(), mesh.triangle_count());
     assert!(step <= 2.7 / 65536.0);
-    assert!(Surface::new(mesh.triangles()).hausdorff(&Surface::new(cut.iter().copied())) <= step);
+    assert!(
+        TriangleSoup::new(mesh.triangles()).hausdorff(&TriangleSoup::new(cut.iter().copied()))
+            <= step
+    );
     let volume =
         |triangles: &[Triangle]| triangles.iter().map(|[a, b, c]| a.dot(b.cross(*c))).sum::<f32>();
     assert!((volume(&cut) / volume(&mesh.triangles().collect::<Vec<_>>()) - 1.0).abs() < 1e-3);
@@ -91,9 +95,7 @@ fn the_bytes_do_not_depend_on_the_threads() {
     for partitioner in [Partitioner::Meshopt, Partitioner::Metis] {
         let on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| {
-                cook_with(&gltf, GeometrySettings { partitioner, ..Default::default() }).bytes
-            })
+            pool.install(|| cook_with(&gltf, |settings| settings.partitioner = partitioner).bytes)
         };
         assert!(on(1) == on(5), "{partitioner:?}");
     }

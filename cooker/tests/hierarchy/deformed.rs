@@ -1,8 +1,7 @@
 //! Skinned and morphed meshes: errors and bounds that hold in motion.
 
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3};
-use nanomesh_cooker::GeometrySettings;
-use nanomesh_cooker::internals::Surface;
+use nanomesh_cooker::internals::TriangleSoup;
 use nanomesh_fixtures::{
     Channel, Gltf, Influences, Interpolation, Keys, MorphTarget, Node, Rng, character, solids,
 };
@@ -65,15 +64,15 @@ fn deformed(
 #[test]
 fn coarse_cuts_still_bend_and_stay_closed() {
     for gltf in [elbow(Interpolation::Linear), character::character(12_000, 4)] {
-        let cooked = cook_with(&gltf, GeometrySettings::default());
+        let cooked = cook_with(&gltf, |_| {});
         let last = cooked.pack.table().graph.clips.len() - 1;
         for pose in [pose(&cooked, 0, 0.4), pose(&cooked, last, 1.0)] {
-            let source = Surface::new(deformed(cooked.clusters(0, 0.0), &pose));
+            let source = TriangleSoup::new(deformed(cooked.clusters(0, 0.0), &pose));
             for threshold in cooked.thresholds(5).into_iter().filter(|&threshold| threshold > 0.0) {
                 assert!(threshold < 0.15);
                 let cut = deformed(cooked.clusters(0, threshold), &pose);
                 assert_eq!(open_edges(&cut).len(), 0);
-                let distance = source.hausdorff(&Surface::new(cut));
+                let distance = source.hausdorff(&TriangleSoup::new(cut));
                 assert!(distance <= 1.5 * threshold, "{distance} at error {threshold}");
             }
         }
@@ -85,7 +84,7 @@ fn main_bone_bounds_hold_between_keyframes() {
     let elbows =
         [Interpolation::Step, Interpolation::Linear, Interpolation::CubicSpline].map(elbow);
     for gltf in elbows.into_iter().chain([character::character(8000, 3)]) {
-        let (cooked, mut rng) = (cook_with(&gltf, GeometrySettings::default()), Rng::new(1));
+        let (cooked, mut rng) = (cook_with(&gltf, |_| {}), Rng::new(1));
         let table = cooked.pack.table();
         assert!(table.skin_bounds[0].tightness.median < 1.5);
         let pages: Vec<_> = (0..table.pages.len() as u32)

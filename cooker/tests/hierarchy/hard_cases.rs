@@ -1,7 +1,6 @@
 //! Meshes that are known to break simplifiers.
 
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
-use nanomesh_cooker::GeometrySettings;
 use nanomesh_fixtures::{Mesh, Rng, shapes, solids};
 
 use crate::support::*;
@@ -140,10 +139,7 @@ fn textures_stay_where_they_are() {
 #[test]
 fn tiles_with_locked_borders_meet_at_any_levels() {
     let tiles = [[0, 0], [1, 0]].map(|tile| shapes::terrain(1, tile, 64, 0.2));
-    let cooked = cook_with(
-        &side_by_side(&tiles),
-        GeometrySettings { lock_borders: true, ..Default::default() },
-    );
+    let cooked = cook_with(&side_by_side(&tiles), |settings| settings.lock_borders = true);
     let [fine, coarse] = [0.0, f32::MAX].map(|error| triangles(&cooked.clusters(1, error)));
     assert!(coarse.len() * 10 < fine.len());
     for (mut both, other) in cooked

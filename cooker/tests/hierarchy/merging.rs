@@ -1,7 +1,7 @@
 //! The merge coefficient, the weights and `match_lods`.
 
 use glam::{Vec2, Vec3, Vec4};
-use nanomesh_cooker::{GeometrySettings, LodTarget, MergeCoefficient, Weights};
+use nanomesh_cooker::{LodTarget, MergeCoefficient};
 use nanomesh_fixtures::{Gltf, Rng, shapes, solids};
 use nanomesh_format::{GeometryId, Group};
 
@@ -12,7 +12,7 @@ fn levels_follow_the_merge_coefficient() {
     let gltf = Gltf::of(&shapes::rock(1, 60_000));
     let check = |text: &str, divisors: &[f32]| {
         let merge_coefficient: MergeCoefficient = text.parse().unwrap();
-        let cooked = cook_with(&gltf, GeometrySettings { merge_coefficient, ..Default::default() });
+        let cooked = cook_with(&gltf, |settings| settings.merge_coefficient = merge_coefficient);
         let levels = &cooked.geometry().levels;
         for (level, divisor) in levels[1..].iter().zip(divisors) {
             let share = level.triangles as f32 * divisor / levels[0].triangles as f32;
@@ -40,10 +40,7 @@ fn the_cut_has_the_matched_shares_at_their_sizes() {
     let lods = [(800.0, 0.5), (400.0, 0.25), (150.0, 0.1)]
         .map(|(screen_size, share)| LodTarget { screen_size, share });
     for mesh in [shapes::rock(1, 50_000), shapes::gearbox(1, 2), shapes::rock(2, 3000)] {
-        let cooked = cook_with(
-            &Gltf::of(&mesh),
-            GeometrySettings { match_lods: lods.to_vec(), ..Default::default() },
-        );
+        let cooked = cook_with(&Gltf::of(&mesh), |settings| settings.match_lods = lods.to_vec());
         let (bounds, mut rng) = (cooked.geometry().info.bounds, Rng::new(1));
         // 1080 pixels over 60°.
         let focal = 540.0 / 30f32.to_radians().tan();
@@ -78,11 +75,8 @@ fn the_colour_weight_keeps_a_painted_edge() {
         plane.positions.iter().map(|&position| Vec4::splat(paint(position)).with_w(1.0)).collect(),
     );
     let wrong_area = |color: f32| {
-        let settings = GeometrySettings {
-            weights: Weights { color, ..Default::default() },
-            ..Default::default()
-        };
-        let roots = cook_with(&Gltf::of(&plane), settings).clusters(0, f32::MAX);
+        let cooked = cook_with(&Gltf::of(&plane), |settings| settings.weights.color = color);
+        let roots = cooked.clusters(0, f32::MAX);
         let wrong = roots.iter().flat_map(|cluster| {
             cluster.corners().zip(&cluster.triangles).map(|(corners, triangle)| {
                 let shown =

@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Vec2, Vec3};
 use nanomesh_cooker::GeometrySettings;
-use nanomesh_cooker::internals::Surface;
+use nanomesh_cooker::internals::TriangleSoup;
 use nanomesh_fixtures::{Gltf, Mesh, shapes, solids};
 
 use crate::support::*;
@@ -20,13 +20,13 @@ fn abutting() -> [Mesh; 2] {
 
 #[test]
 fn abutting_meshes_stay_closed_in_one_pack_and_across_packs() {
-    let together = cook_with(&side_by_side(&abutting()), GeometrySettings::default());
+    let together = cook_with(&side_by_side(&abutting()), |_| {});
     let steps: Vec<f32> =
         together.pack.table().geometries.iter().map(|g| g.info.position_step).collect();
     assert!(steps[0] > 8.0 * steps[1]);
     let one_pack = [0, 1].map(|geometry| triangles(&together.clusters(geometry, 0.0)));
-    let fixed = || GeometrySettings { position_step: Some(1e-4), ..Default::default() };
-    let two_packs = abutting().map(|mesh| cook_with(&Gltf::of(&mesh), fixed()).cut(0.0));
+    let fixed = |settings: &mut GeometrySettings| settings.position_step = Some(1e-4);
+    let two_packs = abutting().map(|mesh| cook_with(&Gltf::of(&mesh), fixed).cut(0.0));
     for halves in [one_pack, two_packs] {
         assert_eq!(open_edges(&halves.concat()).len(), 6 * 8);
     }
@@ -44,7 +44,7 @@ fn a_thin_wire_in_a_large_mesh_keeps_its_shape() {
     let cut: Vec<_> =
         cooked.cut(0.0).into_iter().filter(|triangle| triangle[0].y > 599.0).collect();
     assert!((area(&cut) / area(&wire.triangles().collect::<Vec<_>>()) - 1.0).abs() < 0.03);
-    assert!(Surface::new(cut).hausdorff(&Surface::new(wire.triangles())) < 1e-4);
+    assert!(TriangleSoup::new(cut).hausdorff(&TriangleSoup::new(wire.triangles())) < 1e-4);
 }
 
 #[test]
@@ -55,7 +55,9 @@ fn meshes_of_any_size_and_far_from_their_origin_keep_their_shape() {
             .translated(Vec3::X * offset);
         let cooked = cook(&mesh);
         let unit = |triangles: Vec<Triangle>| {
-            Surface::new(triangles.into_iter().map(|t| t.map(|p| (p - Vec3::X * offset) / size)))
+            TriangleSoup::new(
+                triangles.into_iter().map(|t| t.map(|p| (p - Vec3::X * offset) / size)),
+            )
         };
         let source = unit(mesh.triangles().collect());
         assert!(source.hausdorff(&unit(cooked.cut(0.0))) < 1e-4, "size {size}");

@@ -19,13 +19,14 @@ pub struct Cooked {
 }
 
 pub fn cook(mesh: &Mesh) -> Cooked {
-    cook_with(&Gltf::of(mesh), GeometrySettings::default())
+    cook_with(&Gltf::of(mesh), |_| {})
 }
 
-pub fn cook_with(gltf: &Gltf, geometry: GeometrySettings) -> Cooked {
+pub fn cook_with(gltf: &Gltf, change: impl FnOnce(&mut GeometrySettings)) -> Cooked {
     let path = tempfile::NamedTempFile::with_suffix(".glb").unwrap().into_temp_path();
     gltf.write(&path);
-    let settings = Settings { geometry, ..Settings::default() };
+    let mut settings = Settings::default();
+    change(&mut settings.geometry);
     let bytes = nanomesh_cooker::cook(&path, &settings).unwrap().pack;
     let pack = Pack::from_source("test", bytes.clone()).unwrap();
     nanomesh_cooker::verify::verify(&pack).unwrap();

@@ -1,9 +1,8 @@
 //! `verify` finds broken rules, and `export` writes what it should.
 
 use glam::{Mat4, Vec3};
-use nanomesh_cooker::GeometrySettings;
 use nanomesh_cooker::export::export;
-use nanomesh_cooker::internals::Surface;
+use nanomesh_cooker::internals::TriangleSoup;
 use nanomesh_cooker::verify::verify;
 use nanomesh_fixtures::{Gltf, Material, Node, shapes};
 use nanomesh_format::owned::{Geometry, Table};
@@ -70,8 +69,7 @@ fn export_cuts_each_instance_in_world_units() {
         Mat4::from_translation(Vec3::X * 30.0) * Mat4::from_scale(Vec3::new(-10.0, 8.0, 10.0)),
     ];
     places.iter().for_each(|&place| _ = gltf.node(Node::mesh(mesh).placed(place)));
-    let (pack, folder) =
-        (cook_with(&gltf, GeometrySettings::default()).pack, tempfile::tempdir().unwrap());
+    let (pack, folder) = (cook_with(&gltf, |_| {}).pack, tempfile::tempdir().unwrap());
     let path = folder.path().join("cut.glb");
     assert_eq!(export(&pack, 0.0, &path).unwrap(), 2 * rock.triangle_count() as u64);
 
@@ -88,8 +86,8 @@ fn export_cuts_each_instance_in_world_units() {
             .collect();
         assert_eq!(open_edges(&triangles).len(), 0);
         assert!(
-            Surface::new(triangles)
-                .hausdorff(&Surface::new(rock.clone().transformed(place).triangles()))
+            TriangleSoup::new(triangles)
+                .hausdorff(&TriangleSoup::new(rock.clone().transformed(place).triangles()))
                 <= 1.5 * 0.08
         );
     }

@@ -127,10 +127,10 @@ pub fn assert_refused(result: Result<Source, CookError>, words: &[&str]) {
     assert_mentions(&result.map(drop).expect_err("it should be refused").to_string(), words);
 }
 
-pub fn cook_with(gltf: &Gltf, settings: &Settings) -> Pack {
-    let project = Project::new();
-    let path = project.asset("asset.glb", gltf).path("asset.glb");
-    nanomesh_cooker::cook(path, settings).unwrap().open().unwrap()
+pub fn cook_with(gltf: &Gltf, change: impl FnOnce(&mut Settings)) -> Pack {
+    let mut settings = Settings::default();
+    change(&mut settings);
+    nanomesh_cooker::cook_bytes("asset.glb", gltf.to_glb(), &settings).unwrap().open().unwrap()
 }
 
 pub fn cube() -> Gltf {

@@ -1,5 +1,5 @@
 use image::ImageFormat;
-use nanomesh_cooker::{Settings, TextureFamily, TextureQuality};
+use nanomesh_cooker::{TextureFamily, TextureQuality};
 use nanomesh_fixtures::{Alpha, Gltf, Material, Rng, solids};
 use nanomesh_format::{ColorSpace, Digest, MapKind, Pack, TextureFormat, TextureInfo, texels};
 use serde_json::json;
@@ -43,7 +43,9 @@ fn rms_difference(a: &[[u8; 4]], b: &[[u8; 4]]) -> f64 {
 }
 
 fn cook_as(gltf: &Gltf, textures: TextureFamily, texture_quality: TextureQuality) -> Pack {
-    cook_with(gltf, &Settings { textures, texture_quality, ..Settings::default() })
+    cook_with(gltf, |settings| {
+        (settings.textures, settings.texture_quality) = (textures, texture_quality)
+    })
 }
 
 #[test]
@@ -80,10 +82,11 @@ fn blocks_are_the_same_on_every_processor() {
 #[test]
 fn sizes_become_whole_blocks_within_the_limit() {
     let layout = |size, max_texture_size| {
-        let info = cook_with(&blended(size), &Settings { max_texture_size, ..Settings::default() })
-            .table()
-            .textures[0]
-            .info;
+        let info =
+            cook_with(&blended(size), |settings| settings.max_texture_size = max_texture_size)
+                .table()
+                .textures[0]
+                .info;
         (info.width, info.height, info.format)
     };
     assert_eq!(layout([101, 70], 8192), (104, 72, TextureFormat::Bc7));
@@ -105,7 +108,7 @@ fn an_image_is_stored_once_for_each_way_that_it_is_filtered() {
         }
     });
     gltf.push("images", json!({ "uri": "unused and missing.png" }));
-    let pack = cook_with(&gltf, &Settings::default());
+    let pack = cook_with(&gltf, |_| {});
     let table = pack.table();
     let space = |kind| {
         table.textures[table.materials[0].map(kind).unwrap().texture.index()].info.color_space

@@ -228,12 +228,10 @@ fn tangent(word: u32) -> Vec4 {
     direction(word).extend(if word & 1 == 0 { 1.0 } else { -1.0 })
 }
 
-fn uvs(frame: &[u32], words: &[u32], width: usize) -> Vec<Vec2> {
-    let frame = Vec3::from_slice(bytemuck::cast_slice(frame));
+fn uvs(grid: &[u32], words: &[u32], width: usize) -> Vec<Vec2> {
+    let grid = Vec3::from_slice(bytemuck::cast_slice(grid));
     let uv = |words: &[u32]| match *words {
-        [word] => {
-            frame.truncate() + Vec2::new((word & 0xffff) as f32, (word >> 16) as f32) * frame.z
-        }
+        [word] => grid.truncate() + Vec2::new((word & 0xffff) as f32, (word >> 16) as f32) * grid.z,
         _ => Vec2::from_slice(bytemuck::cast_slice(words)),
     };
     words.chunks(width).map(uv).collect()

@@ -92,7 +92,7 @@ records! {
         CubicSpline,
     }
 
-    /// A skinned cluster's bounds in the frame of its main bone; 32 bytes. The bone's skinning
+    /// A skinned cluster's bounds in the space of its main bone; 32 bytes. The bone's skinning
     /// matrix moves them to where the cluster is.
     #[derive(Pod, Zeroable)]
     #[repr(C)]

@@ -41,7 +41,7 @@ pub(super) fn of_source(prepared: &Prepared) -> Vec<Piece> {
         let chunk = |chunk: &mut [u32]| {
             // In the source's order, its vertices are read nearly front to back.
             chunk.sort_unstable();
-            split(&Patch::of_source(prepared, kind, chunk), prepared.lanes.count)
+            split(&Patch::of_source(prepared, kind, chunk), prepared.layout.count)
         };
         order.par_chunks_mut(CHUNK).flat_map_iter(chunk).collect::<Vec<_>>()
     };

@@ -33,7 +33,7 @@ pub(in crate::geometry) struct Wedge {
 pub(in crate::geometry) struct Patch<Index = u32> {
     pub points: Vec<Point>,
     pub wedges: Vec<Wedge>,
-    /// The lanes of each wedge in turn.
+    /// The attributes of each wedge in turn.
     pub values: Vec<Vec4>,
     /// Indices of wedges, all three of one kind.
     pub triangles: Vec<[Index; 3]>,
@@ -52,7 +52,7 @@ pub(in crate::geometry) struct Piece {
 impl Patch {
     /// The source's `triangles`, all of one kind.
     pub fn of_source(prepared: &Prepared, kind: usize, triangles: &[u32]) -> Self {
-        let Prepared { source, points, lanes, .. } = prepared;
+        let Prepared { source, points, layout, .. } = prepared;
         let share = triangles.len() as f32 / source.triangle_count() as f32;
         let vertices =
             ((1.25 * share * source.vertex_count() as f32) as usize).min(3 * triangles.len());
@@ -68,10 +68,10 @@ impl Patch {
                     let id = points.of_vertex[vertex as usize];
                     let point =
                         builder.point(Point { position: points.positions[id as usize], id, error });
-                    let values = source.values(vertex, &prepared.kinds[kind], lanes);
+                    let values = source.values(vertex, &prepared.kinds[kind], layout);
                     builder.wedge(
                         Wedge { point, kind: kind as u32, source: vertex },
-                        &values[..lanes.count],
+                        &values[..layout.count],
                     )
                 });
             }
@@ -82,7 +82,7 @@ impl Patch {
 
     /// The union of `pieces`.
     pub fn of_pieces(prepared: &Prepared, pieces: &[Piece]) -> Self {
-        let lanes = prepared.lanes.count;
+        let stride = prepared.layout.count;
         let vertices = pieces.iter().map(|piece| piece.patch.wedges.len()).sum();
         let mut builder = Builder::new(prepared, triangle_count(pieces), vertices);
         let (mut points, mut wedges) = ([0; 256], [0; 256]);
@@ -93,7 +93,7 @@ impl Patch {
                 .for_each(|(index, &point)| *index = builder.point(point));
             for (index, &wedge) in patch.wedges.iter().enumerate() {
                 let wedge = Wedge { point: points[wedge.point as usize], ..wedge };
-                wedges[index] = builder.wedge(wedge, &patch.values[index * lanes..][..lanes]);
+                wedges[index] = builder.wedge(wedge, &patch.values[index * stride..][..stride]);
             }
             for &[u, v, w] in &patch.triangles {
                 let triangle = [u.into(), v.into(), w.into()];
@@ -139,7 +139,7 @@ impl<'a> Builder<'a> {
         let patch = Patch {
             points: Vec::with_capacity(vertices),
             wedges: Vec::with_capacity(vertices),
-            values: Vec::with_capacity(vertices * prepared.lanes.count),
+            values: Vec::with_capacity(vertices * prepared.layout.count),
             triangles: Vec::with_capacity(triangles),
             lines: Vec::new(),
         };

@@ -13,7 +13,7 @@ use super::{NONE, Patch, Piece, Wedge};
 type Keyed = u64;
 
 /// Clusters of one kind each, all full but the last of each kind.
-pub(in crate::geometry) fn split(patch: &Patch, lanes: usize) -> Vec<Piece> {
+pub(in crate::geometry) fn split(patch: &Patch, stride: usize) -> Vec<Piece> {
     let origin = patch.points.first().map_or(Vec3A::ZERO, |point| point.position.into());
     let position = |wedge: u32| {
         Vec3A::from(patch.points[patch.wedges[wedge as usize].point as usize].position) - origin
@@ -34,7 +34,7 @@ pub(in crate::geometry) fn split(patch: &Patch, lanes: usize) -> Vec<Piece> {
 
     let mut splitter = Splitter {
         patch,
-        lanes,
+        stride,
         corners,
         local_wedges: vec![NONE; patch.wedges.len()],
         local_points: vec![NONE; patch.points.len()],
@@ -57,7 +57,7 @@ pub(super) fn longest_edge_middle([a, b, c]: [Vec3A; 3]) -> Vec3A {
 
 struct Splitter<'a> {
     patch: &'a Patch,
-    lanes: usize,
+    stride: usize,
     /// Per triangle, its corners as rows.
     corners: Vec<Mat3A>,
     local_wedges: Vec<u32>,
@@ -133,7 +133,7 @@ impl Splitter<'_> {
         let mut patch = Patch {
             points: Vec::with_capacity(wedges.len()),
             wedges: Vec::with_capacity(wedges.len()),
-            values: Vec::with_capacity(wedges.len() * self.lanes),
+            values: Vec::with_capacity(wedges.len() * self.stride),
             triangles,
             lines: Vec::new(),
         };
@@ -146,7 +146,7 @@ impl Splitter<'_> {
             }
             patch.wedges.push(Wedge { point: *point, ..wedge });
             patch.values.extend(
-                self.patch.values[index as usize * self.lanes..][..self.lanes].iter().copied(),
+                self.patch.values[index as usize * self.stride..][..self.stride].iter().copied(),
             );
         }
         wedges.iter().for_each(|&index| {

@@ -5,8 +5,8 @@
 //! source, to which the distances found near it are added. Since the bound is local, the worst
 //! spots of different merges, which seldom coincide, are not summed.
 
+mod posed;
 mod samples;
-mod surface;
 mod tree;
 mod triangle;
 mod wide;
@@ -14,10 +14,10 @@ mod wide;
 pub(crate) use tree::TriangleTree;
 pub(crate) use triangle::Nearest;
 
-pub(super) use self::surface::{Place, Surface};
+pub(super) use self::posed::{Place, PosedMesh};
 
+use self::posed::{BATCH, Probe};
 use self::samples::Sample;
-use self::surface::{BATCH, Probe};
 
 /// The error is the summed bound over this, since a later merge undoes an earlier one's error as
 /// often as it adds to it. That leaves the rest of the promised 1.5 for what sampling misses.
@@ -31,8 +31,8 @@ const OUTLIER: f32 = 3.5;
 
 /// One pose of a patch before and after a merge. Points have the same indices in both.
 pub(super) struct Change<'a> {
-    pub before: Surface<'a>,
-    pub after: Surface<'a>,
+    pub before: PosedMesh<'a>,
+    pub after: PosedMesh<'a>,
     pub changed: &'a [bool],
     /// Per point: the surface is open or sharply bent, so the largest distance may lie anywhere.
     pub rough: &'a [bool],
@@ -133,7 +133,7 @@ impl<'a> Deviation<'a> {
     fn probe(
         &mut self,
         samples: &[Sample],
-        [from, to]: [&Surface; 2],
+        [from, to]: [&PosedMesh; 2],
         start: impl Fn(u32) -> u32,
         mut found: impl FnMut(&mut Self, Sample, &Probe),
     ) {

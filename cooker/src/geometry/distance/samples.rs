@@ -2,7 +2,7 @@
 
 use glam::Vec3A;
 
-use super::{Change, Place, Surface};
+use super::{Change, Place, PosedMesh};
 
 /// A triangle, over three bits that index [`SPOTS`].
 #[derive(Clone, Copy)]
@@ -27,14 +27,14 @@ impl Sample {
 
     /// A point beside it.
     #[inline]
-    pub fn point(self, surface: &Surface) -> u32 {
+    pub fn point(self, surface: &PosedMesh) -> u32 {
         surface.mesh.triangles[self.0 as usize >> 3][(self.0 as usize & 7) % 3]
     }
 }
 
 /// Places in the triangles that changed: their vertices, the middles of `all` edges or else of the
 /// rough ones, and the centres of rough triangles.
-pub(super) fn choose(surface: &Surface, change: &Change, all: bool) -> Vec<Sample> {
+pub(super) fn choose(surface: &PosedMesh, change: &Change, all: bool) -> Vec<Sample> {
     // Listed without branches, which no processor could predict here.
     let (mut chosen, mut count) =
         (vec![Sample(0); SPOTS.len() * surface.mesh.triangles.len() + 1], 0);

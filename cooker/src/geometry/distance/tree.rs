@@ -15,6 +15,7 @@ const EMPTY: Bounds = [Vec3A::MAX, Vec3A::MIN];
 
 /// Boxes around triangles, around runs of those, and so on. It is built in one pass, and is fast
 /// where the triangles come in an order that is compact in space.
+#[derive(Debug)]
 pub(crate) struct TriangleTree {
     /// The triangles' own first.
     levels: Vec<Vec<[Wide; 2]>>,

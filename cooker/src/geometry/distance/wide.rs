@@ -4,7 +4,7 @@ use std::ops::{Mul, Sub};
 
 use glam::{Mat4, Vec3A, Vec4};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Wide {
     pub x: Vec4,
     pub y: Vec4,

@@ -31,23 +31,24 @@ fn refill<T>(stream: &mut Vec<T>, values: Option<impl Iterator<Item = T>>) {
 }
 
 fn fill(cluster: &mut Cluster, prepared: &Prepared, patch: &Patch<u8>) {
-    let Prepared { source, lanes, .. } = prepared;
+    let Prepared { source, layout, .. } = prepared;
     let kind = &prepared.kinds[patch.wedges[0].kind as usize];
     let points = || patch.wedges.iter().map(|wedge| patch.points[wedge.point as usize]);
-    let lane = |lane: Option<usize>, present: bool| {
-        lane.filter(|_| present)
-            .map(|lane| patch.values.chunks_exact(lanes.count).map(move |values| values[lane]))
+    let attribute = |attribute: Option<usize>, present: bool| {
+        attribute.filter(|_| present).map(|attribute| {
+            patch.values.chunks_exact(layout.count).map(move |values| values[attribute])
+        })
     };
     cluster.slot = kind.slot;
     cluster.triangles.clone_from(&patch.triangles);
     refill(&mut cluster.positions, Some(points().map(|point| point.position)));
     refill(
         &mut cluster.normals,
-        lane(lanes.normal, kind.streams.normals).map(|l| l.map(Vec4::truncate)),
+        attribute(layout.normal, kind.streams.normals).map(|l| l.map(Vec4::truncate)),
     );
-    refill(&mut cluster.uvs[0], lane(lanes.uv, kind.streams.uvs[0]).map(|l| l.map(Vec4::xy)));
-    refill(&mut cluster.uvs[1], lane(lanes.uv, kind.streams.uvs[1]).map(|l| l.map(Vec4::zw)));
-    refill(&mut cluster.colors, lane(lanes.color, kind.streams.colors));
+    refill(&mut cluster.uvs[0], attribute(layout.uv, kind.streams.uvs[0]).map(|l| l.map(Vec4::xy)));
+    refill(&mut cluster.uvs[1], attribute(layout.uv, kind.streams.uvs[1]).map(|l| l.map(Vec4::zw)));
+    refill(&mut cluster.colors, attribute(layout.color, kind.streams.colors));
     let tangents = patch.wedges.iter().map(|wedge| source.tangent(wedge.source));
     refill(&mut cluster.tangents, kind.streams.tangents.then_some(tangents));
     let influences = points().map(|point| source.influences(point.id).copied().unwrap_or_default());

@@ -12,7 +12,7 @@ use nanomesh_format::page::{EncodedClusters, MAX_TRIANGLES};
 use nanomesh_format::{Aabb, Group, Level, Outcome, PageId, Sphere};
 use rayon::prelude::*;
 
-use self::partition::{Contacts, Partition};
+use self::partition::{Adjacency, Partition};
 use self::schedule::Schedule;
 use super::cluster::{self, Patch, Piece, triangle_count};
 use super::simplify::{Context, Errors, Goal, Simplified, simplify};
@@ -40,7 +40,7 @@ pub(super) struct Contents {
 }
 
 /// A finished group.
-struct Sealed {
+struct Finished {
     group: Group,
     contents: Contents,
     level: Level,
@@ -48,7 +48,7 @@ struct Sealed {
 
 /// What became of a group's clusters.
 enum Merge {
-    Done(Box<Sealed>, Vec<Piece>),
+    Done(Box<Finished>, Vec<Piece>),
     /// They are grouped anew with the next level, and become a root only if that is the last.
     Stuck(Vec<Piece>, Outcome),
 }
@@ -57,7 +57,7 @@ struct Builder<'a> {
     context: Context<'a>,
     poses: &'a Poses,
     built: Hierarchy,
-    contacts: Contacts,
+    adjacency: Adjacency,
     /// Per point: it may not move in this level.
     locked: Vec<bool>,
 }
@@ -75,7 +75,7 @@ pub(super) fn build(
         context,
         poses,
         built,
-        contacts: Contacts::new(pinned.len()),
+        adjacency: Adjacency::new(pinned.len()),
         locked: pinned.clone(),
     };
     let mut schedule = Schedule::new(context.settings, triangle_count(&pieces));
@@ -108,7 +108,7 @@ impl Builder<'_> {
         let fill = before as f64 / (pieces.len() * MAX_TRIANGLES) as f64;
         let size = (CLUSTERS_AFTER_MERGE / kept.min(0.5) / fill).min(MAX_GROUP_SIZE) as usize;
         let Partition { groups, shared } =
-            self.contacts.partition(pieces, size, self.context.settings.partitioner);
+            self.adjacency.partition(pieces, size, self.context.settings.partitioner);
         let goals = schedule.goals(groups.iter().map(|group| triangle_count(group)), kept);
 
         shared.iter().for_each(|&point| self.locked[point as usize] = true);
@@ -122,13 +122,13 @@ impl Builder<'_> {
             self.locked[point as usize] = self.context.prepared.points.pinned[point as usize]
         });
 
-        let (mut next, mut sealed, mut cause) = (Vec::new(), Vec::new(), Outcome::StuckOnShape);
+        let (mut next, mut finished, mut cause) = (Vec::new(), Vec::new(), Outcome::StuckOnShape);
         for merge in merges {
             match merge {
                 Merge::Done(group, pieces) => {
-                    let finer_group = Some((self.built.contents.len() + sealed.len()) as u32);
+                    let finer_group = Some((self.built.contents.len() + finished.len()) as u32);
                     next.extend(pieces.into_iter().map(|piece| Piece { finer_group, ..piece }));
-                    sealed.push(*group);
+                    finished.push(*group);
                 }
                 Merge::Stuck(pieces, why) => {
                     next.extend(pieces);
@@ -136,7 +136,7 @@ impl Builder<'_> {
                 }
             }
         }
-        self.add_level(sealed);
+        self.add_level(finished);
         let removed = 1.0 - triangle_count(&next) as f64 / before as f64;
         (next, if removed < MIN_LEVEL_PROGRESS * (1.0 - kept) { cause } else { Outcome::Root })
     }
@@ -149,9 +149,9 @@ impl Builder<'_> {
         let poses = self.poses.of(&prepared.source, &patch.points, &self.context.settings.weights);
         match simplify(self.context, &patch, &locked, &poses, goal) {
             Some(Simplified { patch, errors, .. }) => {
-                let coarser = cluster::split(&patch, prepared.lanes.count);
+                let coarser = cluster::split(&patch, prepared.layout.count);
                 Merge::Done(
-                    Box::new(self.seal(&pieces, &coarser, errors, Outcome::Merged)),
+                    Box::new(self.finish(&pieces, &coarser, errors, Outcome::Merged)),
                     coarser,
                 )
             }
@@ -170,21 +170,21 @@ impl Builder<'_> {
         if pieces.is_empty() {
             return;
         }
-        let groups = self.contacts.partition(pieces, 24, self.context.settings.partitioner).groups;
+        let groups = self.adjacency.partition(pieces, 24, self.context.settings.partitioner).groups;
         let never = || Errors { geometric: f32::INFINITY, visual: f32::INFINITY };
-        let sealed =
-            groups.par_iter().map(|pieces| self.seal(pieces, &[], never(), outcome)).collect();
-        self.add_level(sealed);
+        let finished =
+            groups.par_iter().map(|pieces| self.finish(pieces, &[], never(), outcome)).collect();
+        self.add_level(finished);
     }
 
     /// Encodes a group's `pieces`, which simplified to `coarser`.
-    fn seal(
+    fn finish(
         &self,
         pieces: &[Piece],
         coarser: &[Piece],
         errors: Errors,
         outcome: Outcome,
-    ) -> Sealed {
+    ) -> Finished {
         let mut finer: Vec<u32> = pieces.iter().filter_map(|piece| piece.finer_group).collect();
         finer.sort_unstable();
         finer.dedup();
@@ -213,14 +213,14 @@ impl Builder<'_> {
             level: self.built.geometry.levels.len() as u16,
             outcome,
         };
-        Sealed {
+        Finished {
             group,
             contents: Contents { clusters, finer },
             level: Level { geometric_error: finer_error, ..level },
         }
     }
 
-    fn add_level(&mut self, sealed: Vec<Sealed>) {
+    fn add_level(&mut self, finished: Vec<Finished>) {
         let Geometry { info, groups, levels, .. } = &mut self.built.geometry;
         let sum = |a: Level, b: Level| Level {
             triangles: a.triangles + b.triangles,
@@ -231,8 +231,8 @@ impl Builder<'_> {
             geometric_error: a.geometric_error.max(b.geometric_error),
             gpu_words: a.gpu_words.saturating_add(b.gpu_words),
         };
-        levels.extend(sealed.iter().map(|sealed| sealed.level).reduce(sum));
-        for Sealed { group, contents, .. } in sealed {
+        levels.extend(finished.iter().map(|finished| finished.level).reduce(sum));
+        for Finished { group, contents, .. } in finished {
             groups.push(Group { first_cluster: info.clusters, ..group });
             info.clusters += u32::from(group.cluster_count);
             self.built.contents.push(contents);

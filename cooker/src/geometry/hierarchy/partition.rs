@@ -16,28 +16,28 @@ pub(super) struct Partition {
 }
 
 /// Which clusters meet at which points. It is reused from level to level without being cleared.
-pub(super) struct Contacts {
+pub(super) struct Adjacency {
     /// Per point, the running number of the first cluster that had it, or [`Self::SHARED`] and the
-    /// running number of its contact. Numbers from earlier levels are stale.
+    /// running number of its boundary point. Numbers from earlier levels are stale.
     states: Vec<u32>,
     clusters_before: u32,
-    contacts_before: u32,
+    boundary_before: u32,
 }
 
 /// The points that several clusters use.
 #[derive(Default)]
-struct Rims {
+struct Boundaries {
     ids: Vec<u32>,
     positions: Vec<Vec3>,
     /// Per cluster, indices into the two above.
     of_cluster: Vec<Vec<u32>>,
 }
 
-impl Contacts {
+impl Adjacency {
     const SHARED: u32 = 1 << 31;
 
     pub fn new(points: usize) -> Self {
-        Self { states: vec![0; points], clusters_before: 1, contacts_before: 0 }
+        Self { states: vec![0; points], clusters_before: 1, boundary_before: 0 }
     }
 
     /// Makes groups of about `size` clusters.
@@ -50,64 +50,66 @@ impl Contacts {
         if pieces.len() <= size + size / 3 {
             return Partition { groups: vec![pieces], shared: Vec::new() };
         }
-        let rims = self.rims(&pieces);
+        let boundaries = self.boundaries(&pieces);
         let labels = match partitioner {
-            Partitioner::Meshopt => by_meshopt(&pieces, &rims, size),
-            Partitioner::Metis => by_metis(&pieces, &rims, size),
+            Partitioner::Meshopt => by_meshopt(&pieces, &boundaries, size),
+            Partitioner::Metis => by_metis(&pieces, &boundaries, size),
         };
         let mut groups: Vec<Vec<Piece>> = Vec::new();
         let mut open = vec![usize::MAX; pieces.len()];
-        let (mut owners, mut shared) = (vec![usize::MAX; rims.ids.len()], Vec::new());
-        for ((piece, label), rim) in pieces.into_iter().zip(labels).zip(&rims.of_cluster) {
+        let (mut owners, mut shared) = (vec![usize::MAX; boundaries.ids.len()], Vec::new());
+        for ((piece, label), boundary) in pieces.into_iter().zip(labels).zip(&boundaries.of_cluster)
+        {
             let group = &mut open[label as usize];
             if groups.get(*group).is_none_or(|members| members.len() == MAX_GROUP_CLUSTERS) {
                 *group = groups.len();
                 groups.push(Vec::with_capacity(size));
             }
             groups[*group].push(piece);
-            for &contact in rim {
-                let owner = std::mem::replace(&mut owners[contact as usize], *group);
+            for &point in boundary {
+                let owner = std::mem::replace(&mut owners[point as usize], *group);
                 if owner != usize::MAX && owner != *group {
-                    shared.push(rims.ids[contact as usize]);
+                    shared.push(boundaries.ids[point as usize]);
                 }
             }
         }
         Partition { groups: in_spatial_order(groups), shared }
     }
 
-    fn rims(&mut self, pieces: &[Piece]) -> Rims {
+    fn boundaries(&mut self, pieces: &[Piece]) -> Boundaries {
         let of_cluster = pieces.iter().map(|_| Vec::with_capacity(48)).collect();
-        let mut rims = Rims { of_cluster, ..Rims::default() };
+        let mut boundaries = Boundaries { of_cluster, ..Boundaries::default() };
         for (cluster, piece) in pieces.iter().enumerate() {
             for point in &piece.patch.points {
                 let state = &mut self.states[point.id as usize];
                 if *state < Self::SHARED && *state >= self.clusters_before {
-                    rims.of_cluster[(*state - self.clusters_before) as usize]
-                        .push(rims.ids.len() as u32);
-                    *state = Self::SHARED + self.contacts_before + rims.ids.len() as u32;
-                    rims.ids.push(point.id);
-                    rims.positions.push(point.position);
+                    boundaries.of_cluster[(*state - self.clusters_before) as usize]
+                        .push(boundaries.ids.len() as u32);
+                    *state = Self::SHARED + self.boundary_before + boundaries.ids.len() as u32;
+                    boundaries.ids.push(point.id);
+                    boundaries.positions.push(point.position);
                 }
-                match state.checked_sub(Self::SHARED + self.contacts_before) {
-                    Some(contact) => rims.of_cluster[cluster].push(contact),
+                match state.checked_sub(Self::SHARED + self.boundary_before) {
+                    Some(point) => boundaries.of_cluster[cluster].push(point),
                     None => *state = self.clusters_before + cluster as u32,
                 }
             }
         }
         self.clusters_before += pieces.len() as u32;
-        self.contacts_before += rims.ids.len() as u32;
-        rims
+        self.boundary_before += boundaries.ids.len() as u32;
+        boundaries
     }
 }
 
-/// meshopt sees only the rims, and two corners of each box so that loose clusters have a place.
-fn by_meshopt(pieces: &[Piece], rims: &Rims, size: usize) -> Vec<u32> {
-    let (mut positions, mut indices) = (rims.positions.clone(), Vec::new());
-    for (piece, rim) in pieces.iter().zip(&rims.of_cluster) {
-        indices.extend(rim.iter().copied().chain([0, 1].map(|i| positions.len() as u32 + i)));
+/// meshopt sees only the boundaries, and two corners of each box so loose clusters have a place.
+fn by_meshopt(pieces: &[Piece], boundaries: &Boundaries, size: usize) -> Vec<u32> {
+    let (mut positions, mut indices) = (boundaries.positions.clone(), Vec::new());
+    for (piece, boundary) in pieces.iter().zip(&boundaries.of_cluster) {
+        indices.extend(boundary.iter().copied().chain([0, 1].map(|i| positions.len() as u32 + i)));
         positions.extend(piece.bounds.corners());
     }
-    let counts: Vec<u32> = rims.of_cluster.iter().map(|rim| rim.len() as u32 + 2).collect();
+    let counts: Vec<u32> =
+        boundaries.of_cluster.iter().map(|boundary| boundary.len() as u32 + 2).collect();
     let positions =
         meshopt::VertexDataAdapter::new(bytemuck::cast_slice(&positions), size_of::<Vec3>(), 0)
             .expect("the stride is that of the positions");
@@ -117,18 +119,19 @@ fn by_meshopt(pieces: &[Piece], rims: &Rims, size: usize) -> Vec<u32> {
 }
 
 /// Edges weigh the points that two clusters share. A light chain in spatial order joins loose ones.
-fn by_metis(pieces: &[Piece], rims: &Rims, size: usize) -> Vec<u32> {
+fn by_metis(pieces: &[Piece], boundaries: &Boundaries, size: usize) -> Vec<u32> {
     // METIS uses the C library's random state and installs signal handlers.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
     let mut order: Vec<usize> = (0..pieces.len()).collect();
     bisect_points(&mut order, 1, |&cluster| pieces[cluster].bounds.center().into());
     let mut links: Vec<(usize, usize)> = order.windows(2).map(|pair| (pair[0], pair[1])).collect();
-    let mut last = vec![None; rims.ids.len()];
-    for (cluster, rim) in rims.of_cluster.iter().enumerate() {
+    let mut last = vec![None; boundaries.ids.len()];
+    for (cluster, boundary) in boundaries.of_cluster.iter().enumerate() {
         links.extend(
-            rim.iter()
-                .filter_map(|&contact| Some((last[contact as usize].replace(cluster)?, cluster))),
+            boundary
+                .iter()
+                .filter_map(|&point| Some((last[point as usize].replace(cluster)?, cluster))),
         );
     }
     let mut links: Vec<_> = links.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).collect();

@@ -40,27 +40,27 @@ pub(in crate::geometry) struct StreamSet {
     pub colors: bool,
 }
 
-/// Where each attribute lies among a vertex's `Vec4` values. Both UV sets share one lane.
+/// Where each attribute lies among a vertex's `Vec4` values. Both UV sets share one.
 #[derive(Clone, Copy)]
-pub(in crate::geometry) struct Lanes {
+pub(in crate::geometry) struct AttributeLayout {
     pub normal: Option<usize>,
     pub uv: Option<usize>,
     pub color: Option<usize>,
     pub count: usize,
 }
 
-impl Lanes {
+impl AttributeLayout {
     pub const MAX: usize = 3;
 
     pub(super) fn new(kinds: &[Kind]) -> Self {
         let mut count = 0;
-        let mut lane = |has: fn(StreamSet) -> bool| {
+        let mut attribute = |has: fn(StreamSet) -> bool| {
             let used = kinds.iter().any(|kind| has(kind.streams));
             count += usize::from(used);
             used.then(|| count - 1)
         };
         let (normal, uv, color) =
-            (lane(|s| s.normals), lane(|s| s.uvs != [false; 2]), lane(|s| s.colors));
+            (attribute(|s| s.normals), attribute(|s| s.uvs != [false; 2]), attribute(|s| s.colors));
         Self { normal, uv, color, count }
     }
 }

@@ -9,7 +9,7 @@ use glam::{Vec2, Vec3, Vec4};
 use nanomesh_format::page::{Influences, Precision};
 
 pub(super) use grid::{Extent, Grid};
-pub(super) use kinds::{Kind, Lanes};
+pub(super) use kinds::{AttributeLayout, Kind};
 pub(super) use weld::{Points, edge_balance};
 
 use super::GeometrySettings;
@@ -30,7 +30,7 @@ pub(super) struct Source<'a> {
 pub(super) struct Prepared<'a> {
     pub source: Source<'a>,
     pub kinds: Vec<Kind>,
-    pub lanes: Lanes,
+    pub layout: AttributeLayout,
     pub points: Points,
     pub grid: Grid,
     pub precision: Precision,
@@ -51,7 +51,7 @@ impl<'a> Prepared<'a> {
             || Points::new(&source, extent, [grid, finest], settings.lock_borders),
         );
         let precision = grid::precision(source.primitives, extent, settings);
-        Self { lanes: Lanes::new(&kinds), source, kinds, points, grid, precision }
+        Self { layout: AttributeLayout::new(&kinds), source, kinds, points, grid, precision }
     }
 }
 
@@ -119,21 +119,26 @@ impl<'a> Source<'a> {
             .map(move |morph| morph.positions.get(index).copied().unwrap_or_default())
     }
 
-    /// The lanes of a vertex that is used by a triangle of `kind`.
+    /// The attributes of a vertex that is used by a triangle of `kind`.
     #[inline]
-    pub fn values(&self, vertex: u32, kind: &Kind, lanes: &Lanes) -> [Vec4; Lanes::MAX] {
+    pub fn values(
+        &self,
+        vertex: u32,
+        kind: &Kind,
+        layout: &AttributeLayout,
+    ) -> [Vec4; AttributeLayout::MAX] {
         let (primitive, index) = self.vertex(vertex);
-        let mut values = [Vec4::ZERO; Lanes::MAX];
-        if let Some(lane) = lanes.normal.filter(|_| kind.streams.normals) {
-            values[lane] = primitive.normals[index].extend(0.0);
+        let mut values = [Vec4::ZERO; AttributeLayout::MAX];
+        if let Some(attribute) = layout.normal.filter(|_| kind.streams.normals) {
+            values[attribute] = primitive.normals[index].extend(0.0);
         }
-        if let Some(lane) = lanes.uv {
+        if let Some(attribute) = layout.uv {
             let [a, b] =
                 primitive.uvs.each_ref().map(|uvs| uvs.get(index).copied().unwrap_or(Vec2::ZERO));
-            values[lane] = Vec4::new(a.x, a.y, b.x, b.y);
+            values[attribute] = Vec4::new(a.x, a.y, b.x, b.y);
         }
-        if let Some(lane) = lanes.color.filter(|_| kind.streams.colors) {
-            values[lane] = primitive.colors[index];
+        if let Some(attribute) = layout.color.filter(|_| kind.streams.colors) {
+            values[attribute] = primitive.colors[index];
         }
         values
     }

@@ -2,7 +2,7 @@
 //!
 //! Each triangle extends its attributes as a linear field. A wedge's cost at a position, with some
 //! value, is the weighted squared difference between that value and the fields of its triangles.
-//! Positions and values are measured from the wedge's own, and weights turn each lane's
+//! Positions and values are measured from the wedge's own, and weights turn each attribute's
 //! differences into lengths, so that the cost adds to the geometric one.
 
 use glam::{Mat4, Vec3A, Vec4};
@@ -13,7 +13,7 @@ use super::shape::Shape;
 use crate::geometry::Weights;
 use crate::geometry::at_corners;
 use crate::geometry::cluster::Patch;
-use crate::geometry::prepare::Lanes;
+use crate::geometry::prepare::AttributeLayout;
 
 /// A texture that slides by a pixel shows about as much as an outline that moves by half of one.
 const UV_DISCOUNT: f32 = 0.25;
@@ -38,7 +38,7 @@ pub(super) fn is_panel([a, b]: [Vec4; 2]) -> bool {
     a.abs().max(b.abs()).cmplt(Vec4::splat(0.008)).all()
 }
 
-/// The weighted sum of one lane's fields.
+/// The weighted sum of one attribute's fields.
 #[derive(Clone, Copy, Default)]
 struct Field {
     /// The change of the four channels along X, Y and Z.
@@ -89,7 +89,7 @@ fn gradient([a, b, c]: [Vec3A; 3], [p, q, r]: [Vec4; 3], sliver: f32) -> (f32, [
 pub(super) type Moving = (u32, Vec3A);
 
 pub(super) struct Attributes {
-    lanes: usize,
+    stride: usize,
     /// Per wedge, the weighted sum of its fields' squares.
     squares: Vec<Quadric>,
     fields: Vec<Field>,
@@ -101,54 +101,55 @@ impl Attributes {
         patch: &mut Patch,
         mesh: &Mesh,
         rest: &Shape,
-        lanes: &Lanes,
+        layout: &AttributeLayout,
         weights: &Weights,
     ) -> Self {
         let mean_area = rest.area() / patch.triangles.len().max(1) as f32;
         let surface = Triangles { wedges: &patch.triangles, mesh, positions: &rest.positions };
         let mut this = Self {
-            lanes: lanes.count,
+            stride: layout.count,
             squares: vec![Quadric::ZERO; patch.wedges.len()],
             fields: vec![Field::default(); patch.values.len()],
             values: std::mem::take(&mut patch.values),
         };
         // A wrong normal or colour shows in proportion to the size of the triangles.
-        for (lane, weight) in [(lanes.normal, weights.normal), (lanes.color, weights.color)] {
-            if let Some(lane) = lane {
-                this.add_lane(surface, lane, weight * weight * mean_area, true);
+        for (attribute, weight) in [(layout.normal, weights.normal), (layout.color, weights.color)]
+        {
+            if let Some(attribute) = attribute {
+                this.add_attribute(surface, attribute, weight * weight * mean_area, true);
             }
         }
-        if let Some(lane) = lanes.uv {
-            let weight = weights.uv.powi(2) * UV_DISCOUNT / this.density(surface, lane);
-            this.add_lane(surface, lane, weight, false);
+        if let Some(attribute) = layout.uv {
+            let weight = weights.uv.powi(2) * UV_DISCOUNT / this.density(surface, attribute);
+            this.add_attribute(surface, attribute, weight, false);
         }
         this
     }
 
-    /// One lane at the corners of a triangle.
+    /// One attribute at the corners of a triangle.
     #[inline(always)]
-    fn corners(&self, lane: usize, [a, b, c]: [u32; 3]) -> [Vec4; 3] {
-        let value = |wedge: u32| self.values[wedge as usize * self.lanes + lane];
+    fn corners(&self, attribute: usize, [a, b, c]: [u32; 3]) -> [Vec4; 3] {
+        let value = |wedge: u32| self.values[wedge as usize * self.stride + attribute];
         [value(a), value(b), value(c)]
     }
 
-    /// The mean squared change of a lane per unit of length, which turns UVs into lengths.
-    fn density(&self, surface: Triangles, lane: usize) -> f32 {
+    /// The mean squared change of an attribute per unit of length, which turns UVs into lengths.
+    fn density(&self, surface: Triangles, attribute: usize) -> f32 {
         let (mut change, mut total) = (0.0, f32::MIN_POSITIVE);
         for (wedges, corners) in surface.iter().step_by((surface.wedges.len() / 256) | 1) {
-            let (area, gradient) = gradient(corners, self.corners(lane, wedges), UV_SLIVER);
+            let (area, gradient) = gradient(corners, self.corners(attribute, wedges), UV_SLIVER);
             change += 0.5 * area * gradient.iter().map(|g| g.length_squared()).sum::<f32>();
             total += area;
         }
         (change / total).max(1e-8)
     }
 
-    fn add_lane(&mut self, surface: Triangles, lane: usize, weight: f32, shading: bool) {
+    fn add_attribute(&mut self, surface: Triangles, attribute: usize, weight: f32, shading: bool) {
         let sliver = if shading { SLIVER } else { UV_SLIVER };
         for (wedges, corners) in surface.iter() {
-            let values @ [p, q, r] = self.corners(lane, wedges);
+            let values @ [p, q, r] = self.corners(attribute, wedges);
             let (area, [x, y, z]) = gradient(corners, values, sliver);
-            // The floor keeps a lane of weight zero following the surface.
+            // The floor keeps an attribute of weight zero following the surface.
             let weight = weight.max(1e-12) * area * emphasis(shading & is_panel([q - p, r - p]));
             let channels = Mat4::from_cols(x, y, z, Vec4::ZERO).transpose();
             let plane = |channel: Vec4| Quadric::plane(Vec3A::from_vec4(channel), weight);
@@ -158,7 +159,7 @@ impl Attributes {
                 + plane(channels.w_axis);
             for wedge in wedges {
                 self.squares[wedge as usize].a += square;
-                let field = &mut self.fields[wedge as usize * self.lanes + lane];
+                let field = &mut self.fields[wedge as usize * self.stride + attribute];
                 field.gradient[0] += x * weight;
                 field.gradient[1] += y * weight;
                 field.gradient[2] += z * weight;
@@ -167,18 +168,18 @@ impl Attributes {
         }
     }
 
-    /// The best change of `keep`'s lane when `gone` joins it, that of `gone`'s, and the cost
+    /// The best change of `keep`'s attribute when `gone` joins it, that of `gone`'s, and the cost
     /// beyond their squares. A `fixed` wedge keeps its value.
     #[inline]
     fn solve(
         &self,
-        lane: usize,
+        attribute: usize,
         keep: Moving,
         gone: Option<Moving>,
         fixed: bool,
     ) -> ([Vec4; 2], f32) {
         let term = |(wedge, x): Moving| {
-            let at = wedge as usize * self.lanes + lane;
+            let at = wedge as usize * self.stride + attribute;
             (self.fields[at].at(x), self.fields[at].weight, self.values[at])
         };
         let (pull, weight, value) = term(keep);
@@ -196,12 +197,13 @@ impl Attributes {
     /// The cost of moving `keep`, and of merging `gone` into it.
     #[inline(always)]
     pub fn cost(&self, keep: Moving, gone: Option<Moving>, fixed: bool) -> f32 {
-        if self.lanes == 0 {
+        if self.stride == 0 {
             return 0.0;
         }
         let square = |(wedge, x): Moving| self.squares[wedge as usize].at(x);
-        let lanes: f32 = (0..self.lanes).map(|lane| self.solve(lane, keep, gone, fixed).1).sum();
-        (square(keep) + gone.map_or(0.0, square) + lanes).max(0.0)
+        let solved: f32 =
+            (0..self.stride).map(|attribute| self.solve(attribute, keep, gone, fixed).1).sum();
+        (square(keep) + gone.map_or(0.0, square) + solved).max(0.0)
     }
 
     /// Does what [`Self::cost`] prices.
@@ -209,18 +211,18 @@ impl Attributes {
         let members = || std::iter::once(keep).chain(gone);
         let mut square = Quadric::ZERO;
         members().for_each(|(wedge, x)| square += self.squares[wedge as usize].moved(x));
-        for lane in 0..self.lanes {
-            let (changes, cost) = self.solve(lane, keep, gone, fixed);
+        for attribute in 0..self.stride {
+            let (changes, cost) = self.solve(attribute, keep, gone, fixed);
             let mut sum = Field::default();
             square.bc.w += cost;
             for ((wedge, x), change) in members().zip(changes) {
-                let field = &self.fields[wedge as usize * self.lanes + lane];
+                let field = &self.fields[wedge as usize * self.stride + attribute];
                 square.bc -= Vec3A::from(field.gradient.map(|g| g.dot(change))).extend(0.0);
                 (0..3).for_each(|axis| sum.gradient[axis] += field.gradient[axis]);
                 sum.offset += field.at(x) - change * field.weight;
                 sum.weight += field.weight;
             }
-            let at = keep.0 as usize * self.lanes + lane;
+            let at = keep.0 as usize * self.stride + attribute;
             self.fields[at] = sum;
             self.values[at] += changes[0];
         }

@@ -10,7 +10,7 @@ use super::mesh::Mesh;
 use crate::geometry::at_corners;
 use crate::geometry::cluster::Patch;
 use crate::geometry::distance::{Match, Place};
-use crate::geometry::prepare::Lanes;
+use crate::geometry::prepare::AttributeLayout;
 
 /// Samples whose normals are further apart than this lie on two sides of a hard edge.
 const MAX_RESIDUAL: f32 = 0.8;
@@ -27,8 +27,13 @@ pub(super) struct Shading {
 
 impl Shading {
     /// Nothing where the geometry has no normals.
-    pub fn new(patch: &Patch, mesh: &Mesh, positions: &[Vec3A], lanes: &Lanes) -> Option<Self> {
-        let normals = patch.values.iter().skip(lanes.normal?).step_by(lanes.count);
+    pub fn new(
+        patch: &Patch,
+        mesh: &Mesh,
+        positions: &[Vec3A],
+        layout: &AttributeLayout,
+    ) -> Option<Self> {
+        let normals = patch.values.iter().skip(layout.normal?).step_by(layout.count);
         let normals: Vec<Vec3A> = normals.map(|&normal| Vec3A::from_vec4(normal)).collect();
         let weigh = |(&wedges, &points): (&[u32; 3], &[u32; 3])| {
             let ([p, q, r], [a, b, c]) =
@@ -86,9 +91,9 @@ impl<'a> NormalFit<'a> {
     }
 
     /// Leaves the wedges of `locked` points as they are, since the next group shares them.
-    pub fn apply(self, patch: &mut Patch, lanes: &Lanes, locked: &[bool]) {
+    pub fn apply(self, patch: &mut Patch, layout: &AttributeLayout, locked: &[bool]) {
         let normals =
-            patch.values.iter_mut().skip(lanes.normal.unwrap_or_default()).step_by(lanes.count);
+            patch.values.iter_mut().skip(layout.normal.unwrap_or_default()).step_by(layout.count);
         for ((normal, wedge), sum) in normals.zip(&patch.wedges).zip(self.sums) {
             if sum.w > 0.0 && !locked[wedge.point as usize] {
                 *normal = Vec3A::from_vec4(*normal + sum / sum.w).normalize_or_zero().extend(0.0);

@@ -1,4 +1,4 @@
-//! Thins out foliage and other swarms of loose parts, and keeps their cover.
+//! Thins out foliage and other heaps of loose parts, and keeps their cover.
 //!
 //! A card cannot lose a corner without cropping its picture, so cards are removed whole. Whatever
 //! small parts remain after a merge are then grown about their centres until the total area is as
@@ -8,8 +8,8 @@
 use glam::Vec3A;
 
 use super::collapse::Collapsed;
-use super::frame::Frame;
 use super::mesh::Mesh;
+use super::space::LocalSpace;
 use crate::geometry::cluster::Patch;
 
 /// Fewer loose parts than this are objects in their own right.
@@ -43,7 +43,7 @@ pub(super) struct Foliage {
 }
 
 impl Foliage {
-    /// Nothing where the patch is no swarm.
+    /// Nothing where the patch has too few.
     pub fn find(mesh: &Mesh, positions: &[Vec3A], locked: &[bool]) -> Option<Self> {
         // Euler's formula: each part adds at least two to the left side. That spares
         // most patches the search.
@@ -108,7 +108,7 @@ impl Foliage {
 
     /// Grows the free leaves that are left, and marks all that changed for measuring. Where a leaf
     /// has only grown, no part of it has moved farther than its points, so it is not marked.
-    pub fn restore(&self, patch: &mut Patch, frame: &Frame, after: &mut Collapsed) {
+    pub fn restore(&self, patch: &mut Patch, space: &LocalSpace, after: &mut Collapsed) {
         let mut collapsed = vec![false; self.labels.len()];
         for (&label, &changed) in self.labels.iter().zip(&after.changed) {
             collapsed[label as usize] |= changed;
@@ -126,9 +126,9 @@ impl Foliage {
             if grows && after.survivors[point] == point as u32 {
                 let center = left[label].moment / left[label].area;
                 let position =
-                    frame.snapped(center + (positions[point] - center) * growth.min(*GROWTH.end()));
+                    space.snapped(center + (positions[point] - center) * growth.min(*GROWTH.end()));
                 patch.points[point].position = position.into();
-                let old = std::mem::replace(&mut positions[point], frame.local(position));
+                let old = std::mem::replace(&mut positions[point], space.local(position));
                 if !collapsed[label] {
                     after.shifts.push((point as u32, old.distance(positions[point])));
                 }

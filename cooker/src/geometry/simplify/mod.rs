@@ -9,11 +9,11 @@ mod attributes;
 mod collapse;
 mod fit;
 mod foliage;
-mod frame;
 mod mesh;
 mod quadric;
 mod queue;
 mod shape;
+mod space;
 mod wedges;
 
 use glam::Vec3A;
@@ -24,11 +24,11 @@ use self::attributes::Attributes;
 use self::collapse::{Collapsed, Collapser};
 use self::fit::{NormalFit, Shading};
 use self::foliage::Foliage;
-use self::frame::Frame;
-use self::shape::{Outline, Shape};
+use self::shape::{Features, Shape};
+use self::space::LocalSpace;
 use super::GeometrySettings;
 use super::cluster::Patch;
-use super::distance::{Change, Deviation, Surface};
+use super::distance::{Change, Deviation, PosedMesh};
 use super::prepare::Prepared;
 use super::skin::Posed;
 
@@ -94,7 +94,7 @@ pub(super) fn simplify(
     Some(best)
 }
 
-/// A patch before its collapses, in the local frame.
+/// A patch before its collapses, in the local space.
 struct Original {
     mesh: Mesh,
     /// Per pose, the positions and summed normals.
@@ -111,12 +111,12 @@ fn attempt(
     goal: Goal,
 ) -> Option<Simplified> {
     let Context { prepared, settings } = context;
-    let frame = Frame::around(&patch.points, prepared.grid);
+    let space = LocalSpace::around(&patch.points, prepared.grid);
     let mut mesh = Mesh::of(&patch);
-    let positions = patch.points.iter().map(|point| frame.local(point.position.into())).collect();
+    let positions = patch.points.iter().map(|point| space.local(point.position.into())).collect();
     let mut shapes = vec![Shape::new(&mesh, positions, settings.weights.position)];
     shapes.extend(
-        poses.iter().map(|pose| Shape::new(&mesh, frame.centered(&pose.positions), pose.weight)),
+        poses.iter().map(|pose| Shape::new(&mesh, space.centered(&pose.positions), pose.weight)),
     );
     let original = Original {
         mesh: mesh.clone(),
@@ -124,25 +124,25 @@ fn attempt(
             .iter()
             .map(|shape| [shape.positions.clone(), shape.normals.clone()])
             .collect(),
-        shading: Shading::new(&patch, &mesh, &shapes[0].positions, &prepared.lanes),
+        shading: Shading::new(&patch, &mesh, &shapes[0].positions, &prepared.layout),
         lines: std::mem::take(&mut patch.lines),
     };
-    let swarms = settings.keep_coverage && poses.is_empty();
-    let mut foliage = swarms.then(|| Foliage::find(&mesh, &shapes[0].positions, locked)).flatten();
+    let thins = settings.keep_coverage && poses.is_empty();
+    let mut foliage = thins.then(|| Foliage::find(&mesh, &shapes[0].positions, locked)).flatten();
     if foliage.as_mut().is_some_and(|foliage| foliage.thin(&mut patch, goal.target)) {
         mesh = Mesh::of(&patch);
     }
 
     let attributes =
-        Attributes::new(&mut patch, &mesh, &shapes[0], &prepared.lanes, &settings.weights);
+        Attributes::new(&mut patch, &mesh, &shapes[0], &prepared.layout, &settings.weights);
     let flatness = shapes[0].flatness();
-    let outline = Outline::new(&patch, &mesh, &shapes[0].positions, &flatness, locked);
-    shapes.iter_mut().for_each(|shape| shape.constrain(&outline.rails, &flatness));
-    let mut collapser = Collapser::new(&mut patch, mesh, shapes, attributes, &frame);
-    collapser.mark(locked, &outline.rough);
-    let mut collapsed = collapser.run(&outline.edges, goal)?;
+    let features = Features::new(&patch, &mesh, &shapes[0].positions, &flatness, locked);
+    shapes.iter_mut().for_each(|shape| shape.constrain(&features.feature_edges, &flatness));
+    let mut collapser = Collapser::new(&mut patch, mesh, shapes, attributes, &space);
+    collapser.mark(locked, &features.rough);
+    let mut collapsed = collapser.run(&features.edges, goal)?;
 
-    foliage.iter().for_each(|foliage| foliage.restore(&mut patch, &frame, &mut collapsed));
+    foliage.iter().for_each(|foliage| foliage.restore(&mut patch, &space, &mut collapsed));
     if poses.is_empty() {
         wedges::weld_coincident(&mut patch, &mut collapsed, locked);
     }
@@ -150,19 +150,24 @@ fn attempt(
     let mut fit = original
         .shading
         .as_ref()
-        .zip(Shading::new(&patch, &collapsed.mesh, &collapsed.shapes[0].positions, &prepared.lanes))
+        .zip(Shading::new(
+            &patch,
+            &collapsed.mesh,
+            &collapsed.shapes[0].positions,
+            &prepared.layout,
+        ))
         .map(NormalFit::new);
-    let bounds: Vec<f32> = patch.points.iter().map(|point| point.error * frame.scale).collect();
+    let bounds: Vec<f32> = patch.points.iter().map(|point| point.error * space.scale).collect();
     let deviation = measure(&original, &collapsed, &bounds, fit.as_mut());
-    fit.into_iter().for_each(|fit| fit.apply(&mut patch, &prepared.lanes, locked));
+    fit.into_iter().for_each(|fit| fit.apply(&mut patch, &prepared.layout, locked));
     patch
         .points
         .iter_mut()
         .zip(deviation.bounds())
-        .for_each(|(point, bound)| point.error = bound / frame.scale);
+        .for_each(|(point, bound)| point.error = bound / space.scale);
     let errors = Errors {
-        geometric: deviation.geometric_error() / frame.scale,
-        visual: collapsed.visual_error / frame.scale,
+        geometric: deviation.geometric_error() / space.scale,
+        visual: collapsed.visual_error / space.scale,
     };
     Some(Simplified { patch, errors, outliers: deviation.outliers() })
 }
@@ -177,8 +182,8 @@ fn measure<'a>(
     deviation.add_shifts(&collapsed.shifts);
     for ([positions, normals], shape) in original.poses.iter().zip(&collapsed.shapes) {
         let change = Change {
-            before: Surface::new(&original.mesh, positions, normals),
-            after: Surface::new(&collapsed.mesh, &shape.positions, &shape.normals),
+            before: PosedMesh::new(&original.mesh, positions, normals),
+            after: PosedMesh::new(&collapsed.mesh, &shape.positions, &shape.normals),
             changed: &collapsed.changed,
             rough: &collapsed.rough,
         };

@@ -9,7 +9,7 @@ pub(super) struct Edge {
     /// How often it was put back for harming the mesh.
     pub refusals: u8,
     /// Its place in the queue is still that of the first estimate.
-    pub sketched: bool,
+    pub estimated: bool,
 }
 
 /// A list per bucket of costs. Costs only grow as quadrics add up, so an edge is not updated when

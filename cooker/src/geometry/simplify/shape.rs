@@ -7,8 +7,8 @@ use super::quadric::Quadric;
 use crate::geometry::at_corners;
 use crate::geometry::cluster::Patch;
 
-/// The weight of the plane that holds a rail in place, per squared length of the edge.
-const RAIL_WEIGHT: f32 = 3.0;
+/// The weight of the plane that holds a feature edge in place, per squared length of the edge.
+const FEATURE_EDGE_WEIGHT: f32 = 3.0;
 /// A point whose normals cancel to less than this share may lie on a knife edge.
 const CREASED: f32 = 0.8;
 /// One whose normals cancel to less than this share is the tip of a spike.
@@ -28,13 +28,13 @@ pub(super) struct Shape {
 
 /// An edge that the planes of the triangles would let slide: a border, a seam or a knife edge.
 /// These are its ends, then the third corner of its triangle.
-pub(super) type Rail = [u32; 3];
+pub(super) type FeatureEdge = [u32; 3];
 
 /// What the first look at a patch finds.
-pub(super) struct Outline {
+pub(super) struct Features {
     /// Every edge that has a free end, once.
     pub edges: Vec<[u32; 2]>,
-    pub rails: Vec<Rail>,
+    pub feature_edges: Vec<FeatureEdge>,
     /// Per point: the surface is open or sharply bent there.
     pub rough: Vec<bool>,
 }
@@ -70,22 +70,22 @@ impl Shape {
     }
 
     /// Adds what keeps borders, seams and spikes from shrinking.
-    pub fn constrain(&mut self, rails: &[Rail], flatness: &[f32]) {
+    pub fn constrain(&mut self, feature_edges: &[FeatureEdge], flatness: &[f32]) {
         for (quadric, &flatness) in
             self.quadrics.iter_mut().zip(flatness).filter(|(_, f)| **f < POINTED)
         {
             quadric.a += Mat3A::IDENTITY * (quadric.weight() * (1.0 - flatness / POINTED));
         }
-        for rail in rails {
-            let [a, b, c] = at_corners(&self.positions, *rail);
+        for edge in feature_edges {
+            let [a, b, c] = at_corners(&self.positions, *edge);
             let inwards = (c - a).reject_from(b - a).normalize_or_zero();
-            let plane = Quadric::plane(inwards, RAIL_WEIGHT * a.distance_squared(b));
-            rail[..2].iter().for_each(|&point| self.quadrics[point as usize].a += plane);
+            let plane = Quadric::plane(inwards, FEATURE_EDGE_WEIGHT * a.distance_squared(b));
+            edge[..2].iter().for_each(|&point| self.quadrics[point as usize].a += plane);
         }
     }
 }
 
-impl Outline {
+impl Features {
     pub fn new(
         patch: &Patch,
         mesh: &Mesh,
@@ -93,7 +93,7 @@ impl Outline {
         flatness: &[f32],
         locked: &[bool],
     ) -> Self {
-        // Only an edge between two special points can be a rail, which spares most of the search.
+        // Only an edge between two special points can be a feature, which spares most of the search.
         let mut rough: Vec<bool> = flatness.iter().map(|&flatness| flatness < CREASED).collect();
         let mut special = rough.clone();
         for (wedge, open) in
@@ -102,7 +102,7 @@ impl Outline {
             special[wedge.point as usize] |= open;
         }
 
-        let (mut edges, mut rails) = (vec![[0; 2]; 3 * mesh.triangles.len()], Vec::new());
+        let (mut edges, mut feature_edges) = (vec![[0; 2]; 3 * mesh.triangles.len()], Vec::new());
         let mut count = 0;
         for (&[a, b, c], &[u, v, w]) in mesh.triangles.iter().zip(&patch.triangles) {
             for (points, wedges) in [([a, b, c], [u, v]), ([b, c, a], [v, w]), ([c, a, b], [w, u])]
@@ -115,7 +115,7 @@ impl Outline {
                     let border = matches!(across, Across::Nothing | Across::Fold);
                     (rough[from], rough[to]) = (rough[from] | border, rough[to] | border);
                     if across != Across::Smooth {
-                        rails.push(points);
+                        feature_edges.push(points);
                     }
                 }
                 edges[count] = [points[0], points[1]];
@@ -123,7 +123,7 @@ impl Outline {
             }
         }
         edges.truncate(count);
-        Self { edges, rails, rough }
+        Self { edges, feature_edges, rough }
     }
 }
 

@@ -17,9 +17,9 @@ const COLOR_DISTANCE: f32 = 1.0 / 255.0;
 /// Makes normals unit vectors again, and merges the wedges that collapses have brought together,
 /// which would otherwise pile up until every triangle had three of its own.
 pub(super) fn tidy(patch: &mut Patch, prepared: &Prepared, locked: &[bool]) {
-    let lanes = &prepared.lanes;
-    if let Some(lane) = lanes.normal {
-        for normal in patch.values.iter_mut().skip(lane).step_by(lanes.count) {
+    let layout = &prepared.layout;
+    if let Some(attribute) = layout.normal {
+        for normal in patch.values.iter_mut().skip(attribute).step_by(layout.count) {
             // One that is unit already keeps its bits, which the next group shares if it is locked.
             if (normal.length_squared() - 1.0).abs() > 1e-3 {
                 *normal = Vec3A::from_vec4(*normal).normalize_or_zero().extend(0.0);
@@ -29,14 +29,18 @@ pub(super) fn tidy(patch: &mut Patch, prepared: &Prepared, locked: &[bool]) {
     if patch.wedges.len() == patch.points.len() {
         return;
     }
-    let limits =
-        [(lanes.normal, NORMAL_DISTANCE), (lanes.uv, UV_DISTANCE), (lanes.color, COLOR_DISTANCE)];
-    let value =
-        |wedge: u32, lane: usize| -> Vec4 { patch.values[wedge as usize * lanes.count + lane] };
+    let limits = [
+        (layout.normal, NORMAL_DISTANCE),
+        (layout.uv, UV_DISTANCE),
+        (layout.color, COLOR_DISTANCE),
+    ];
+    let value = |wedge: u32, attribute: usize| -> Vec4 {
+        patch.values[wedge as usize * layout.count + attribute]
+    };
     let alike = |a: u32, b: u32| {
         let [p, q] = [a, b].map(|wedge| patch.wedges[wedge as usize]);
-        let near = |&(lane, limit): &(Option<usize>, f32)| {
-            lane.is_none_or(|l| value(a, l).distance(value(b, l)) <= limit)
+        let near = |&(attribute, limit): &(Option<usize>, f32)| {
+            attribute.is_none_or(|l| value(a, l).distance(value(b, l)) <= limit)
         };
         let tangents = [p, q].map(|wedge| prepared.source.tangent(wedge.source));
         p.kind == q.kind

@@ -1,6 +1,6 @@
 //! Bounds of deforming clusters.
 //!
-//! In the frame of a cluster's main bone a vertex moves by the weighted sum of what the other
+//! In the space of a cluster's main bone a vertex moves by the weighted sum of what the other
 //! bones do relative to that one. [`Motion`] bounds each of those over all clips, so a cluster's
 //! box follows from one pass over its vertices.
 
@@ -59,7 +59,7 @@ pub(in crate::geometry) fn main_bone_bounds(
     let ranges =
         Subject { graph, skin: &graph.skins[skin.index()], nodes, pairs: &pairs, targets }.ranges();
     let bound = |(cluster, joints): (&Cluster, &Vec<u16>)| {
-        Frame { main: joints[0], pairs: &pairs, ranges: &ranges }.bound(cluster)
+        BoneSpace { main: joints[0], pairs: &pairs, ranges: &ranges }.bound(cluster)
     };
     let bounds: Vec<BoneBounds> = clusters.par_iter().zip(&joints).map(bound).collect();
 
@@ -115,14 +115,14 @@ fn joints_by_weight(cluster: &Cluster, vanishing: &[bool]) -> Vec<u16> {
     sums.iter().map(|sum| sum.0).chain(sums.is_empty().then_some(0)).collect()
 }
 
-/// The frame of one main bone.
-struct Frame<'a> {
+/// The space of one main bone.
+struct BoneSpace<'a> {
     main: u16,
     pairs: &'a [[u16; 2]],
     ranges: &'a Ranges,
 }
 
-impl Frame<'_> {
+impl BoneSpace<'_> {
     fn motion(&self, joint: u16) -> Option<&Motion> {
         self.pairs.binary_search(&[self.main, joint]).ok().map(|index| &self.ranges.motions[index])
     }

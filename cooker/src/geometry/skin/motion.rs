@@ -139,7 +139,7 @@ impl Subject<'_> {
                 ranges.motions.iter_mut().zip(&mut previous).zip(self.pairs)
             {
                 let relative = inverses[usize::from(main)] * joints[usize::from(other)];
-                // A main joint that is scaled to nothing has no frame, and draws nothing.
+                // A main joint that is scaled to nothing has no inverse, and draws nothing.
                 if relative.is_finite() {
                     let columns = motion.columns(relative);
                     motion.add(columns, previous.replace(columns).unwrap_or(columns));

@@ -4,6 +4,7 @@ mod container;
 pub(super) mod json;
 mod uri;
 
+use std::io::ErrorKind::NotFound;
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -41,23 +42,37 @@ impl Deref for Bytes {
 pub(crate) struct Reader {
     root: AssetRoot,
     loaded: FxHashMap<PathBuf, Bytes>,
+    has_disk: bool,
     /// Every file read so far, in order.
     pub files: Vec<Fingerprint>,
 }
 
 impl Reader {
-    /// `fallback` applies unless the settings name a root.
-    pub fn new(settings: &Settings, fallback: AssetRoot) -> Self {
-        let root = settings.asset_root.clone().map_or(fallback, AssetRoot::Trusted);
-        Self { root, loaded: FxHashMap::default(), files: Vec::new() }
+    /// A root that the settings name takes the place of `root`, unless that lists the files.
+    pub fn new(settings: &Settings, root: AssetRoot) -> Self {
+        let root = match (root, &settings.asset_root) {
+            (AssetRoot::Parent | AssetRoot::Project(_), Some(named)) => {
+                AssetRoot::Trusted(named.clone())
+            }
+            (root, _) => root,
+        };
+        Self { root, loaded: FxHashMap::default(), has_disk: true, files: Vec::new() }
+    }
+
+    /// Reads `files` and nothing else.
+    pub fn in_memory(files: impl Iterator<Item = (PathBuf, Vec<u8>)>) -> Self {
+        let loaded: FxHashMap<_, _> = files.map(|(path, bytes)| (path, bytes.into())).collect();
+        let root = AssetRoot::only(loaded.keys());
+        Self { root, loaded, has_disk: false, files: Vec::new() }
     }
 
     fn read(&mut self, path: &Path) -> Result<Bytes> {
         if let Some(bytes) = self.loaded.get(path) {
             return Ok(bytes.clone());
         }
-        let (bytes, fingerprint) = Fingerprint::read(path)
-            .map_err(|cause| ImportError::Read { path: path.to_owned(), cause })?;
+        let read = if self.has_disk { Fingerprint::read(path) } else { Err(NotFound.into()) };
+        let (bytes, fingerprint) =
+            read.map_err(|cause| ImportError::Read { path: path.to_owned(), cause })?;
         self.files.push(fingerprint);
         if bytes.starts_with(b"version https://git-lfs") {
             return Err(ImportError::LfsPointer);
@@ -83,7 +98,7 @@ impl Reader {
     }
 
     pub(super) fn bytes_read(&self) -> u64 {
-        self.files.iter().map(|file| file.size).sum()
+        self.loaded.values().map(|bytes| bytes.len() as u64).sum()
     }
 
     /// Lets go of the contents.

@@ -1,5 +1,6 @@
 //! Turns URIs into bytes or paths, and keeps an asset from reading what is not its own.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
@@ -7,6 +8,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use crate::import::error::{ImportError, Result, invalid};
+use crate::settings::absolute;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -15,7 +17,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 const BUFFER_ENDINGS: [&str; 3] = ["bin", "glbin", "glbuf"];
 const HOW_TO_ALLOW: &str = "to allow it, give --asset-root (or asset_root) a folder that holds it";
 
-/// The folder that an asset's URIs must stay in.
+/// Where an asset's URIs must stay.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum AssetRoot {
     /// The parent of the asset's folder.
@@ -24,6 +26,14 @@ pub(crate) enum AssetRoot {
     Project(PathBuf),
     /// A folder that the user named. Everything in it may be read.
     Trusted(PathBuf),
+    /// These files alone, by their absolute paths, wherever their links lead.
+    Only(BTreeMap<PathBuf, PathBuf>),
+}
+
+impl AssetRoot {
+    pub fn only<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        Self::Only(files.into_iter().map(|file| (absolute(file), file.clone())).collect())
+    }
 }
 
 /// What a URI is read as. Any bytes pass for a buffer, so buffers are held more tightly.
@@ -55,11 +65,16 @@ pub(super) fn locate(uri: &str, folder: &Path, root: &AssetRoot, kind: Purpose) 
         return Err(refuse(format!("the cooker does not use the network; {advice}")));
     }
     let decoded = percent_decode_str(literal).decode_utf8_lossy();
+    // Some exporters leave a `%` in a file's name as it is.
+    let spellings = [folder.join(&*decoded), folder.join(literal)];
+    if let AssetRoot::Only(files) = root {
+        // The listed path is read, never the URI's, whose `..` might lead out through a link.
+        let listed = spellings.iter().find_map(|path| files.get(&absolute(path)));
+        return listed.cloned().ok_or_else(|| refuse("it is not among the files given".into()));
+    }
     if (has_drive || Path::new(&*decoded).has_root()) && !matches!(root, AssetRoot::Trusted(_)) {
         return Err(refuse(format!("it is an absolute path; {HOW_TO_ALLOW}")));
     }
-    // Some exporters leave a `%` in a file's name as it is.
-    let spellings = [folder.join(&*decoded), folder.join(literal)];
     let path = spellings.iter().find(|path| path.exists()).unwrap_or(&spellings[0]);
     match objection(&real(path)?, &real(&folder.join("."))?, root, kind)? {
         Some(reason) => Err(refuse(format!("{reason}; {HOW_TO_ALLOW}"))),
@@ -92,7 +107,7 @@ fn objection(
                 widest = project;
             }
         }
-        AssetRoot::Parent => {}
+        AssetRoot::Parent | AssetRoot::Only(_) => {}
     }
     // The guessed root may be a home folder, so its private corners stay closed.
     let shared = file.components().zip(folder.components()).take_while(|(a, b)| a == b).count();

@@ -11,7 +11,7 @@ use super::json::{TextureTransform, TextureUse};
 use crate::fingerprint::Digest;
 use crate::import::Warnings;
 use crate::import::data::Gltf;
-use crate::import::error::{Result, Within, check_finite, get, invalid};
+use crate::import::error::{ImportError, Result, Within, check_finite, get, invalid};
 use crate::import::file::{Purpose, Reader};
 use crate::source::{SourceImage, SourceTexture};
 use crate::textures::{self, Usage};
@@ -25,15 +25,17 @@ pub(super) struct Images<'a> {
     reader: &'a mut Reader,
     pub images: Vec<SourceImage>,
     pub textures: Vec<SourceTexture>,
-    by_index: FxHashMap<usize, usize>,
+    /// Why images cannot be used. They are gathered, so that one cook names them all.
+    pub errors: Vec<ImportError>,
+    by_index: FxHashMap<usize, Option<usize>>,
     by_digest: FxHashMap<Digest, usize>,
     texture_ids: FxHashMap<SourceTexture, TextureId>,
 }
 
 impl<'a> Images<'a> {
     pub fn new(gltf: &'a Gltf, path: &'a Path, reader: &'a mut Reader) -> Self {
-        let (images, textures, by_index, by_digest, texture_ids) = Default::default();
-        Self { gltf, path, reader, images, textures, by_index, by_digest, texture_ids }
+        let (images, textures, errors, by_index, by_digest, texture_ids) = Default::default();
+        Self { gltf, path, reader, images, textures, errors, by_index, by_digest, texture_ids }
     }
 
     /// The map, with the glTF's number for its UV set; `None` if the texture has no image.
@@ -52,7 +54,8 @@ impl<'a> Images<'a> {
             warnings.insert("textures without an image in a known format are left out".into());
             return Ok(None);
         };
-        let wanted = SourceTexture { image: self.image(image)?, usage };
+        let Some(image) = self.image(image)? else { return Ok(None) };
+        let wanted = SourceTexture { image, usage };
         let id = *self.texture_ids.entry(wanted).or_insert_with(|| {
             self.textures.push(wanted);
             TextureId(self.textures.len() as u32 - 1)
@@ -69,8 +72,8 @@ impl<'a> Images<'a> {
         }))
     }
 
-    /// The position in `images` of the glTF's image `index`.
-    fn image(&mut self, index: usize) -> Result<usize> {
+    /// The position in `images` of the glTF's image `index`, unless it cannot be used.
+    fn image(&mut self, index: usize) -> Result<Option<usize>> {
         if let Some(&known) = self.by_index.get(&index) {
             return Ok(known);
         }
@@ -78,10 +81,12 @@ impl<'a> Images<'a> {
         let file = json.uri.as_deref().filter(|uri| !uri.starts_with("data:"));
         let name = file.or(json.name.as_deref());
         let label = name.map_or(format!("image {index}"), |name| format!("image {index} {name:?}"));
-        let image = self.load(json, label).within("image", index, name)?;
-        let position = *self.by_digest.entry(image.digest).or_insert_with(|| {
-            self.images.push(image);
-            self.images.len() - 1
+        let image = self.load(json, label).within("image", index, name);
+        let position = image.map_err(|error| self.errors.push(error)).ok().map(|image| {
+            *self.by_digest.entry(image.digest).or_insert_with(|| {
+                self.images.push(image);
+                self.images.len() - 1
+            })
         });
         self.by_index.insert(index, position);
         Ok(position)

@@ -12,7 +12,7 @@ use nanomesh_format::{AlphaMode, Factors, MapKind};
 
 use super::Warnings;
 use super::data::Gltf;
-use super::error::{Result, Within, check_finite};
+use super::error::{ImportError, Result, Within, check_finite};
 use super::file::Reader;
 use super::file::json::labels;
 use crate::source::{SourceImage, SourceTexture};
@@ -54,7 +54,11 @@ pub(super) fn import(
         convert(json, &mut images, warnings).within("material", index, json.name.as_deref())
     });
     let (materials, needs) = converted.collect::<Result<_>>()?;
-    Ok(Materials { materials, needs, images: images.images, textures: images.textures })
+    match images.errors.len() {
+        0 => Ok(Materials { materials, needs, images: images.images, textures: images.textures }),
+        1 => Err(images.errors.remove(0)),
+        _ => Err(ImportError::Several(images.errors)),
+    }
 }
 
 fn convert(

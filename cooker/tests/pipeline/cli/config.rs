@@ -27,7 +27,8 @@ fn layers_apply_from_preset_to_flags() {
     let windows = format!("\u{feff}{}", CONFIG.replace('\n', "\r\n"));
     let mut config =
         Config::load(project.write("nanomesh.toml", windows).path("nanomesh.toml")).unwrap();
-    let mut expected = Settings { max_texture_size: 1024, ..Settings::preset(Preset::Desktop) };
+    let mut expected = Settings::preset(Preset::Desktop);
+    expected.max_texture_size = 1024;
     expected.geometry.weights.uv = 3.0;
     assert_eq!(config.settings_for(&project.path("props/terrain.glb")), expected);
 

@@ -54,6 +54,44 @@ fn data_uris_equal_files() {
 }
 
 #[test]
+fn files_in_memory_equal_files_on_disk_and_reach_nothing_else() {
+    let project = project_with("cube.bin", "../textures/wood.png");
+    let names = ["game/models/cube.gltf", "game/models/cube.bin", "game/textures/wood.png"];
+    let files = names.map(|name| (project.path(name), project.read(name)));
+    let cook = |count| {
+        nanomesh_cooker::cook_files(&files[0].0, files[..count].to_vec(), &Settings::default())
+    };
+    assert!(cook(3).unwrap().pack == cooked(&project, names[0]));
+    assert_mentions(&cook(2).unwrap_err().to_string(), &["cube.gltf", "wood.png", "not among"]);
+    assert_mentions(&cook(0).unwrap_err().to_string(), &["cube.gltf", "cannot read"]);
+}
+
+#[test]
+fn only_the_listed_files_can_be_read_whatever_the_root() {
+    let home = Project::new();
+    let private = home.write("private.png", png(7)).path("private.png");
+    let line = "cook game/models/cube.gltf -o cube.nmpack --asset-root / \
+        --only-files game/models/cube.bin game/textures/wood.png";
+    project_with("cube.bin", "../textures/wood.png").run(line).ok();
+    let upwards = format!("{}{}", "../".repeat(30), private.display());
+    for uri in [private.to_str().unwrap(), &upwards, "../textures/other.png"] {
+        let project = project_with("cube.bin", uri);
+        project.write("game/textures/other.png", png(1)).run(line).exits(1, &["not among"]);
+    }
+}
+
+#[test]
+fn every_missing_image_is_named() {
+    let (mut gltf, names) = (cube(), ["bark.png", "leaf.png", "moss.png"]);
+    for (index, uri) in names.into_iter().enumerate() {
+        gltf.push("images", json!({ "uri": uri }));
+        gltf.push("textures", json!({ "source": index }));
+        gltf.material(&with_base_color(nanomesh_fixtures::TextureId(index)));
+    }
+    assert_refused(import(&gltf), &names);
+}
+
+#[test]
 fn unknown_glb_chunks_and_trailing_bytes_are_passed_over() {
     let mut glb = cube().to_glb();
     glb.extend(b"\x04\0\0\0NOTEtext");

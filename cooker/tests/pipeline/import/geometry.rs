@@ -104,7 +104,7 @@ fn degenerate_triangles_and_zero_normals_cook_to_finite_values() {
             .zip(&primitive.positions)
             .all(|(normal, point)| normal.dot(*point) > 0.95)
     );
-    let pack = cook_with(&Gltf::of(&mesh), &Default::default());
+    let pack = cook_with(&Gltf::of(&mesh), |_| {});
     for cut in pack.cut(nanomesh_format::GeometryId(0), |_, _| true).unwrap() {
         let cluster = cut.cluster;
         assert!(cluster.positions.iter().chain(&cluster.normals).all(|value| value.is_finite()));
@@ -121,7 +121,7 @@ fn huge_uvs_stay_exact_beside_small_ones() {
         let id = gltf.mesh("quad", &[(mesh, None)]);
         gltf.node(Node::mesh(id));
     }
-    let pack = cook_with(&gltf, &Default::default());
+    let pack = cook_with(&gltf, |_| {});
     for (stored, mesh) in pack.table().meshes.iter().zip([quad(), far]) {
         let cluster = pack.cut(stored.geometry, |_, _| true).unwrap().remove(0).cluster;
         for (position, uv) in cluster.positions.iter().zip(&cluster.uvs[0]) {

@@ -39,7 +39,7 @@ fn glossiness_becomes_roughness() {
     gltf.json["materials"][0]["extensions"] = json!({ "KHR_materials_pbrSpecularGlossiness": {
         "specularFactor": [0.5, 0.25, 0.125], "glossinessFactor": 0.5, "specularGlossinessTexture": { "index": 0 },
     }});
-    let pack = cook_with(&gltf, &Default::default());
+    let pack = cook_with(&gltf, |_| {});
     let material = &pack.table().materials[0];
     let texel = |kind| {
         let texture = &pack.table().textures[material.map(kind).unwrap().texture.index()];

@@ -29,6 +29,9 @@ pub struct Cook {
     /// The settings file [default: the nanomesh.toml nearest above each asset]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Let URIs name these files and no others, whatever the asset root
+    #[arg(long, num_args = 0.., value_name = "FILE")]
+    only_files: Option<Vec<PathBuf>>,
     /// Cook everything, even what is up to date or cached
     #[arg(long)]
     force: bool,
@@ -103,6 +106,7 @@ impl Cook {
         let mut batch = Batch::new(&self.inputs, &self.output);
         batch.config = self.config.clone();
         batch.settings = self.set.iter().cloned().chain(flags).collect();
+        batch.only_files = self.only_files.clone();
         batch.force = self.force;
         batch.incremental = !self.no_state;
         batch.touch = self.depfile.is_some();

@@ -21,7 +21,7 @@ impl Collapser<'_> {
             shape.quadrics[keep] = shape.quadrics[keep].moved(plan.offset)
                 + shape.quadrics[gone].moved(plan.offset - edge);
         }
-        self.shapes[0].positions[keep] = self.frame.local(position);
+        self.shapes[0].positions[keep] = self.space.local(position);
         self.patch.points[keep].position = position.into();
 
         let unusual = harm != Harm::None || self.near.dying.len() != 2;
@@ -29,22 +29,22 @@ impl Collapser<'_> {
             self.alive[corner.triangle()] = false;
             for point in others.into_iter().filter(|&point| point != plan.gone) {
                 self.mesh.detach(corner.triangle(), point);
-                self.sites[point as usize].rough |= unusual;
-                self.sites[point as usize].changed |= unusual;
+                self.states[point as usize].rough |= unusual;
+                self.states[point as usize].changed |= unusual;
             }
         }
         self.remaining -= self.near.dying.len();
         self.mesh.join(plan.keep, plan.gone, self.near.staying.iter().map(|entry| entry.0));
 
-        let other = self.sites[gone];
-        (self.sites[gone].into, self.sites[gone].changed) = (plan.keep, true);
-        let site = &mut self.sites[keep];
-        site.rough |= other.rough | unusual;
-        site.changed = true;
+        let other = self.states[gone];
+        (self.states[gone].into, self.states[gone].changed) = (plan.keep, true);
+        let state = &mut self.states[keep];
+        state.rough |= other.rough | unusual;
+        state.changed = true;
     }
 
     fn merge_wedges(&mut self, plan: &Plan) {
-        match [plan.keep, plan.gone].map(|point| self.sites[point as usize].wedge) {
+        match [plan.keep, plan.gone].map(|point| self.states[point as usize].wedge) {
             [NONE, _] | [_, NONE] => self.pair(plan),
             [keep, gone] => {
                 self.pairing.entries.clear();
@@ -61,7 +61,7 @@ impl Collapser<'_> {
                 *wedge = if *wedge == joining { entry.0 } else { *wedge };
             }
         }
-        self.sites[plan.keep as usize].wedge =
+        self.states[plan.keep as usize].wedge =
             if let [only] = self.pairing.entries[..] { only.0 } else { NONE };
     }
 }

@@ -80,7 +80,7 @@ impl Collapser<'_> {
                     near.marks[point as usize].max(beside + u32::from(dies));
             }
         }
-        let (own, locked) = (near.staying.len(), self.sites[plan.keep as usize].locked);
+        let (own, locked) = (near.staying.len(), self.states[plan.keep as usize].locked);
         let mut pinches = false;
         for &corner in self.mesh.fan(plan.gone) {
             let [_, b, c] = self.mesh.points(corner);
@@ -90,7 +90,7 @@ impl Collapser<'_> {
                 let doubles = |point: u32| {
                     let mark = near.marks[point as usize];
                     (mark == beside)
-                        | (locked && mark != across && self.sites[point as usize].locked)
+                        | (locked && mark != across && self.states[point as usize].locked)
                 };
                 pinches |= doubles(b) | doubles(c);
             }
@@ -128,7 +128,8 @@ impl Collapser<'_> {
         let to = positions[plan.keep as usize] + plan.offset;
         let up =
             self.shapes[0].normals[plan.keep as usize] + self.shapes[0].normals[plan.gone as usize];
-        let smooth = !(self.sites[plan.keep as usize].rough | self.sites[plan.gone as usize].rough);
+        let smooth =
+            !(self.states[plan.keep as usize].rough | self.states[plan.gone as usize].rough);
         // Cosines are compared as signed squares, which needs no root.
         let under = |a: Vec3A, b: Vec3A, cosine: f32| {
             let dot = a.dot(b);

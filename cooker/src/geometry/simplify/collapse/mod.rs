@@ -10,10 +10,10 @@ use self::check::{Harm, Neighbourhood};
 use self::price::Pairing;
 use super::Goal;
 use super::attributes::Attributes;
-use super::frame::Frame;
 use super::mesh::Mesh;
 use super::queue::{Edge, Queue};
 use super::shape::Shape;
+use super::space::LocalSpace;
 use crate::geometry::cluster::{NONE, Patch};
 
 /// An edge has nearly always become this much dearer once an end has changed, so it waits that
@@ -30,7 +30,7 @@ const MAX_REFUSALS: u8 = 4;
 
 /// The state of a point.
 #[derive(Clone, Copy)]
-struct Site {
+struct PointState {
     /// The point that it has become, or itself.
     into: u32,
     /// Its only wedge, or [`NONE`] where it has several.
@@ -57,12 +57,12 @@ struct Plan {
 
 pub(super) struct Collapser<'a> {
     patch: &'a mut Patch,
-    frame: &'a Frame,
+    space: &'a LocalSpace,
     mesh: Mesh,
     /// The rest pose first.
     shapes: Vec<Shape>,
     attributes: Attributes,
-    sites: Vec<Site>,
+    states: Vec<PointState>,
     alive: Vec<bool>,
     remaining: usize,
     largest_error: f32,
@@ -91,24 +91,25 @@ impl<'a> Collapser<'a> {
         mesh: Mesh,
         shapes: Vec<Shape>,
         attributes: Attributes,
-        frame: &'a Frame,
+        space: &'a LocalSpace,
     ) -> Self {
-        let site = |into| Site { into, wedge: NONE, locked: false, rough: false, changed: false };
-        let mut sites: Vec<Site> = (0..patch.points.len() as u32).map(site).collect();
-        let mut seen = vec![false; sites.len()];
+        let state =
+            |into| PointState { into, wedge: NONE, locked: false, rough: false, changed: false };
+        let mut states: Vec<PointState> = (0..patch.points.len() as u32).map(state).collect();
+        let mut seen = vec![false; states.len()];
         for (index, wedge) in (0..).zip(&patch.wedges) {
             let again = std::mem::replace(&mut seen[wedge.point as usize], true);
-            sites[wedge.point as usize].wedge = if again { NONE } else { index };
+            states[wedge.point as usize].wedge = if again { NONE } else { index };
         }
-        let (remaining, near) = (mesh.triangles.len(), Neighbourhood::new(sites.len()));
+        let (remaining, near) = (mesh.triangles.len(), Neighbourhood::new(states.len()));
         let (alive, pairing) = (vec![true; remaining], Pairing::new(patch.wedges.len()));
         Self {
             patch,
-            frame,
+            space,
             mesh,
             shapes,
             attributes,
-            sites,
+            states,
             alive,
             remaining,
             largest_error: 0.0,
@@ -119,8 +120,8 @@ impl<'a> Collapser<'a> {
 
     /// Records what is known of each point.
     pub fn mark(&mut self, locked: &[bool], rough: &[bool]) {
-        for (point, site) in self.sites.iter_mut().enumerate() {
-            (site.locked, site.rough) = (locked[point], rough[point]);
+        for (point, state) in self.states.iter_mut().enumerate() {
+            (state.locked, state.rough) = (locked[point], rough[point]);
         }
     }
 
@@ -138,17 +139,17 @@ impl<'a> Collapser<'a> {
     fn collapse_to(&mut self, edges: &[[u32; 2]], target: usize, worst: Harm) {
         let mut queue = Queue::new(2 * edges.len());
         for &ends in edges {
-            if let Some(plan) = self.sketch(ends) {
+            if let Some(plan) = self.estimate(ends) {
                 queue.push(
-                    Edge { ends, refusals: 0, sketched: true },
+                    Edge { ends, refusals: 0, estimated: true },
                     Queue::bucket(self.cost(&plan)),
                 );
             }
         }
         while self.remaining > target {
             let Some(mut edge) = queue.pop() else { break };
-            let changed = |&end: &u32| self.sites[end as usize].changed;
-            if std::mem::take(&mut edge.sketched) && edge.ends.iter().any(changed) {
+            let changed = |&end: &u32| self.states[end as usize].changed;
+            if std::mem::take(&mut edge.estimated) && edge.ends.iter().any(changed) {
                 queue.push(edge, queue.current() + DEFERRAL);
                 continue;
             }
@@ -180,7 +181,7 @@ impl<'a> Collapser<'a> {
     #[inline]
     fn survivor(&self, mut point: u32) -> u32 {
         loop {
-            let into = self.sites[point as usize].into;
+            let into = self.states[point as usize].into;
             if into == point {
                 return point;
             }
@@ -190,15 +191,15 @@ impl<'a> Collapser<'a> {
 
     fn finish(self) -> Collapsed {
         let survivors: Vec<u32> =
-            (0..self.sites.len() as u32).map(|point| self.survivor(point)).collect();
+            (0..self.states.len() as u32).map(|point| self.survivor(point)).collect();
         let mut alive = self.alive.iter();
         self.patch.triangles.retain(|_| alive.next() == Some(&true));
         self.patch.values = self.attributes.values;
         Collapsed {
             mesh: Mesh::of(self.patch),
             shapes: self.shapes,
-            changed: self.sites.iter().map(|site| site.changed).collect(),
-            rough: survivors.iter().map(|&point| self.sites[point as usize].rough).collect(),
+            changed: self.states.iter().map(|state| state.changed).collect(),
+            rough: survivors.iter().map(|&point| self.states[point as usize].rough).collect(),
             survivors,
             shifts: Vec::new(),
             visual_error: self.largest_error.sqrt(),

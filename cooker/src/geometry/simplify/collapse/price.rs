@@ -38,13 +38,13 @@ impl Collapser<'_> {
     #[inline]
     pub(super) fn plan(&mut self, ends: [u32; 2]) -> Option<Plan> {
         let (a, b) = (self.survivor(ends[0]), self.survivor(ends[1]));
-        let (keep, gone) = if self.sites[b as usize].locked { (b, a) } else { (a, b) };
-        if keep == gone || self.sites[gone as usize].locked {
+        let (keep, gone) = if self.states[b as usize].locked { (b, a) } else { (a, b) };
+        if keep == gone || self.states[gone as usize].locked {
             return None;
         }
-        let (rest, locked) = (&self.shapes[0], self.sites[keep as usize].locked);
+        let (rest, locked) = (&self.shapes[0], self.states[keep as usize].locked);
         let edge = rest.positions[gone as usize] - rest.positions[keep as usize];
-        let short = edge.length_squared() < (SHORT_EDGE_STEPS * self.frame.step()).powi(2);
+        let short = edge.length_squared() < (SHORT_EDGE_STEPS * self.space.step()).powi(2);
         let mut plan = if locked {
             self.price(keep, gone, Vec3A::ZERO)
         } else if short || self.shapes.len() > 1 {
@@ -65,8 +65,8 @@ impl Collapser<'_> {
     /// A quick stand-in for [`Self::plan`] that stays on the edge, for filling the queue: most
     /// edges never have their turn. It holds while neither end has changed.
     #[inline]
-    pub(super) fn sketch(&mut self, ends @ [keep, gone]: [u32; 2]) -> Option<Plan> {
-        let (a, b) = (self.sites[keep as usize], self.sites[gone as usize]);
+    pub(super) fn estimate(&mut self, ends @ [keep, gone]: [u32; 2]) -> Option<Plan> {
+        let (a, b) = (self.states[keep as usize], self.states[gone as usize]);
         if a.locked | b.locked | a.changed | b.changed || self.shapes.len() > 1 {
             return self.plan(ends);
         }
@@ -105,8 +105,8 @@ impl Collapser<'_> {
             return self.patch.points[plan.keep as usize].position.into();
         }
         let origin = self.shapes[0].positions[plan.keep as usize];
-        let position = self.frame.snapped(origin + plan.offset);
-        plan.offset = self.frame.local(position) - origin;
+        let position = self.space.snapped(origin + plan.offset);
+        plan.offset = self.space.local(position) - origin;
         position
     }
 
@@ -127,7 +127,7 @@ impl Collapser<'_> {
 
     #[inline]
     fn attribute_error(&mut self, plan: &Plan) -> f32 {
-        let (keep, gone) = (self.sites[plan.keep as usize], self.sites[plan.gone as usize]);
+        let (keep, gone) = (self.states[plan.keep as usize], self.states[plan.gone as usize]);
         if keep.wedge != NONE && gone.wedge != NONE {
             let (moving, joining, fixed) = self.moves(plan, (keep.wedge, true, Some(gone.wedge)));
             return self.attributes.cost(moving, joining, fixed);
@@ -153,7 +153,7 @@ impl Collapser<'_> {
         (
             moving,
             joining.map(|wedge| (wedge, from_gone)),
-            kept && self.sites[plan.keep as usize].locked,
+            kept && self.states[plan.keep as usize].locked,
         )
     }
 

@@ -8,14 +8,14 @@ use crate::geometry::prepare::Grid;
 
 /// Centres a patch and scales it to about unit size, so that the fourth powers of its lengths stay
 /// within `f32` whatever the mesh's units and origin.
-pub(super) struct Frame {
+pub(super) struct LocalSpace {
     center: Vec3A,
     /// Local units per mesh unit, a power of two.
     pub scale: f32,
     grid: Grid,
 }
 
-impl Frame {
+impl LocalSpace {
     pub fn around(points: &[Point], grid: Grid) -> Self {
         let bounds = Aabb::around(points.iter().map(|point| point.position));
         let scale = Grid::within(bounds.size().max_element()).step().recip() * 16.0;

@@ -8,13 +8,14 @@ use rayon::prelude::*;
 use crate::geometry::{Nearest, TriangleTree, bisect_points};
 
 /// Triangles, indexed for finding the nearest.
-pub struct Surface {
+#[derive(Debug)]
+pub struct TriangleSoup {
     /// In an order compact in space, each with its index in the input.
     triangles: Vec<([Vec3; 3], u32)>,
     tree: TriangleTree,
 }
 
-/// The nearest place on a [`Surface`].
+/// The nearest place on a [`TriangleSoup`].
 #[derive(Clone, Copy, Debug)]
 pub struct Foot {
     /// The index of its triangle.
@@ -23,7 +24,7 @@ pub struct Foot {
     pub position: Vec3,
 }
 
-impl Surface {
+impl TriangleSoup {
     /// Indexes at least one triangle.
     pub fn new(triangles: impl IntoIterator<Item = [Vec3; 3]>) -> Self {
         let mut triangles: Vec<_> = triangles.into_iter().zip(0..).collect();

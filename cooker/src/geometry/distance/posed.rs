@@ -45,7 +45,7 @@ impl Probe {
     }
 }
 
-pub(in crate::geometry) struct Surface<'a> {
+pub(in crate::geometry) struct PosedMesh<'a> {
     pub mesh: &'a Mesh,
     pub positions: &'a [Vec3A],
     /// Roughly which way the surface faces at each point.
@@ -55,7 +55,7 @@ pub(in crate::geometry) struct Surface<'a> {
     last_found: Cell<usize>,
 }
 
-impl<'a> Surface<'a> {
+impl<'a> PosedMesh<'a> {
     pub fn new(mesh: &'a Mesh, positions: &'a [Vec3A], normals: &'a [Vec3A]) -> Self {
         Self { mesh, positions, normals, tree: OnceCell::new(), last_found: Cell::new(0) }
     }
