@@ -35,7 +35,8 @@ pub fn cook_as(gltf: &Gltf, textures: nanomesh_cooker::TextureFamily) -> Bytes {
 }
 
 pub fn cook_file(path: &Path, textures: nanomesh_cooker::TextureFamily) -> Bytes {
-    let settings = nanomesh_cooker::Settings { textures, voxels: false, ..Default::default() };
+    let mut settings = nanomesh_cooker::Settings::default();
+    (settings.textures, settings.voxels) = (textures, false);
     nanomesh_cooker::cook(path, &settings).unwrap().pack.into()
 }
 

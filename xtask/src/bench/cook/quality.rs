@@ -1,7 +1,7 @@
 //! Measures a cut against its source.
 
 use glam::{Affine3A, Vec3};
-use nanomesh_cooker::internals::Surface;
+use nanomesh_cooker::internals::TriangleSoup;
 use nanomesh_fixtures::Rng;
 use rayon::prelude::*;
 
@@ -36,7 +36,7 @@ impl Triangle {
 /// A surface with its samples.
 pub struct Sampled {
     pub triangles: Vec<Triangle>,
-    surface: Surface,
+    surface: TriangleSoup,
     /// Places and their shading normals.
     samples: Vec<(Vec3, Vec3)>,
 }
@@ -68,7 +68,7 @@ impl Sampled {
         };
         let samples = (0..SAMPLES).map(sample).collect();
         Self {
-            surface: Surface::new(triangles.iter().map(|triangle| triangle.positions)),
+            surface: TriangleSoup::new(triangles.iter().map(|triangle| triangle.positions)),
             triangles,
             samples,
         }
