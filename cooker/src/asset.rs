@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
 use crate::error::{Cause, CookError};
+use crate::far_field;
 use crate::geometry::{self, Rig};
 use crate::import::{self, AssetRoot, Reader};
 use crate::settings::Settings;
@@ -159,10 +160,19 @@ pub(crate) fn build(
         Ok::<_, Cause>((textures, bricks.unwrap_or_default()))
     })?;
 
+    let mut hierarchies = hierarchies.expect("the scope has ended");
+    let far_fields = settings.far_field.then(|| {
+        rayon::scope(|_| {
+            let thumbnails = thumbnails(&textures, far_field::THUMBNAIL_SIDE);
+            far_field::cook(&source, &thumbnails, &mut hierarchies)
+        })
+    });
+
     let Source { mut table, warnings, geometries, images, .. } = source;
     drop((geometries, images));
     let mut writer = PackWriter::default();
-    hierarchies.expect("the scope has ended").store(&mut writer, &mut table);
+    hierarchies.store(&mut writer, &mut table);
+    table.far_fields = far_fields.unwrap_or_default();
     textures::store(textures, &mut writer, &mut table);
     for (mesh, levels) in table.meshes.iter_mut().zip(bricks) {
         let store = |voxels::Level { blob, voxel_size, bricks }| VoxelLevel {
@@ -182,12 +192,17 @@ fn voxelize(source: &Source, textures: &[CookedTexture]) -> Vec<Vec<voxels::Leve
         geometry: &source.geometries[mesh.geometry.index()],
         materials: &mesh.materials,
     });
-    let thumbnails: Vec<_> = textures.par_iter().map(CookedTexture::thumbnail).collect();
+    let thumbnails = thumbnails(textures, voxels::THUMBNAIL_SIDE);
     voxels::cook(&Vec::from_iter(meshes), &source.table.materials, &thumbnails)
 }
 
+fn thumbnails(textures: &[CookedTexture], side: u32) -> Vec<Option<voxels::Thumbnail>> {
+    textures.par_iter().map(|texture| texture.thumbnail(side)).collect()
+}
+
 fn summarize(table: &Table, bytes: u64, warnings: Vec<String>) -> Summary {
-    let geometries = || table.geometries.iter();
+    let geometries =
+        || table.geometries.iter().take(table.geometries.len() - table.far_fields.len());
     Summary {
         triangles: geometries().map(|geometry| u64::from(geometry.info.source_triangles)).sum(),
         clusters: geometries().map(|geometry| u64::from(geometry.info.clusters)).sum(),

@@ -14,6 +14,7 @@ mod batch;
 mod cache;
 mod error;
 pub mod export;
+mod far_field;
 mod fingerprint;
 mod geometry;
 mod import;

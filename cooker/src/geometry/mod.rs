@@ -23,11 +23,11 @@ use rayon::prelude::*;
 
 pub(crate) use self::cluster::bisect_points;
 pub(crate) use self::distance::{Nearest, TriangleTree};
+pub(crate) use self::hierarchy::{Contents, Hierarchy, build_bvh};
 pub use self::settings::{
     GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights,
 };
 
-use self::hierarchy::Hierarchy;
 use self::prepare::{Extent, Grid, Prepared, deforms, morph_targets};
 use self::simplify::Context;
 use self::skin::Poses;
@@ -153,6 +153,15 @@ impl CookedGeometry {
         let (page, blob) = &self.pages[id.index()];
         let bytes = blob.decompress().expect("the page was compressed a moment ago");
         page::decode(&bytes, page.info).expect("the page was encoded a moment ago")
+    }
+
+    pub(crate) fn geometries(&self) -> &[Geometry] {
+        &self.geometries
+    }
+
+    /// Adds further geometries, in pages of their own.
+    pub(crate) fn append(&mut self, hierarchies: Vec<Hierarchy>) {
+        pages::append(&mut self.geometries, &mut self.pages, hierarchies);
     }
 
     /// Adds the pages to `writer`, and fills the table's geometries, pages and skin bounds.

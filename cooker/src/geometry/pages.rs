@@ -59,3 +59,37 @@ pub(super) fn paginate(
     let pages = pages.into_par_iter().map(finish).collect();
     (hierarchies.into_iter().map(|hierarchy| hierarchy.geometry).collect(), pages)
 }
+
+/// Adds `hierarchies` to geometries that are in pages already. Root pages stay first.
+pub(super) fn append(
+    geometries: &mut Vec<Geometry>,
+    pages: &mut Vec<(Page, Compressed)>,
+    hierarchies: Vec<Hierarchy>,
+) {
+    let (mut added, mut new_pages) = paginate(hierarchies);
+    let roots = |pages: &[(Page, Compressed)]| pages.partition_point(|(page, _)| page.root) as u32;
+    let (old_roots, new_roots, old_count) = (roots(pages), roots(&new_pages), pages.len() as u32);
+    renumber(geometries, pages, |id| if id < old_roots { id } else { id + new_roots });
+    renumber(&mut added, &mut new_pages, |id| {
+        id + if id < new_roots { old_roots } else { old_count }
+    });
+    for entry in new_pages.iter_mut().flat_map(|(page, _)| &mut page.groups) {
+        entry.geometry.0 += geometries.len() as u32;
+    }
+    geometries.append(&mut added);
+    pages.append(&mut new_pages);
+    pages.sort_by_key(|(page, _)| !page.root);
+}
+
+fn renumber(
+    geometries: &mut [Geometry],
+    pages: &mut [(Page, Compressed)],
+    new: impl Fn(u32) -> u32,
+) {
+    let homes = geometries
+        .iter_mut()
+        .flat_map(|geometry| &mut geometry.groups)
+        .map(|group| &mut group.page);
+    let dependencies = pages.iter_mut().flat_map(|(page, _)| &mut page.dependencies);
+    homes.chain(dependencies).for_each(|id| id.0 = new(id.0));
+}

@@ -36,6 +36,8 @@ pub struct Settings {
     pub max_texture_size: u32,
     /// Whether to store the voxel bricks that global illumination needs.
     pub voxels: bool,
+    /// Whether to store the voxels that stand in for the triangles far away.
+    pub far_field: bool,
     /// Further glTF files whose clips are added, matched by joint name.
     pub animations: Vec<PathBuf>,
     /// The folder that URIs may read from, in place of the cautious default.
@@ -101,6 +103,7 @@ impl Settings {
             texture_quality: TextureQuality::Fast,
             max_texture_size,
             voxels: true,
+            far_field: true,
             animations: Vec::new(),
             asset_root: None,
         }

@@ -25,17 +25,25 @@ impl PackStats {
         let (textures, voxels) = (texture_and_voxel_bytes(table, |blob| blob.size)).into();
         let (gpu_textures, gpu_voxels) =
             texture_and_voxel_bytes(table, |blob| blob.raw_size).into();
+        let (triangles, far_fields) = geometries.split_at(table.mesh_geometries().len());
+        let far = |size: fn(&MeshStats) -> u64| far_fields.iter().map(size).sum();
         Self {
             path: pack.name().to_owned(),
             name: pack.name().to_owned(),
             source_triangles: shown().map(|mesh| mesh.source_triangles).sum(),
             drawn_triangles: shown().map(|mesh| mesh.source_triangles * mesh.instances).sum(),
-            hierarchy: Hierarchy::sum(geometries.iter().map(|mesh| &mesh.hierarchy)),
+            hierarchy: Hierarchy::sum(triangles.iter().map(|mesh| &mesh.hierarchy)),
             bounds: scene
                 .map(|bounds| Bounds { min: bounds.min, max: bounds.max })
                 .unwrap_or_default(),
-            bytes: Bytes::new(pack.size().saturating_sub(textures + voxels), textures, voxels),
-            gpu_bytes: Bytes::new(gpu_geometry, gpu_textures, gpu_voxels),
+            bytes: Bytes::new(
+                pack.size().saturating_sub(textures + voxels),
+                far(|f| f.bytes),
+                textures,
+                voxels,
+            ),
+            gpu_bytes: Bytes::new(gpu_geometry, far(|f| f.gpu_bytes), gpu_textures, gpu_voxels),
+            primitives: super::distance::primitives(table),
             materials: table.materials.len() as u64,
             textures: table.textures.len() as u64,
             clips: table.graph.clips.len() as u64,
@@ -48,7 +56,12 @@ impl PackStats {
         let sum =
             |field: &dyn Fn(&Self) -> u64| packs.iter().map(field).fold(0, u64::saturating_add);
         let bytes = |of: fn(&Self) -> Bytes| {
-            Bytes::new(sum(&|p| of(p).geometry), sum(&|p| of(p).textures), sum(&|p| of(p).voxels))
+            Bytes::new(
+                sum(&|p| of(p).geometry),
+                sum(&|p| of(p).far_field),
+                sum(&|p| of(p).textures),
+                sum(&|p| of(p).voxels),
+            )
         };
         Self {
             path: "all packs".into(),
@@ -58,6 +71,11 @@ impl PackStats {
             hierarchy: Hierarchy::sum(packs.iter().map(|pack| &pack.hierarchy)),
             bytes: bytes(|pack| pack.bytes),
             gpu_bytes: bytes(|pack| pack.gpu_bytes),
+            primitives: Primitives {
+                px128: sum(&|pack| pack.primitives.px128),
+                px32: sum(&|pack| pack.primitives.px32),
+                px8: sum(&|pack| pack.primitives.px8),
+            },
             materials: sum(&|pack| pack.materials),
             textures: sum(&|pack| pack.textures),
             clips: sum(&|pack| pack.clips),
@@ -67,10 +85,11 @@ impl PackStats {
 }
 
 impl Bytes {
-    fn new(geometry: u64, textures: u64, voxels: u64) -> Self {
+    fn new(geometry: u64, far_field: u64, textures: u64, voxels: u64) -> Self {
         Self {
             total: geometry.saturating_add(textures).saturating_add(voxels),
             geometry,
+            far_field,
             textures,
             voxels,
         }

@@ -4,6 +4,7 @@
 
 mod advice;
 mod diff;
+mod distance;
 mod measure;
 mod metric;
 mod model;

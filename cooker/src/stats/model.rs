@@ -14,7 +14,7 @@ pub struct PackStats {
     pub source_triangles: u64,
     /// The same, counted once per node and instance.
     pub drawn_triangles: u64,
-    /// Over all hierarchies; one that meshes share counts once.
+    /// Over all hierarchies of triangles; one that meshes share counts once.
     #[serde(flatten)]
     pub hierarchy: Hierarchy,
     /// The box of the default scene; zero if that is empty.
@@ -23,6 +23,9 @@ pub struct PackStats {
     pub bytes: Bytes,
     /// With everything resident.
     pub gpu_bytes: Bytes,
+    /// What the default scene draws far away.
+    #[serde(default)]
+    pub primitives: Primitives,
     /// The number of materials.
     pub materials: u64,
     /// The number of distinct textures.
@@ -31,6 +34,19 @@ pub struct PackStats {
     pub clips: u64,
     /// Every mesh, shown or not.
     pub meshes: Vec<MeshStats>,
+}
+
+/// The triangles and voxels of the cut at one pixel of error, before culling, by how many pixels
+/// the diagonal of the scene's box spans.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Primitives {
+    /// At 128 pixels.
+    pub px128: u64,
+    /// At 32 pixels.
+    pub px32: u64,
+    /// At 8 pixels.
+    pub px8: u64,
 }
 
 /// An axis-aligned box.
@@ -46,10 +62,13 @@ pub struct Bounds {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Bytes {
-    /// The sum of the others.
+    /// The sum of `geometry`, `textures` and `voxels`.
     pub total: u64,
     /// Clusters and their hierarchy; on disk also every header, the nodes and the clips.
     pub geometry: u64,
+    /// The part of `geometry` that far fields take.
+    #[serde(default)]
+    pub far_field: u64,
     /// Textures with their mips.
     pub textures: u64,
     /// Voxel bricks.

@@ -12,7 +12,6 @@ use crate::voxels::Thumbnail;
 
 /// Block formats gain little from higher levels.
 const ZSTD_LEVEL: i32 = 2;
-const THUMBNAIL_SIDE: u32 = 128;
 const FORMATS: [TextureFormat; 5] = {
     use TextureFormat::*;
     [Rgba8, Bc7, Astc4x4, Etc2Rgb, Etc2Rgba]
@@ -84,11 +83,11 @@ impl CookedTexture {
         Self { info, mips: levels.into_par_iter().map(compress).collect() }
     }
 
-    /// The largest mip that is small enough to colour voxels; `None` unless it holds colours.
-    pub fn thumbnail(&self) -> Option<Thumbnail> {
-        let is_small =
-            |&mip: &u32| self.info.mip_size(mip).iter().all(|&side| side <= THUMBNAIL_SIDE);
-        let mip = (0..).find(is_small).filter(|_| self.info.color_space == ColorSpace::Srgb)?;
+    /// The largest mip with no side over `most`, to colour voxels. Data is read at a quarter of that.
+    pub fn thumbnail(&self, most: u32) -> Option<Thumbnail> {
+        let most = if self.info.color_space == ColorSpace::Srgb { most } else { most / 4 };
+        let is_small = |&mip: &u32| self.info.mip_size(mip).iter().all(|&side| side <= most);
+        let mip = (0..).find(is_small)?;
         let blocks = self.mips[mip as usize].decompress().ok()?;
         Some(Thumbnail {
             size: self.info.mip_size(mip),

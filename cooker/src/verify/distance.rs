@@ -33,8 +33,11 @@ pub fn against_source(
     settings: &Settings,
 ) -> Result<Vec<LevelDistance>, VerifyError> {
     let sources = import(source, settings)?.geometries;
-    let counts =
-        pack.table().geometries.iter().map(|geometry| geometry.info.source_triangles as usize);
+    let counts = pack
+        .table()
+        .mesh_geometries()
+        .iter()
+        .map(|geometry| geometry.info.source_triangles as usize);
     if !counts.eq(sources.iter().map(SourceGeometry::triangle_count)) {
         return Err(VerifyError::OtherSource { pack: pack.name().into() });
     }

@@ -3,10 +3,11 @@
 
 mod borders;
 mod distance;
+mod far_field;
 mod rules;
 pub(crate) mod soup;
 
-use nanomesh_format::{Pack, PackError, PageId};
+use nanomesh_format::{GroupRef, Pack, PackError, PageId};
 use rayon::prelude::*;
 
 pub use distance::{LevelDistance, TOLERANCE, against_source};
@@ -66,14 +67,22 @@ pub fn verify(pack: &Pack) -> Result<(), VerifyError> {
     let table = pack.table();
     let check_page = |id: usize| {
         let page = pack.read_page(PageId(id as u32))?;
-        let check = |entry: &nanomesh_format::GroupRef| {
+        let check = |entry: &GroupRef| {
             let (geometry, group) = (entry.geometry.index(), entry.group as usize);
             let facts = rules::check_clusters(table, entry, &page);
             facts
                 .map(|facts| (geometry, group, facts))
                 .map_err(|broken| VerifyError::rule(pack, geometry, broken))
         };
-        table.pages[id].groups.iter().map(check).collect::<Result<Vec<_>, VerifyError>>()
+        let (triangles, voxels): (Vec<&GroupRef>, Vec<&GroupRef>) = table.pages[id]
+            .groups
+            .iter()
+            .partition(|entry| entry.geometry.index() < table.mesh_geometries().len());
+        for entry in voxels {
+            let broken = |broken| VerifyError::rule(pack, entry.geometry.index(), broken);
+            far_field::check_group(table, entry, &page).map_err(broken)?;
+        }
+        triangles.into_iter().map(check).collect::<Result<Vec<_>, VerifyError>>()
     };
     let pages: Vec<_> = (0..table.pages.len()).into_par_iter().map(check_page).collect();
     let mut groups: Vec<_> =

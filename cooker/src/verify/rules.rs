@@ -15,7 +15,7 @@ pub(super) struct ClusterFacts {
     pub border: Border,
 }
 
-fn holds(condition: bool, what: &str, index: usize, rule: &str) -> Checked {
+pub(super) fn holds(condition: bool, what: &str, index: usize, rule: &str) -> Checked {
     if condition { Ok(()) } else { Err(format!("{what} {index} {rule}")) }
 }
 

@@ -8,6 +8,7 @@
 mod extent;
 mod paint;
 mod sample;
+mod scatter;
 #[cfg(test)]
 mod tests;
 
@@ -16,12 +17,14 @@ use nanomesh_format::voxels::Bricks;
 use nanomesh_format::{AlphaMode, Compressed, MaterialId};
 use rayon::prelude::*;
 
-pub use paint::Thumbnail;
+pub use paint::{Painted, Thumbnail};
+pub use scatter::scatter;
 
 use crate::source::SourceGeometry;
 use extent::Extent;
-use paint::Painted;
 
+/// The longest side of the mips that colour the bricks.
+pub const THUMBNAIL_SIDE: u32 = 128;
 /// Source triangles for each voxel of the finest level.
 const TRIANGLES_PER_VOXEL: usize = 16;
 /// Levels end at this many voxels, where a root cluster is as quick to voxelize.

@@ -8,11 +8,11 @@ use nanomesh_format::{AlphaMode, MapKind, Wrap};
 
 use crate::source::Primitive;
 
-/// A small mip of a colour texture.
+/// A small mip of a texture.
 #[derive(Clone, Debug)]
 pub struct Thumbnail {
     pub size: [u32; 2],
-    /// sRGB and alpha, row by row.
+    /// Row by row.
     pub texels: Vec<[u8; 4]>,
 }
 
@@ -31,19 +31,38 @@ struct Layer<'a> {
 }
 
 impl Layer<'_> {
-    fn at(&self, corners: [u32; 3], weights: Vec3) -> Vec4 {
+    fn texel(&self, corners: [u32; 3], weights: Vec3) -> [u8; 4] {
         let uv = self.texture_from_uv.transform_point2(mix(self.uvs, corners, weights, Vec2::ZERO));
         let [x, y] = [0, 1].map(|axis| {
             let unit = match self.wrap[axis] {
-                Wrap::Repeat => uv[axis].rem_euclid(1.0),
-                Wrap::Mirror => 1.0 - (uv[axis].rem_euclid(2.0) - 1.0).abs(),
+                Wrap::Repeat => fraction(uv[axis]),
+                Wrap::Mirror => 1.0 - (2.0 * fraction(uv[axis] * 0.5) - 1.0).abs(),
                 Wrap::Clamp => uv[axis],
             };
             ((unit * self.image.size[axis] as f32) as u32).min(self.image.size[axis] - 1)
         });
-        let [r, g, b, a] = self.image.texels[(y * self.image.size[0] + x) as usize];
+        self.image.texels[(y * self.image.size[0] + x) as usize]
+    }
+
+    fn color(&self, corners: [u32; 3], weights: Vec3) -> Vec4 {
+        let [r, g, b, a] = self.texel(corners, weights);
         Vec3::from([r, g, b].map(|c| LINEAR_FROM_SRGB[usize::from(c)])).extend(f32::from(a) / 255.0)
     }
+}
+
+/// `rem_euclid` is a library call.
+fn fraction(value: f32) -> f32 {
+    let rest = value - value as i32 as f32;
+    if rest < 0.0 { rest + 1.0 } else { rest }
+}
+
+/// A material at one point, with its factors applied.
+pub struct Paint {
+    pub albedo: Vec3,
+    pub emission: Vec3,
+    pub metallic: f32,
+    pub roughness: f32,
+    pub occlusion: f32,
 }
 
 /// A primitive with its material.
@@ -52,6 +71,8 @@ pub struct Painted<'a> {
     pub material: &'a Material,
     base_color: Option<Layer<'a>>,
     emissive: Option<Layer<'a>>,
+    metallic_roughness: Option<Layer<'a>>,
+    occlusion: Option<Layer<'a>>,
 }
 
 impl<'a> Painted<'a> {
@@ -69,8 +90,14 @@ impl<'a> Painted<'a> {
                 wrap: [map.sampler.wrap_u, map.sampler.wrap_v],
             })
         };
-        let (base_color, emissive) = (layer(MapKind::BaseColor), layer(MapKind::Emissive));
-        Self { primitive, material, base_color, emissive }
+        Self {
+            primitive,
+            material,
+            base_color: layer(MapKind::BaseColor),
+            emissive: layer(MapKind::Emissive),
+            metallic_roughness: layer(MapKind::MetallicRoughness),
+            occlusion: layer(MapKind::Occlusion),
+        }
     }
 
     /// Whether the material's factors alone do not give the colours.
@@ -81,14 +108,51 @@ impl<'a> Painted<'a> {
     /// What multiplies the base colour factor and the emissive factor at a point of a triangle;
     /// none where the alpha test cuts the point away.
     pub fn at(&self, corners: [u32; 3], weights: Vec3) -> Option<[Vec3; 2]> {
-        let texel =
-            |layer: &Option<Layer>| layer.as_ref().map_or(Vec4::ONE, |l| l.at(corners, weights));
-        let base =
-            texel(&self.base_color) * mix(&self.primitive.colors, corners, weights, Vec4::ONE);
+        let base = self.base(corners, weights);
+        (self.opacity_of(base.w) > 0.0).then(|| [base.truncate(), self.glow(corners, weights)])
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        self.material.alpha_mode == AlphaMode::Opaque
+    }
+
+    /// The share of what lies behind a point that it hides.
+    pub fn opacity(&self, corners: [u32; 3], weights: Vec3) -> f32 {
+        self.opacity_of(self.base(corners, weights).w)
+    }
+
+    pub fn evaluate(&self, corners: [u32; 3], weights: Vec3) -> Paint {
+        let data = |layer: &Option<Layer>, channel: usize| {
+            layer
+                .as_ref()
+                .map_or(1.0, |layer| f32::from(layer.texel(corners, weights)[channel]) / 255.0)
+        };
         let factors = &self.material.factors;
-        let cut = self.material.alpha_mode == AlphaMode::Mask
-            && base.w * factors.base_color[3] < factors.alpha_cutoff;
-        (!cut).then(|| [base.truncate(), texel(&self.emissive).truncate()])
+        Paint {
+            albedo: (self.base(corners, weights) * Vec4::from(factors.base_color)).truncate(),
+            emission: self.glow(corners, weights) * Vec3::from(factors.emissive),
+            metallic: (data(&self.metallic_roughness, 2) * factors.metallic).clamp(0.0, 1.0),
+            roughness: data(&self.metallic_roughness, 1) * factors.roughness,
+            occlusion: 1.0 + (data(&self.occlusion, 0) - 1.0) * factors.occlusion_strength,
+        }
+    }
+
+    fn base(&self, corners: [u32; 3], weights: Vec3) -> Vec4 {
+        let texel =
+            self.base_color.as_ref().map_or(Vec4::ONE, |layer| layer.color(corners, weights));
+        texel * mix(&self.primitive.colors, corners, weights, Vec4::ONE)
+    }
+
+    fn glow(&self, corners: [u32; 3], weights: Vec3) -> Vec3 {
+        self.emissive.as_ref().map_or(Vec3::ONE, |layer| layer.color(corners, weights).truncate())
+    }
+
+    fn opacity_of(&self, alpha: f32) -> f32 {
+        let (factors, mode) = (&self.material.factors, self.material.alpha_mode);
+        match alpha * factors.base_color[3] {
+            alpha if mode == AlphaMode::Blend => alpha,
+            alpha => f32::from(mode == AlphaMode::Opaque || alpha >= factors.alpha_cutoff),
+        }
     }
 }
 

@@ -78,38 +78,14 @@ impl Grid {
         self
     }
 
-    /// Samples a triangle, given in cells, in rows along its longest edge.
-    fn scatter(&mut self, part: &Painted, mut ids: [u32; 3], mut corners: [Vec3A; 3]) {
-        let [a, b, c] = corners;
-        let cross = (b - a).cross(c - a);
-        let Some(normal) = cross.try_normalize() else { return };
-        let edges = [a.distance_squared(b), b.distance_squared(c), c.distance_squared(a)];
-        let area = cross.length() * 0.5;
-        let mut add = |corners: &[Vec3A; 3], ids, weights: Vec3, share| {
-            let at = corners[0] * weights.x + corners[1] * weights.y + corners[2] * weights.z;
+    /// Samples a triangle, given in cells.
+    fn scatter(&mut self, part: &Painted, ids: [u32; 3], corners @ [a, b, c]: [Vec3A; 3]) {
+        let Some(normal) = (b - a).cross(c - a).try_normalize() else { return };
+        super::scatter(corners, SAMPLES_PER_VOXEL, |weights, share| {
+            let at = a * weights.x + b * weights.y + c * weights.z;
             let sums = Sums::of(share, normal.into(), part.at(ids, weights));
             self.cells.entry((part.primitive.slot, at.as_uvec3())).or_default().add(&sums);
-        };
-        // Nearly all triangles of a dense mesh take one sample.
-        if Vec3::from(edges).max_element() * SAMPLES_PER_VOXEL.powi(2) < 1.0 {
-            return add(&corners, ids, Vec3::splat(1.0 / 3.0), area);
-        }
-        let longest = Vec3::from(edges).max_position();
-        ids.rotate_left(longest);
-        corners.rotate_left(longest);
-        let base = edges[longest].sqrt();
-        let count = |length: f32| (length * SAMPLES_PER_VOXEL) as u32 + 1;
-        let rows = count(2.0 * area / base);
-        for row in 0..rows {
-            let width = 1.0 - (row as f32 + 0.5) / rows as f32;
-            let columns = count(base * width);
-            let share = area * 2.0 * width / (rows * columns) as f32;
-            for column in 0..columns {
-                let along = (column as f32 + 0.5) / columns as f32;
-                let weights = Vec3::new(width * (1.0 - along), width * along, 1.0 - width);
-                add(&corners, ids, weights, share);
-            }
-        }
+        });
     }
 
     pub fn len(&self) -> usize {

@@ -3,6 +3,7 @@
 mod closed;
 mod deformed;
 mod errors;
+mod far_field;
 mod hard_cases;
 mod merging;
 mod precision;

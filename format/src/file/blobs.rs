@@ -94,6 +94,8 @@ impl Pack {
             for index in geometry.groups[entry.group as usize].in_page() {
                 let header = &decoded.headers()[index];
                 let known = header.slot < geometry.info.slots
+                    && header.streams.has(crate::page::Streams::VOXELS)
+                        == (entry.geometry.index() >= self.table().mesh_geometries().len())
                     && header.finer().is_none_or(|finer| finer < entry.group as usize)
                     && decoded
                         .joints(index)

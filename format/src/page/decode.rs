@@ -8,7 +8,9 @@ use super::quantize::{
 };
 use super::residuals::{self, Predictor, coding};
 use super::topology::Region;
-use super::{ClusterHeader, DecodedPage, MAX_INFLUENCES, MAX_PAGE_WORDS, MAX_TRIANGLES, Streams};
+use super::{
+    ClusterHeader, DecodedPage, MAX_INFLUENCES, MAX_PAGE_WORDS, MAX_TRIANGLES, Streams, voxel_codec,
+};
 use crate::{PackErrorKind, PageInfo};
 
 /// Decodes the decompressed bytes of a page, which must give just what `info` says.
@@ -64,6 +66,9 @@ impl Decoder<'_> {
         let slot = self.reader.number()?;
         let finer_group = self.reader.number()?.wrapping_sub(1);
         let stored = Streams(self.reader.number()?);
+        if stored.has(Streams::VOXELS) {
+            return self.voxels(triangle_count, slot, finer_group, stored.influences() > 0);
+        }
         let morph_count = self.reader.number_in(0..=usize::from(u16::MAX))?;
         let normal_bits = self.reader.number_in(2..=16)?;
         let cone = bytemuck::cast(self.reader.bits(32));
@@ -96,6 +101,43 @@ impl Decoder<'_> {
             morphs: self.morphs(morph_count)?,
         };
         self.reader.end_cluster().map(|()| header)
+    }
+
+    fn voxels(
+        &mut self,
+        count: usize,
+        slot: u32,
+        finer_group: u32,
+        jointed: bool,
+    ) -> Result<ClusterHeader, Malformed> {
+        let triangles = self.offset();
+        let (cone, bounds, step) = voxel_codec::decode(&mut self.reader, count, &mut self.words)?;
+        let (attributes, mut skin) = (self.offset(), 0);
+        if jointed {
+            let joints = residuals::decode(
+                &mut self.reader,
+                coding::LABEL,
+                &voxel_codec::CONTEXTS[..count],
+            )?;
+            skin = self
+                .add_skin(joints.into_iter().map(|[joint]| pack_halves(joint, 0xffff)).collect());
+        }
+        self.reader.end_cluster()?;
+        Ok(ClusterHeader {
+            min: bounds.min,
+            step,
+            max: bounds.max,
+            cone,
+            finer_group,
+            slot,
+            triangle_count: count as u16,
+            vertex_count: count as u16,
+            streams: Streams(Streams::VOXELS | u32::from(jointed) << Streams::INFLUENCE_SHIFT),
+            triangles,
+            attributes,
+            skin,
+            morphs: 0,
+        })
     }
 
     fn positions(&mut self) -> Result<Grid<3>, Malformed> {
@@ -155,13 +197,18 @@ impl Decoder<'_> {
                 influences[vertex * width + rank] = pack_halves(joint, weight);
             }
         }
+        Ok(self.add_skin(influences))
+    }
+
+    /// Returns its offset.
+    fn add_skin(&mut self, influences: Vec<u32>) -> u32 {
         let mut joints: Vec<u32> = influences.iter().map(|word| word & 0xffff).collect();
         joints.sort_unstable();
         joints.dedup();
         let offset = self.offset();
         self.words.push(joints.len() as u32);
         self.words.extend(joints.into_iter().chain(influences));
-        Ok(offset)
+        offset
     }
 
     fn morphs(&mut self, count: usize) -> Result<u32, Malformed> {

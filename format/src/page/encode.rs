@@ -9,7 +9,9 @@ use super::quantize::{
 };
 use super::residuals::{self, Predictor, coding};
 use super::topology::TopologyEncoder;
-use super::{Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Streams};
+use super::{
+    Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Streams, Voxel, VoxelCluster, voxel_codec,
+};
 use crate::{Compressed, Cone, PageInfo};
 
 /// Short matches, and those of higher levels, cost more than the bytes that they replace.
@@ -119,6 +121,35 @@ impl PageEncoder {
         self.info =
             PageInfo { clusters: self.info.clusters + 1, words: self.info.words + words as u32 };
         cone
+    }
+
+    /// Appends a cluster of voxels.
+    ///
+    /// # Panics
+    /// If it is empty or too large.
+    pub fn push_voxels(&mut self, cluster: &VoxelCluster) {
+        let count = cluster.voxels.len();
+        assert!((1..=MAX_TRIANGLES).contains(&count));
+        let streams = Streams::VOXELS | u32::from(cluster.jointed) << Streams::INFLUENCE_SHIFT;
+        let finer_group = cluster.finer_group.map_or(0, |group| group + 1);
+        [count as u32, 0, finer_group, streams].into_iter().for_each(|n| self.writer.number(n));
+        voxel_codec::encode(&mut self.writer, cluster);
+        let mut words = ClusterHeader::WORDS + count * Voxel::WORDS;
+        if cluster.jointed {
+            let mut joints = Vec::from_iter(cluster.voxels.iter().map(|v| [i32::from(v.joint)]));
+            residuals::encode(
+                &mut self.writer,
+                coding::LABEL,
+                &voxel_codec::CONTEXTS[..count],
+                &joints,
+            );
+            joints.sort_unstable();
+            joints.dedup();
+            words += 1 + joints.len() + count;
+        }
+        self.writer.end_cluster();
+        self.info.clusters += 1;
+        self.info.words += words as u32;
     }
 
     /// Returns the clusters pushed since the last call.

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{UVec3, Vec2, Vec3, Vec4};
 
 use super::quantize::{from_octahedral, unpack_snorm16};
-use super::{Cluster, ClusterMorph, Influence, Influences};
+use super::{Cluster, ClusterMorph, Influence, Influences, Voxel};
 use crate::{Aabb, Cone};
 
 /// The 16 words that describe a cluster. A page starts with an array of them.
@@ -27,6 +27,8 @@ use crate::{Aabb, Cone};
 /// - At `morphs`, unless it is 0: a count `N`, a float `scale`, `N` pairs of a target and, as a
 ///   float, its longest displacement here, then for each target three words per vertex. Those
 ///   are six snorm16: the position's change over `scale`, and half the normal's.
+///
+/// A cluster of [`Streams::VOXELS`] has `T` = `V` [`Voxel`]s at `triangles`, and may have a skin.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct ClusterHeader {
@@ -70,6 +72,8 @@ impl Streams {
     pub const TANGENT: u32 = 1 << 3;
     /// Set where there are colours.
     pub const COLOR: u32 = 1 << 8;
+    /// Set where the cluster holds voxels in place of triangles.
+    pub const VOXELS: u32 = 1 << 9;
     /// The lowest of two bits per UV set.
     pub const UV_SHIFT: u32 = 4;
     /// The lowest of the four bits that count influences.
@@ -146,9 +150,24 @@ impl DecodedPage {
         (0..count).map(move |index| self.words[at + 2 + 2 * index])
     }
 
-    /// Unpacks a cluster, as a shader does.
+    /// Unpacks the voxels of a cluster, as a shader does; none where it holds triangles.
+    pub fn voxels(&self, index: usize) -> Vec<Voxel> {
+        let (header, influences) = (&self.headers()[index], self.influences(index));
+        let count = if header.streams.has(Streams::VOXELS) { header.vertex_count } else { 0 };
+        let words = self.words[header.triangles as usize..].chunks(Voxel::WORDS).take(count.into());
+        let voxel = |(at, words)| {
+            let joint = influences.get(at).map_or(0, |own: &Influences| own[0].joint);
+            Voxel::from_words(words, header.min.into(), header.step, joint)
+        };
+        words.enumerate().map(voxel).collect()
+    }
+
+    /// Unpacks a cluster, as a shader does. One of voxels has no triangles and no vertices.
     pub fn cluster(&self, index: usize) -> Cluster {
         let header = &self.headers()[index];
+        if header.streams.has(Streams::VOXELS) {
+            return Cluster::default();
+        }
         let (streams, vertices) = (header.streams, usize::from(header.vertex_count));
         let mut rest = &self.words[header.triangles as usize..];
         let mut take =

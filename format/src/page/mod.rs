@@ -11,13 +11,16 @@ mod planes;
 mod quantize;
 mod residuals;
 mod topology;
+mod voxel;
+mod voxel_codec;
 
 pub use cluster::{Cluster, ClusterMorph, Influence, Influences, MAX_INFLUENCES};
 pub use decode::decode;
 pub use encode::{EncodedClusters, PageEncoder, Precision};
 pub use layout::{ClusterHeader, DecodedPage, Streams};
+pub use voxel::{Voxel, VoxelCluster};
 
-/// The most triangles in a cluster.
+/// The most triangles, or voxels, in a cluster.
 pub const MAX_TRIANGLES: usize = 128;
 /// The most vertices in a cluster.
 pub const MAX_VERTICES: usize = 256;

@@ -145,7 +145,7 @@ records! {
     #[derive(Pod, Zeroable, Default)]
     #[repr(C)]
     pub struct Level {
-        /// Triangles in the level's clusters.
+        /// Triangles in the level's clusters; in a far field, voxels.
         pub triangles: u32,
         /// Vertices, counted once per cluster.
         pub vertices: u32,

@@ -5,6 +5,7 @@
 //! text, or empty.
 
 mod animation;
+mod far_field;
 mod geometry;
 mod in_place;
 mod material;
@@ -13,6 +14,7 @@ mod v1;
 mod validate;
 
 pub use animation::*;
+pub use far_field::*;
 pub use geometry::*;
 pub use in_place::{InPlace, List, Optional, Text};
 pub use material::*;
@@ -24,6 +26,7 @@ pub(crate) use validate::validate;
 /// [`InPlace::copied_out`] makes them from those of an open pack.
 pub mod owned {
     pub use super::animation::twins::{Channel, Clip, Skin, SkinBounds};
+    pub use super::far_field::twins::FarField;
     pub use super::geometry::twins::{Geometry, Mesh, Page};
     pub use super::material::twins::{Material, Texture};
     pub use super::scene::twins::{Camera, Light, Node, Scene, SceneGraph};
@@ -99,7 +102,7 @@ tables! {
         pub graph: SceneGraph,
         /// Geometries with materials.
         pub meshes: List<Mesh>,
-        /// Cluster hierarchies, which meshes may share.
+        /// Cluster hierarchies, which meshes may share. Those of the far fields come last.
         pub geometries: List<Geometry>,
         /// Root pages first; every page comes after those that it depends on.
         pub pages: List<Page>,
@@ -113,6 +116,8 @@ tables! {
         pub cameras: List<Camera>,
         /// Punctual lights.
         pub lights: List<Light>,
+        /// What stands in for scenes and meshes far away.
+        pub far_fields: List<FarField>,
     }
 }
 
@@ -123,6 +128,11 @@ impl Table {
         let mips = self.textures.iter().flat_map(|texture| texture.mips.iter().copied());
         let voxels = self.meshes.iter().flat_map(|mesh| mesh.voxels.iter().map(|v| v.blob));
         pages.chain(mips).chain(voxels)
+    }
+
+    /// The geometries that hold triangles, which are all but those of the far fields.
+    pub fn mesh_geometries(&self) -> &[Geometry] {
+        &self.geometries[..self.geometries.len() - self.far_fields.len()]
     }
 
     /// The first mesh of this name.

@@ -45,7 +45,7 @@ frozen! {
         geometries: List<Geometry>, pages: List<Page>, skin_bounds: List<SkinBounds>,
         materials: List<Material>, textures: List<Texture>, cameras: List<Camera>,
         lights: List<Light>,
-    };
+    } with { far_fields: Vec::new() };
 
     SceneGraph { nodes: List<Node>, scenes: List<Scene>, skins: List<Skin>, clips: List<Clip> };
     Node {

@@ -20,6 +20,7 @@ pub(crate) fn validate(table: &Table, blob_bytes: u64) -> Checked {
         bvh(index, geometry)?;
     }
     pages(table)?;
+    far_fields(table)?;
     meshes(table)?;
     materials(table)?;
     nodes(table)?;
@@ -108,9 +109,32 @@ fn pages(table: &Table) -> Checked {
     Ok(())
 }
 
+fn far_fields(table: &Table) -> Checked {
+    let first = table.geometries.len().checked_sub(table.far_fields.len());
+    for (index, far_field) in table.far_fields.iter().enumerate() {
+        let follows = first.is_some_and(|first| far_field.geometry.index() == first + index);
+        require!(follows, "far field {index} names another's geometry");
+        let geometry = &table.geometries[far_field.geometry.index()];
+        let nodes =
+            far_field.joints.iter().map(|joint| &joint.node).chain(far_field.movable.iter());
+        let known = nodes.into_iter().all(|node| node.index() < table.graph.nodes.len())
+            && far_field.mesh.as_ref().is_none_or(|id| id.index() < table.meshes.len())
+            && geometry.joint_bounds.len() <= far_field.joints.len() + 1
+            && geometry.info.slots == 1;
+        require!(known, "far field {index} names something missing");
+        let ends = geometry.groups.last().is_some_and(|root| root.selection_error == f32::INFINITY);
+        require!(
+            ends && (0.0..1e20).contains(&far_field.error),
+            "far field {index} has wrong errors"
+        );
+    }
+    Ok(())
+}
+
 fn meshes(table: &Table) -> Checked {
     for (index, mesh) in table.meshes.iter().enumerate() {
-        let slots = table.geometries.get(mesh.geometry.index()).map(|g| g.info.slots as usize);
+        let slots =
+            table.mesh_geometries().get(mesh.geometry.index()).map(|g| g.info.slots as usize);
         require!(
             slots.is_some_and(|slots| slots <= mesh.materials.len()),
             "mesh {index} does not fit its geometry"

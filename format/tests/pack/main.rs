@@ -5,3 +5,4 @@ mod file;
 mod frozen;
 mod pose;
 mod texels;
+mod voxels;

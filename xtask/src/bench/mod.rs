@@ -2,6 +2,7 @@
 
 mod calls;
 mod cook;
+mod distance;
 mod dragon;
 mod extremes;
 mod files;
@@ -32,6 +33,8 @@ enum Suite {
     Pipeline(pipeline::Options),
     /// The CPU time of each call that a game makes, on extreme assets and many instances
     Calls,
+    /// What models cost far away, how true they look there, and what their far fields cost to cook
+    Distance(distance::Options),
     /// Shadows and global illumination: accuracy, memory and GPU time
     Lighting(lighting::Options),
     /// The runtime beside forward draws, discrete LODs and Bevy; wants a real GPU
@@ -57,6 +60,7 @@ impl Bench {
             Suite::Cook(options) => cook::run(&options),
             Suite::Pipeline(options) => pipeline::run(&options),
             Suite::Calls => calls::run(),
+            Suite::Distance(options) => distance::run(&options),
             Suite::Lighting(options) => lighting::run(&options),
             Suite::Frame(options) => frame::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),

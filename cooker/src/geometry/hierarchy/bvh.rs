@@ -9,7 +9,7 @@ struct Subtree {
 }
 
 /// Groups must be ordered by level, and within a level compactly in space.
-pub(super) fn build(groups: &[Group]) -> Vec<BvhNode> {
+pub(crate) fn build(groups: &[Group]) -> Vec<BvhNode> {
     let mut first = 0;
     let mut leaf = |groups: &[Group]| {
         let children = BvhNode::pack_children(first..first + groups.len(), true);

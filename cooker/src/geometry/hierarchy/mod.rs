@@ -2,6 +2,7 @@
 //! locked, split the result into new clusters, and repeat.
 
 mod bvh;
+mod cover;
 mod encode;
 mod partition;
 mod schedule;
@@ -12,6 +13,7 @@ use nanomesh_format::page::{EncodedClusters, MAX_TRIANGLES};
 use nanomesh_format::{Aabb, Group, Level, Outcome, PageId, Sphere};
 use rayon::prelude::*;
 
+pub(crate) use self::bvh::build as build_bvh;
 use self::partition::{Adjacency, Partition};
 use self::schedule::Schedule;
 use super::cluster::{self, Patch, Piece, triangle_count};
@@ -27,13 +29,13 @@ const MAX_GROUP_SIZE: f64 = 160.0;
 const MIN_LEVEL_PROGRESS: f64 = 0.1;
 
 /// A geometry whose groups have yet to be put in pages.
-pub(super) struct Hierarchy {
+pub(crate) struct Hierarchy {
     pub geometry: Geometry,
     /// Per group.
     pub contents: Vec<Contents>,
 }
 
-pub(super) struct Contents {
+pub(crate) struct Contents {
     pub clusters: EncodedClusters,
     /// The groups that these clusters were made from.
     pub finer: Vec<u32>,
@@ -148,8 +150,11 @@ impl Builder<'_> {
             patch.points.iter().map(|point| self.locked[point.id as usize]).collect();
         let poses = self.poses.of(&prepared.source, &patch.points, &self.context.settings.weights);
         match simplify(self.context, &patch, &locked, &poses, goal) {
-            Some(Simplified { patch, errors, .. }) => {
+            Some(Simplified { patch, mut errors, .. }) => {
                 let coarser = cluster::split(&patch, prepared.layout.count);
+                if self.context.settings.keep_coverage {
+                    errors.visual = errors.visual.max(cover::error(&pieces, &coarser));
+                }
                 Merge::Done(
                     Box::new(self.finish(&pieces, &coarser, errors, Outcome::Merged)),
                     coarser,

@@ -1,0 +1,62 @@
+//! Takes the pictures of a subject, and bakes every level from them.
+
+use rayon::prelude::*;
+
+use super::grid::Grid;
+use super::hierarchy::Clustered;
+use super::merge::Patches;
+use super::picture::{AXES, Picture, Spot, axis};
+use super::subject::Subject;
+use super::sums::Sample;
+use super::{clusters, cover, reach};
+
+/// A pixel is as wide as the finest cell, which gives a face in plain sight a dozen samples. But
+/// the diagonal has at least this many, since coarse voxels are few and each one's noise shows.
+const FEWEST_PIXELS: f32 = 64.0;
+
+/// The levels of these `widths`, finest first, of which each is twice the one before last.
+pub(super) fn levels(subject: &Subject, widths: &[f32]) -> Vec<Clustered> {
+    let mut grid = Grid::new(subject.size(), widths[0]);
+    let pictures = photograph(subject, &mut grid);
+    reach::mark_surfaces(subject, &mut grid);
+    let grids = std::iter::successors(Some(grid), |finer| Some(finer.halved()));
+    let pairs = Vec::from_iter(widths.chunks(2).zip(grids)).into_par_iter().with_max_len(1);
+    pairs.flat_map_iter(|(widths, grid)| of_grid(subject, &grid, widths, &pictures)).collect()
+}
+
+fn of_grid(subject: &Subject, grid: &Grid, widths: &[f32], pictures: &[Picture]) -> Vec<Clustered> {
+    let mut patches = Patches::new(grid, reach::patches(subject, grid));
+    let level = |&width: &f32| {
+        // A face is seen by half the pictures, on average at half its size.
+        let face = (width / pictures[0].pitch).powi(2) * pictures.len() as f32 / 4.0;
+        let voxels =
+            cover::voxels(&patches.merge(width, face), width, grid.lattice.width, pictures);
+        Clustered { width, clusters: clusters::split(voxels) }
+    };
+    widths.iter().map(level).collect()
+}
+
+/// Takes the pictures, a pair for each thread at a time, and adds them to `grid` in their order.
+fn photograph(subject: &Subject, grid: &mut Grid) -> Vec<Picture> {
+    let pitch = grid.lattice.width.min(FEWEST_PIXELS.recip());
+    let mut pictures = Vec::new();
+    for axes in Vec::from_iter(0..AXES).chunks(rayon::current_num_threads()) {
+        let take = |&index: &usize| {
+            Picture::pair(subject, axis(index), pitch).map(|side| shade(subject, side))
+        };
+        for (picture, samples) in axes.par_iter().flat_map_iter(take).collect::<Vec<_>>() {
+            grid.add(pictures.len(), &samples);
+            pictures.push(picture);
+        }
+    }
+    pictures
+}
+
+/// The picture, and a sample for each pixel that shows anything.
+fn shade(subject: &Subject, (picture, spots): (Picture, Vec<Spot>)) -> (Picture, Vec<Sample>) {
+    let shown =
+        || spots.iter().zip(&picture.heights).filter(|(_, height)| **height > Picture::NOTHING);
+    let mut samples = Vec::with_capacity(shown().count());
+    samples.extend(shown().map(|(&spot, _)| Sample::at(subject, spot, picture.basis.z_axis)));
+    (picture, samples)
+}
