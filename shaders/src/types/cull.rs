@@ -35,6 +35,7 @@ shared! {
         /// The bits of the greatest distance of a blended cluster, and the inverse of the least's.
         COUNT_FARTHEST: u32 = 9;
         COUNT_NEAREST: u32 = 10;
+        COUNT_VOXELS: u32 = 11;
         /// `NODE_QUEUES` per phase.
         COUNT_NODES: u32 = 16;
         NODE_QUEUES: u32 = MAX_BVH_DEPTH as u32 + 2;

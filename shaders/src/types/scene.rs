@@ -3,7 +3,7 @@
 //! The `tables` buffer is addressed in 16-byte *rows*, or in *words* where a field says so.
 
 use glam::{Vec3, Vec4};
-use nanomesh_format::page::{ClusterHeader, Streams};
+use nanomesh_format::page::{ClusterHeader, Streams, Voxel};
 use nanomesh_format::{BoneBounds, BvhNode, Group, MapKind};
 
 shared! {
@@ -19,18 +19,29 @@ shared! {
         STREAM_NORMAL: u32 = Streams::NORMAL;
         STREAM_TANGENT: u32 = Streams::TANGENT;
         STREAM_COLOR: u32 = Streams::COLOR;
+        STREAM_VOXELS: u32 = Streams::VOXELS;
         STREAM_UV_SHIFT: u32 = Streams::UV_SHIFT;
         STREAM_INFLUENCE_SHIFT: u32 = Streams::INFLUENCE_SHIFT;
+
+        VOXEL_WORDS: u32 = Voxel::WORDS as u32;
+        VOXEL_LEAST_THICKNESS: f32 = Voxel::LEAST_THICKNESS;
+        VOXEL_FACING_SLACK: f32 = Voxel::FACING_SLACK;
 
         INSTANCE_VISIBLE: u32 = 1;
         /// Its transform turns the winding around.
         INSTANCE_MIRRORED: u32 = 2;
         INSTANCE_DEFORMED: u32 = 4;
+        /// Its geometry is a far field. The word after its one slot is its `FarField::error`.
+        INSTANCE_FAR_FIELD: u32 = 8;
 
         MATERIAL_DOUBLE_SIDED: u32 = 1;
         MATERIAL_MASKED: u32 = 2;
         MATERIAL_BLENDED: u32 = 4;
         MATERIAL_UNLIT: u32 = 8;
+
+        /// Masks are tested in no mip with fewer texels a side. In those, leaves have melted into a
+        /// mean alpha that passes everywhere or nowhere, so a crown would thin out and then fill up.
+        COARSEST_MASK: f32 = 256.0;
 
         MAP_BASE_COLOR: u32 = MapKind::BaseColor as u32;
         MAP_METALLIC_ROUGHNESS: u32 = MapKind::MetallicRoughness as u32;
@@ -75,7 +86,8 @@ shared! {
         previous_pose: u32,
         /// The `children` of the BVH's root.
         root_children: u32,
-        padding: u32,
+        /// The far field that is drawn in its place from afar, or `NONE`.
+        stand_in: u32,
     }
 
     /// How a material reads one of its maps.

@@ -6,8 +6,8 @@
 import package::cull::work::{count, cull, has_failed, report, visible, work};
 import package::scene::materials;
 import package::types::{
-    Bin, Visible, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST, COUNT_LISTED, COUNT_NEAREST,
-    COUNT_OVERFLOWS, COUNT_SOFTWARE, COUNT_VISIBLE, MAX_BINS, NONE, PHASE_BLENDED, SMALL_TRIANGLE_BITS, TRIANGLE_BITS,
+    Bin, Visible, BIN_SMALL, COARSEST_MASK, COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST, COUNT_LISTED, COUNT_NEAREST,
+    COUNT_OVERFLOWS, COUNT_SOFTWARE, COUNT_VISIBLE, MATERIAL_MASKED, MAX_BINS, NONE, PHASE_BLENDED, SMALL_TRIANGLE_BITS, TRIANGLE_BITS,
 };
 
 var<storage, read_write> bins: array<Bin>;
@@ -102,7 +102,8 @@ fn scatter(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups
             let dropped = index < cull.visible_capacity && has_failed(entry.instance);
             draw_list[bins[entry.bin].first + entry.rank] = select(index, NONE, dropped);
             if materials[entry.material].maps != 0u {
-                report(cull.material_feedback + entry.material, entry.instance_pixels);
+                let least = select(0.0, COARSEST_MASK, (materials[entry.material].flags & MATERIAL_MASKED) != 0u);
+                report(cull.material_feedback + entry.material, max(entry.instance_pixels, least));
             }
         }
     }

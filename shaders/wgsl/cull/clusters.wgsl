@@ -10,11 +10,12 @@ import package::cull::work::{
 import package::scene::{group_address, has_flag, instances, load_group, materials, table_word};
 import package::types::{
     Visible, BINS_PER_CLASS, BIN_DEFORMED, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST,
-    COUNT_NEAREST, COUNT_OVERFLOWS, COUNT_TRIANGLES, COUNT_VISIBLE, CULL_BLENDED,
+    COUNT_NEAREST, COUNT_OVERFLOWS, COUNT_TRIANGLES, COUNT_VISIBLE, COUNT_VOXELS, CULL_BLENDED,
     CULL_BLENDED_AS_OPAQUE, CULL_CONES, CULL_TO_SOFTWARE, HEADER_WORDS, INSTANCE_DEFORMED,
     MATERIAL_BLENDED, MATERIAL_DOUBLE_SIDED, MATERIAL_MASKED, NONE, PHASE_EARLY, PHASE_LATE,
     SMALL_TRIANGLE_BITS, SOFTWARE_EXTENT,
 };
+import package::voxel::holds_voxels;
 
 @compute @workgroup_size(64)
 fn visit_candidates(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
@@ -88,7 +89,7 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
         let nearest = range - length(reach(shape));
         let pixels = 2.0 * length(reach(instance_box(instance))) * pixels_per_unit(nearest);
         let bin = choose_bin(cluster, material, footprint);
-        list(Visible(instance, address, material, member, bin, 0u, range, pixels), cluster.triangle_count, fallback);
+        list(Visible(instance, address, material, member, bin, 0u, range, pixels), cluster, fallback);
     }
 }
 
@@ -107,7 +108,7 @@ fn choose_bin(cluster: Cluster, material: u32, footprint: Footprint) -> u32 {
     return cull.first_bin + 1u + materials[material].raster_class * BINS_PER_CLASS + kind + size;
 }
 
-fn list(entry: Visible, triangles: u32, fallback: bool) {
+fn list(entry: Visible, cluster: Cluster, fallback: bool) {
     var index: u32;
     if fallback {
         index = cull.visible_capacity + atomicAdd(&work.counters[COUNT_FALLBACKS], 1u);
@@ -118,7 +119,7 @@ fn list(entry: Visible, triangles: u32, fallback: bool) {
         fail(entry.instance);
         return;
     }
-    atomicAdd(&work.counters[COUNT_TRIANGLES], triangles);
+    atomicAdd(&work.counters[select(COUNT_TRIANGLES, COUNT_VOXELS, holds_voxels(cluster))], cluster.triangle_count);
     var ranked = entry;
     if entry.bin == NONE {
         atomicMax(&work.counters[COUNT_FARTHEST], bitcast<u32>(entry.distance));

@@ -5,6 +5,7 @@
 // the threshold, so that pages arrive before a turn or a step needs them.
 
 import package::cull::boxes::{instance_box, place_box};
+import package::cull::far_field::role_of;
 import package::cull::lod::excess;
 import package::cull::sight::{OCCLUDED, SEEN, sight_of_box};
 import package::cull::work::{SCOUT, candidate_queue, cull, culls, node_queue, push, queued, report, work};
@@ -33,11 +34,19 @@ fn visit_instances(@builtin(global_invocation_id) thread: vec3u, @builtin(num_wo
 
 fn visit_instance(instance: u32) {
     let children = instances[instance].root_children;
-    if cull.scout_period != 0u && instance % cull.scout_period == cull.scout_turn {
+    let role = role_of(instance);
+    if role.prefetched && cull.scout_period != 0u && instance % cull.scout_period == cull.scout_turn {
         push(node_queue(PHASE_EARLY, 0u), instance | SCOUT, children, 1u);
     }
+    if !role.drawn && role.awaited == NONE {
+        return;
+    }
     let seen = sight_of_box(instance_box(instance));
-    if seen == SEEN {
+    if !role.drawn {
+        if seen == SEEN {
+            accept_group(instance, role.awaited, load_group(instance, role.awaited), 1.0, false);
+        }
+    } else if seen == SEEN {
         atomicAdd(&work.counters[COUNT_INSTANCES], 1u);
         push(node_queue(PHASE_EARLY, 0u), instance, children, 1u);
     } else if seen == OCCLUDED {

@@ -6,7 +6,9 @@ import package::lists::{bin_index, bins, draw_list, id_index, id_triangle, pack_
 import package::math::full_screen_corner;
 import package::raster::snap::{front_indices, snapped_clip_position};
 import package::scene::materials;
-import package::types::{MAP_BASE_COLOR, NONE, SIEVED};
+import package::types::{COARSEST_MASK, MAP_BASE_COLOR, NONE, SIEVED};
+import package::view::view;
+import package::voxel::{AROUND_CIRCLE, splat_of};
 
 var<storage> triangle_list: array<u32>;
 @group(1) var mask_texture: texture_2d<f32>;
@@ -17,6 +19,8 @@ struct Corner {
     @location(0) @interpolate(flat, either) id: u32,
     // The mask's UV, the vertex's alpha and the cutoff.
     @if(masked) @location(1) mask: vec4f,
+    // The point of a voxel's unit circle, and 1 where it faces away.
+    @if(voxels) @location(1) circle: vec3f,
 }
 
 // Its id. That of a dropped cluster has the index `NONE`.
@@ -42,9 +46,18 @@ fn corner(@builtin(vertex_index) number: u32) -> Corner {
     if triangle >= cluster.triangle_count {
         return out;
     }
-    let vertex = front_indices(cluster, triangle)[number % 3u];
-    out.position = snapped_clip_position(cluster, vertex);
     out.id = id;
+    @if(voxels) {
+        let splat = splat_of(cluster, triangle);
+        let point = AROUND_CIRCLE[number % 3u];
+        out.position = view.clip_from_world * vec4f(splat.center + splat.axes * point, 1.0);
+        out.circle = vec3f(point, f32(splat.faces_away));
+    }
+    @if(!voxels)
+    let vertex = front_indices(cluster, triangle)[number % 3u];
+    @if(!voxels) {
+        out.position = snapped_clip_position(cluster, vertex);
+    }
     @if(masked) {
         let material = &materials[visible[index].material];
         let transform = material.transforms[MAP_BASE_COLOR];
@@ -56,8 +69,17 @@ fn corner(@builtin(vertex_index) number: u32) -> Corner {
 }
 
 fn test_mask(in: Corner) {
-    @if(masked)
-    if textureSample(mask_texture, mask_sampler, in.mask.xy).a * in.mask.z < in.mask.w {
+    @if(masked) {
+        let dx = dpdx(in.mask.xy);
+        let dy = dpdy(in.mask.xy);
+        let sharpening = 1.0 / max(max(length(dx), length(dy)) * COARSEST_MASK, 1.0);
+        let alpha = textureSampleGrad(mask_texture, mask_sampler, in.mask.xy, dx * sharpening, dy * sharpening).a;
+        if alpha * in.mask.z < in.mask.w {
+            discard;
+        }
+    }
+    @if(voxels)
+    if dot(in.circle.xy, in.circle.xy) > 1.0 {
         discard;
     }
 }
@@ -65,6 +87,10 @@ fn test_mask(in: Corner) {
 @fragment
 fn store_id(in: Corner) -> @location(0) u32 {
     test_mask(in);
+    @if(voxels)
+    if in.circle.z > 0.5 {
+        discard;
+    }
     return in.id;
 }
 

@@ -3,6 +3,7 @@
 import package::cluster::Cluster;
 import package::raster::snap::{clip_position, snap};
 import package::view::view;
+import package::voxel::holds_voxels;
 
 const THREADS = 64u;
 // The widest triangle, in subpixels, whose edge functions fit in 32 bits.
@@ -24,9 +25,9 @@ struct Outline {
     last: vec2i,
 }
 
-// A barrier must follow.
+// A barrier must follow. Voxels have no vertices.
 fn project_vertices(cluster: Cluster, lane: u32) {
-    for (var vertex = lane; vertex < cluster.vertex_count; vertex += THREADS) {
+    for (var vertex = lane; vertex < select(cluster.vertex_count, 0u, holds_voxels(cluster)); vertex += THREADS) {
         let clip = clip_position(cluster, vertex);
         points[vertex] = vec2i(clamp(snap(clip), vec2f(-1e8), vec2f(1e8)));
         depths[vertex] = select(-1.0, clip.z / clip.w, clip.w > 0.0);

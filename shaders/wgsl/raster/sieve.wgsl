@@ -4,12 +4,14 @@
 // The bins of a phase share the list in proportion to their clusters. One whose triangles outgrow
 // its part is left as it was, and draws whole clusters.
 
+import package::cluster::Cluster;
 import package::cull::work::{cull, culls};
 import package::lists::{bins, draw_list, pack_id, visible, visible_cluster};
 import package::raster::points::{THREADS, WIDEST, corner_depths, outline, project_vertices};
 import package::raster::snap::front_indices;
 import package::scene::materials;
 import package::types::{Bin, CULL_CONES, MATERIAL_DOUBLE_SIDED, NONE, SIEVED};
+import package::voxel::{ellipse_of, holds_voxels, splat_of};
 
 // Per bin the number of its triangles, zero between phases; then the ids.
 var<storage, read_write> triangle_list: array<atomic<u32>>;
@@ -20,7 +22,13 @@ var<workgroup> first_kept: u32;
 // How far hardware with only four bits of subpixel precision may move a vertex, in subpixels.
 const SLACK = 9;
 
-fn may_cover(indices: vec3u, one_sided: bool) -> bool {
+fn may_cover(cluster: Cluster, number: u32, one_sided: bool) -> bool {
+    if holds_voxels(cluster) {
+        let splat = splat_of(cluster, number);
+        let ellipse = ellipse_of(splat, f32(SLACK) / 256.0);
+        return all(ellipse.first <= ellipse.last) && !(one_sided && splat.faces_away);
+    }
+    let indices = front_indices(cluster, number);
     let shape = outline(indices, SLACK);
     if any(corner_depths(indices) < vec3f(0.0)) || any(shape.extent > vec2i(WIDEST)) {
         return true;
@@ -37,7 +45,7 @@ fn sieve_cluster(index: u32, lane: u32) {
     workgroupBarrier();
     var ranks = vec2u(NONE);
     for (var number = lane; number < cluster.triangle_count; number += THREADS) {
-        if may_cover(front_indices(cluster, number), one_sided) {
+        if may_cover(cluster, number, one_sided) {
             ranks = vec2u(ranks.y, (atomicAdd(&kept, 1u) << 8u) | number);
         }
     }

@@ -10,6 +10,7 @@ import package::raster::snap::front_indices;
 import package::scene::materials;
 import package::types::{MATERIAL_DOUBLE_SIDED, NONE};
 import package::view::view;
+import package::voxel::{Splat, ellipse_of, holds_voxels, point_under, splat_of};
 
 @if(wide_atomics) var<storage, read_write> software_pixels: array<atomic<u64>>;
 @if(!wide_atomics) var<storage, read_write> software_pixels: array<atomic<u32>>;
@@ -90,6 +91,18 @@ fn fill(triangle: Triangle, id: u32, offset: vec2i, stride: i32) {
     }
 }
 
+fn fill_splat(splat: Splat, id: u32) {
+    let ellipse = ellipse_of(splat, 0.0);
+    for (var y = ellipse.first.y; y <= ellipse.last.y && !splat.faces_away; y++) {
+        for (var x = ellipse.first.x; x <= ellipse.last.x; x++) {
+            let point = point_under(ellipse, vec2i(x, y));
+            if dot(point, point) <= 1.0 {
+                plot(vec2i(x, y), max(ellipse.center.z + (ellipse.axes * point).z, 0.0), id);
+            }
+        }
+    }
+}
+
 fn draw_cluster(index: u32, lane: u32) {
     let cluster = visible_cluster(index);
     let double_sided = (materials[visible[index].material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
@@ -99,6 +112,10 @@ fn draw_cluster(index: u32, lane: u32) {
     }
     workgroupBarrier();
     for (var number = lane; number < cluster.triangle_count; number += THREADS) {
+        if holds_voxels(cluster) {
+            fill_splat(splat_of(cluster, number), pack_id(index, number));
+            continue;
+        }
         let triangle = set_up(front_indices(cluster, number), double_sided);
         let size = triangle.last - triangle.first + 1;
         if size.x * size.y > MOST_PIXELS_PER_THREAD {

@@ -1,8 +1,9 @@
 // Writes the normals and the motion of `package::gbuffer`.
 
 import package::deform::previous_world_position;
-import package::shade::surface::{surface_at, visibility};
+import package::shade::surface::{Surface, surface_at, visibility};
 import package::view::{to_eye, view, world_from_pixel};
+import package::voxel::{holds_voxels, voxel_motion};
 
 var new_normals: texture_storage_2d<rgba16float, write>;
 var new_motion: texture_storage_2d<rgba16float, write>;
@@ -19,6 +20,17 @@ fn motion_between(now: vec4f, before: vec4f) -> vec4f {
     return vec4f(clamp(shift, vec2f(-2.0), vec2f(2.0)), (previous.w - current.w) * now.w, 0.0);
 }
 
+fn previous_position(surface: Surface) -> vec3f {
+    if holds_voxels(surface.cluster) {
+        return surface.position - voxel_motion(surface.cluster, surface.indices.x);
+    }
+    return mat3x3f(
+        previous_world_position(surface.cluster, surface.indices.x),
+        previous_world_position(surface.cluster, surface.indices.y),
+        previous_world_position(surface.cluster, surface.indices.z),
+    ) * surface.weights.at;
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let pixel = thread.xy;
@@ -33,11 +45,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let surface = surface_at(id, pixel);
-    let before = mat3x3f(
-        previous_world_position(surface.cluster, surface.indices.x),
-        previous_world_position(surface.cluster, surface.indices.y),
-        previous_world_position(surface.cluster, surface.indices.z),
-    ) * surface.weights.at;
+    let before = previous_position(surface);
     textureStore(new_normals, pixel, vec4f(surface.normal, 1.0));
     textureStore(new_motion, pixel, motion_between(vec4f(surface.position, 1.0), vec4f(before, 1.0)));
 }

@@ -11,8 +11,9 @@ import package::shade::bins::material_lane;
 import package::shade::surface::{Surface, Uv, surface_color, surface_uv};
 import package::types::{
     MAP_BASE_COLOR, MAP_EMISSIVE, MAP_METALLIC_ROUGHNESS, MAP_NORMAL, MAP_OCCLUSION, MAP_SPECULAR,
-    MAP_SPECULAR_COLOR,
+    MAP_SPECULAR_COLOR, MATERIAL_UNLIT,
 };
+import package::voxel::{holds_voxels, paint_of};
 
 // A material at one point. Colours are linear, and the normal is in world space.
 struct Sample {
@@ -67,7 +68,25 @@ fn mapped_normal(surface: Surface, lookup: Lookup) -> vec3f {
     return unit(tangent * tilt.x + cross(surface.normal, tangent) * (frame.w * tilt.y) + surface.normal * stored.z);
 }
 
+fn sample_voxel(surface: Surface) -> Sample {
+    let paint = paint_of(surface.cluster, surface.indices.x);
+    return Sample(
+        vec4f(paint.albedo, 1.0), paint.emission, paint.metallic, paint.roughness, surface.normal,
+        paint.occlusion, min(paint.specular, 1.0), vec3f(max(paint.specular, 1.0)),
+    );
+}
+
+fn is_unlit(surface: Surface) -> bool {
+    if holds_voxels(surface.cluster) {
+        return paint_of(surface.cluster, surface.indices.x).unlit;
+    }
+    return (materials[surface.material].flags & MATERIAL_UNLIT) != 0u;
+}
+
 fn sample_material(surface: Surface) -> Sample {
+    if holds_voxels(surface.cluster) {
+        return sample_voxel(surface);
+    }
     let material = &materials[surface.material];
     var sample = Sample(
         material.base_color * surface_color(surface), material.emissive, material.metallic,

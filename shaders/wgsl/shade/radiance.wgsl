@@ -8,9 +8,9 @@ import package::lights::{incidence, lights};
 import package::scene::materials;
 import package::shade::brdf::{brdf_of, reflect_direct, reflect_indirect};
 import package::shade::hook::customize;
-import package::shade::material::{Sample, sample_material};
+import package::shade::material::{Sample, is_unlit, sample_material};
 import package::shade::surface::{Surface, surface_at};
-import package::types::{DEBUG_NONE, DEBUG_NORMALS, MATERIAL_UNLIT};
+import package::types::{DEBUG_NONE, DEBUG_NORMALS};
 import package::view::{to_eye, view};
 
 // The greatest value that the target holds.
@@ -20,7 +20,7 @@ const BRIGHTEST = 65000.0;
 fn shade(id: u32, pixel: vec2u, blended: bool) -> vec4f {
     let surface = surface_at(id, pixel);
     let sample = customize(sample_material(surface), surface);
-    if view.debug_view != DEBUG_NONE || (materials[surface.material].flags & MATERIAL_UNLIT) != 0u {
+    if view.debug_view != DEBUG_NONE || is_unlit(surface) {
         return select(sample.base_color, vec4f(sample.normal, 1.0), view.debug_view == DEBUG_NORMALS);
     }
     let eye = to_eye(surface.position);

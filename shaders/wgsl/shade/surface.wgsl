@@ -11,6 +11,7 @@ import package::types::{
     INSTANCE_DEFORMED, INSTANCE_MIRRORED, MATERIAL_DOUBLE_SIDED, STREAM_COLOR, STREAM_NORMAL, STREAM_TANGENT,
 };
 import package::view::{ndc_from_pixel, view};
+import package::voxel::{AROUND_CIRCLE, holds_voxels, splat_corners, splat_normal, splat_of};
 
 var visibility: texture_2d<u32>;
 
@@ -34,6 +35,7 @@ struct Uv {
 struct Surface {
     cluster: Cluster,
     material: u32,
+    // Of a voxel, its own index three times.
     indices: vec3u,
     weights: Weights,
     // The triangle's corners.
@@ -103,11 +105,24 @@ fn direction(vector: vec3f) -> vec3f {
     return unit(vector / max(max_component(abs(vector)), 1e-37));
 }
 
+// A voxel's corners are those of the triangle around its outline.
+fn voxel_surface(cluster: Cluster, material: u32, voxel: u32, pixel: vec2u) -> Surface {
+    let splat = splat_of(cluster, voxel);
+    let corners = splat_corners(splat);
+    let weights = weigh(corners, pixel);
+    let normal = splat_normal(splat, AROUND_CIRCLE * weights.at);
+    let face_normal = splat_normal(splat, vec2f(0.0));
+    return Surface(cluster, material, vec3u(voxel), weights, corners, corners * weights.at, normal, face_normal, vec4f(0.0), 1.0);
+}
+
 fn surface_at(id: u32, pixel: vec2u) -> Surface {
     var surface: Surface;
     let cluster = visible_cluster(id_index(id));
     surface.cluster = cluster;
     surface.material = visible[id_index(id)].material;
+    if holds_voxels(cluster) {
+        return voxel_surface(cluster, surface.material, id_triangle(id), pixel);
+    }
     surface.indices = triangle_indices(cluster, id_triangle(id));
     let a = load_vertex(cluster, surface.indices.x);
     let b = load_vertex(cluster, surface.indices.y);

@@ -1,0 +1,62 @@
+// The hand-over between triangles and the far field that stands in for them.
+//
+// A far field is an instance of its own, which its parts name as their `stand_in`. It takes over
+// once the level that a view wants of it is resident, so that no coarser one ever shows.
+
+import package::cull::boxes::place_box;
+import package::cull::lod::excess;
+import package::cull::work::cull;
+import package::scene::{Extent, group_address, has_flag, instances, load_group, table_word, world_from_mesh};
+import package::types::{INSTANCE_FAR_FIELD, INSTANCE_VISIBLE, NONE};
+
+// Within this factor of the hand-over's distance, the side that is not drawn fetches its pages.
+const LEAD = 1.6;
+
+// What an instance is to do in a view.
+struct Role {
+    drawn: bool,
+    // It is drawn, or a few steps would make it so.
+    prefetched: bool,
+    // The group that a far field waits for, or `NONE`.
+    awaited: u32,
+}
+
+// Under parallel projection no distance tells that the eye is among the parts.
+fn is_cut_open(far_field: u32, extent: Extent) -> bool {
+    let shape = place_box(world_from_mesh(far_field), extent.min, extent.max);
+    let near_plane = vec4f(0.0, 0.0, -1.0, 1.0) * cull.clip_from_world;
+    return dot(near_plane, vec4f(shape.center, 1.0)) < dot(abs(near_plane.xyz * shape.axes), vec3f(0.5));
+}
+
+// The first group of the level that is wanted, which arrives last. `finest` is the excess of
+// `error`, and the root is too coarse for any view.
+fn wanted_group(far_field: u32, error: f32, finest: f32) -> u32 {
+    var index = 0u;
+    while load_group(far_field, index).extent.error * max(finest, 1e-6) <= error {
+        index++;
+    }
+    return index;
+}
+
+// One loop serves a far field and its parts, so that they agree to the last bit.
+fn role_of(instance: u32) -> Role {
+    var role = Role(true, true, NONE);
+    var next = select(instances[instance].stand_in, instance, has_flag(instance, INSTANCE_FAR_FIELD));
+    for (; next != NONE; next = instances[next].stand_in) {
+        var extent = load_group(next, 0u).extent;
+        extent.error = bitcast<f32>(table_word(instances[next].slots + 1u));
+        let finest = excess(next, extent);
+        var takes_over = false;
+        var wanted = NONE;
+        if finest <= 1.0 && has_flag(next, INSTANCE_VISIBLE) && !is_cut_open(next, extent) {
+            wanted = wanted_group(next, extent.error, finest);
+            takes_over = group_address(next, load_group(next, wanted)) != NONE;
+        }
+        if next == instance {
+            role = Role(takes_over, finest < LEAD, select(wanted, NONE, takes_over));
+        } else if takes_over {
+            role = Role(false, role.prefetched && finest * LEAD > 1.0, NONE);
+        }
+    }
+    return role;
+}

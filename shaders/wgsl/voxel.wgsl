@@ -1,0 +1,151 @@
+// Decodes a voxel of the far field, as `nanomesh_format::page::Voxel` lays it out.
+//
+// A voxel is an ellipsoid. From any one side its outline is a flat ellipse, and that is what is
+// drawn, as the circle inside a triangle.
+
+import package::cluster::{Cluster, has_stream, pool};
+import package::deform::skin_matrix;
+import package::math::{from_octahedral, linear_part, normal_matrix, transform_point, unit};
+import package::scene::{instances, world_from_mesh};
+import package::types::{STREAM_VOXELS, VOXEL_FACING_SLACK, VOXEL_LEAST_THICKNESS, VOXEL_WORDS};
+import package::view::{to_eye, view};
+
+// The corners of the triangle around the unit circle, counter-clockwise.
+const AROUND_CIRCLE = mat3x2f(2.0, 0.0, -1.0, 1.7320508, -1.0, -1.7320508);
+
+// A voxel as this view sees it, in world space.
+struct Splat {
+    center: vec3f,
+    // Maps the unit circle to the outline.
+    axes: mat2x3f,
+    // Maps a point of the unit hemisphere over that circle to the normal there.
+    normals: mat3x3f,
+    faces_away: bool,
+}
+
+// What a voxel is made of. Colours are linear.
+struct Paint {
+    albedo: vec3f,
+    emission: vec3f,
+    metallic: f32,
+    roughness: f32,
+    specular: f32,
+    occlusion: f32,
+    unlit: bool,
+}
+
+fn holds_voxels(cluster: Cluster) -> bool {
+    return has_stream(cluster, STREAM_VOXELS);
+}
+
+fn voxel_word(cluster: Cluster, voxel: u32, word: u32) -> u32 {
+    return pool[cluster.triangles + voxel * VOXEL_WORDS + word];
+}
+
+fn field(word: u32, first: u32, bits: u32) -> f32 {
+    return f32((word >> first) & ((1u << bits) - 1u));
+}
+
+fn three_fields(word: u32, bits: u32) -> vec3f {
+    return vec3f(field(word, 0u, bits), field(word, bits, bits), field(word, 2u * bits, bits));
+}
+
+// Where the voxel's joint has put it in `pose`: its centre, and the map of its directions.
+fn posed_voxel(cluster: Cluster, voxel: u32, pose: u32) -> mat4x3f {
+    let across = voxel_word(cluster, voxel, 0u);
+    let steps = vec3f(field(across, 0u, 12u), field(across, 12u, 12u), field(voxel_word(cluster, voxel, 3u), 20u, 12u));
+    let center = cluster.min + steps * cluster.step;
+    @if(deformed) {
+        let skin = skin_matrix(cluster, voxel, pose);
+        let linear = linear_part(skin);
+        return mat4x3f(linear[0], linear[1], linear[2], transform_point(skin, center));
+    }
+    @if(!deformed) {
+        return mat4x3f(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), vec3f(0.0, 0.0, 1.0), center);
+    }
+}
+
+// How far the voxel has moved since the last frame.
+fn voxel_motion(cluster: Cluster, voxel: u32) -> vec3f {
+    let instance = &instances[cluster.instance];
+    let rows = instance.previous_world_from_mesh;
+    let before = transform_point(mat3x4f(rows[0], rows[1], rows[2]), posed_voxel(cluster, voxel, instance.previous_pose)[3]);
+    return transform_point(world_from_mesh(cluster.instance), posed_voxel(cluster, voxel, instance.pose)[3]) - before;
+}
+
+fn splat_of(cluster: Cluster, voxel: u32) -> Splat {
+    let shape = voxel_word(cluster, voxel, 1u);
+    let facing = voxel_word(cluster, voxel, 2u);
+    let axis = from_octahedral(three_fields(facing, 6u).xy / 31.0 - 1.0);
+    let root = field(shape, 26u, 3u) / 7.0;
+    let thickness = max(root * root, VOXEL_LEAST_THICKNESS);
+    let posed = posed_voxel(cluster, voxel, instances[cluster.instance].pose);
+    let rows = world_from_mesh(cluster.instance);
+    let center = transform_point(rows, posed[3]);
+    let linear = linear_part(rows) * mat3x3f(posed[0], posed[1], posed[2]);
+    let turn = normal_matrix(linear);
+
+    // The frame of the unit sphere whose Z is where the line of sight goes through it.
+    let eye = unit(to_eye(center) * turn);
+    let z = unit(eye * thickness + axis * ((1.0 - thickness) * dot(axis, eye)));
+    let x = unit(cross(z, select(vec3f(0.0, 1.0, 0.0), vec3f(1.0, 0.0, 0.0), abs(z.y) > 0.7)));
+    let frame = mat3x3f(x, cross(z, x), z);
+    let heights = (axis * frame) * (1.0 - thickness);
+    let along = mat3x3f(axis * heights.x, axis * heights.y, axis * heights.z);
+    let flattened = linear * (frame - along) * (field(shape, 21u, 5u) * 0.25 * cluster.step);
+    let faces_away = field(facing, 26u, 1u) != 0.0 && dot(axis, eye) < -VOXEL_FACING_SLACK - thickness;
+    return Splat(center, mat2x3f(flattened[0], flattened[1]), turn * (frame * thickness + along), faces_away);
+}
+
+fn splat_corners(splat: Splat) -> mat3x3f {
+    return splat.axes * AROUND_CIRCLE + mat3x3f(splat.center, splat.center, splat.center);
+}
+
+// The normal of the ellipsoid over a point of the unit circle.
+fn splat_normal(splat: Splat, point: vec2f) -> vec3f {
+    return unit(splat.normals * vec3f(point, sqrt(max(1.0 - dot(point, point), 0.01))));
+}
+
+fn paint_of(cluster: Cluster, voxel: u32) -> Paint {
+    let first = voxel_word(cluster, voxel, 1u);
+    let second = voxel_word(cluster, voxel, 2u);
+    let glow = voxel_word(cluster, voxel, 3u);
+    let roots = three_fields(first, 7u) / 127.0;
+    return Paint(
+        roots * roots, three_fields(glow, 5u) / 31.0 * exp2(field(glow, 15u, 5u) - 15.0), field(first, 29u, 3u) / 7.0,
+        field(second, 12u, 5u) / 31.0, field(second, 17u, 4u) / 8.0, field(second, 21u, 4u) / 15.0,
+        field(second, 25u, 1u) != 0.0,
+    );
+}
+
+// A splat on the screen. X and Y are in pixels, and Z is the depth.
+struct Ellipse {
+    center: vec3f,
+    axes: mat2x3f,
+    // The pixels whose centres its box holds; none where `last` is less than `first`.
+    first: vec2i,
+    last: vec2i,
+}
+
+// `margin` grows the box by that many pixels.
+fn ellipse_of(splat: Splat, margin: f32) -> Ellipse {
+    let clip = view.clip_from_world * vec4f(splat.center, 1.0);
+    let ndc = clip.xyz / clip.w;
+    let scale = vec3f(vec2f(view.size) * vec2f(0.5, -0.5), 1.0);
+    let u = view.clip_from_world * vec4f(splat.axes[0], 0.0);
+    let v = view.clip_from_world * vec4f(splat.axes[1], 0.0);
+    let axes = mat2x3f((u.xyz - ndc * u.w) * scale, (v.xyz - ndc * v.w) * scale) * (1.0 / clip.w);
+    let center = ndc * scale + vec3f(vec2f(view.size) * 0.5, 0.0);
+    let reach = sqrt(axes[0].xy * axes[0].xy + axes[1].xy * axes[1].xy) + margin;
+    let first = clamp(ceil(center.xy - reach - 0.5), vec2f(0.0), vec2f(view.size));
+    let last = clamp(floor(center.xy + reach - 0.5), vec2f(-1.0), vec2f(view.size) - 1.0);
+    return Ellipse(center, axes, vec2i(first), vec2i(last));
+}
+
+// The point of the unit circle that lies under a pixel's centre.
+fn point_under(ellipse: Ellipse, pixel: vec2i) -> vec2f {
+    let offset = vec2f(pixel) + 0.5 - ellipse.center.xy;
+    let u = ellipse.axes[0];
+    let v = ellipse.axes[1];
+    return vec2f(offset.x * v.y - offset.y * v.x, offset.y * u.x - offset.x * u.y) / (u.x * v.y - u.y * v.x);
+}
