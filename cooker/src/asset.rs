@@ -15,7 +15,7 @@ use crate::import::{self, AssetRoot, Reader};
 use crate::settings::Settings;
 use crate::source::{Source, SourceImage};
 use crate::textures::{self, CookedTexture};
-use crate::voxels;
+use crate::{alpha, layers, voxels};
 
 /// A triangle takes about as long to cook as this many texels.
 const TEXELS_PER_TRIANGLE: u64 = 24;
@@ -130,7 +130,7 @@ fn triangles(source: &Source) -> u64 {
 }
 
 pub(crate) fn build(
-    source: Source,
+    mut source: Source,
     settings: &Settings,
     cache: &Cache,
     progress: Progress,
@@ -141,6 +141,10 @@ pub(crate) fn build(
     let advance = |texels| {
         progress((done.fetch_add(texels, Ordering::Relaxed) + texels) as f64 / total.max(1) as f64)
     };
+    rayon::scope(|_| {
+        alpha::settle(&mut source, settings);
+        layers::measure(&mut source);
+    });
     let mesh_geometries: Vec<_> = source.table.meshes.iter().map(|mesh| mesh.geometry).collect();
     let rig = Rig { graph: &source.table.graph, mesh_geometries: &mesh_geometries };
 

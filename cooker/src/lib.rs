@@ -8,6 +8,7 @@
 
 #![warn(missing_docs, missing_debug_implementations)]
 
+mod alpha;
 mod asset;
 mod atomic;
 mod batch;
@@ -17,6 +18,7 @@ pub mod export;
 mod fingerprint;
 mod geometry;
 mod import;
+mod layers;
 mod limits;
 mod settings;
 mod source;
@@ -35,7 +37,9 @@ pub use geometry::{
 };
 pub use import::ImportError;
 pub use nanomesh_format as format;
-pub use settings::{Config, ConfigError, Preset, Settings, TextureFamily, TextureQuality};
+pub use settings::{
+    AlphaSetting, Config, ConfigError, Preset, Settings, TextureFamily, TextureQuality,
+};
 pub use textures::TextureError;
 
 /// What the command, tests and benchmarks of this project need besides. Any release may change it.

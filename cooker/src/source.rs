@@ -1,8 +1,8 @@
 //! An asset as import hands it to the later stages: decoded, in range and finite.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Affine3A, Vec2, Vec3, Vec4};
 use nanomesh_format::owned::Table;
-use nanomesh_format::page::Influences;
+use nanomesh_format::page::{Influence, Influences};
 
 use crate::fingerprint::Digest;
 use crate::textures::Usage;
@@ -72,6 +72,17 @@ pub struct Primitive {
     pub influences: Vec<Influences>,
     /// Morph targets.
     pub morphs: Vec<Morph>,
+    /// The room between other layers, which the cooker measures after the import.
+    pub clearances: Vec<Clearance>,
+}
+
+/// How far a surface may move along its normal before it nears another layer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Clearance {
+    /// How far it may sink; negative once it has gone too far.
+    pub below: f32,
+    /// How far it may rise.
+    pub above: f32,
 }
 
 /// What a morph target adds at weight one. Each stream is empty or has a value per position.
@@ -81,6 +92,37 @@ pub struct Morph {
     pub positions: Vec<Vec3>,
     /// Added to normals.
     pub normals: Vec<Vec3>,
+}
+
+impl Clearance {
+    pub(crate) const FREE: Self = Self { below: f32::INFINITY, above: f32::INFINITY };
+
+    pub(crate) fn min(self, other: Self) -> Self {
+        Self { below: self.below.min(other.below), above: self.above.min(other.above) }
+    }
+
+    pub(crate) fn scaled(self, scale: f32) -> Self {
+        Self { below: self.below * scale, above: self.above * scale }
+    }
+
+    /// What is left once the surface has risen by so much.
+    pub(crate) fn after(self, rise: f32) -> Self {
+        Self { below: self.below + rise, above: self.above - rise }
+    }
+}
+
+impl Primitive {
+    /// A vertex's position under morph `weights`, and under skinning matrices if there are any.
+    pub(crate) fn posed(&self, vertex: usize, weights: &[f32], joints: &[Affine3A]) -> Vec3 {
+        let morphs = self.morphs.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
+        let deltas =
+            morphs.filter_map(|(morph, &weight)| Some(*morph.positions.get(vertex)? * weight));
+        let point = self.positions[vertex] + deltas.sum::<Vec3>();
+        match self.influences.get(vertex).filter(|_| !joints.is_empty()) {
+            Some(influences) => Influence::blend(influences, joints).transform_point3(point),
+            None => point,
+        }
+    }
 }
 
 impl SourceGeometry {

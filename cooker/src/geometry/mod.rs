@@ -21,8 +21,7 @@ use nanomesh_format::page::{self, Cluster, DecodedPage};
 use nanomesh_format::{Compressed, GeometryId, Group, NodeId, PackWriter, PageId, SceneGraph};
 use rayon::prelude::*;
 
-pub(crate) use self::cluster::bisect_points;
-pub(crate) use self::distance::{Nearest, TriangleTree};
+pub(crate) use self::distance::{Nearest, Segment, TriangleTree};
 pub use self::settings::{
     GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights,
 };
@@ -114,6 +113,16 @@ fn build(
         (extent.area, prepared.grid.step(), total as u32);
     info.slots = source.primitives.iter().map(|primitive| primitive.slot + 1).max().unwrap_or(0);
     built
+}
+
+/// A median over triangles looks at about this many.
+const SAMPLES: usize = 255;
+
+/// The median of the `sizes` that are not zero; infinite if there are none.
+fn median(sizes: impl Iterator<Item = f32>) -> f32 {
+    let mut sizes: Vec<f32> = sizes.filter(|&size| size > 0.0).collect();
+    sizes.sort_by(f32::total_cmp);
+    sizes.get(sizes.len() / 2).copied().unwrap_or(f32::INFINITY)
 }
 
 /// The `values` at a triangle's corners. `array::map` is too often left as a call.

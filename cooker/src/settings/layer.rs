@@ -117,7 +117,10 @@ pub(super) fn check_keys(
     for (key, value) in table {
         let name = &**key.get_ref();
         match (known.get(name), value.get_ref().as_table()) {
-            (Some(Value::Object(known)), Some(inner)) => check_keys(inner, known, &[])?,
+            // A table that is empty by default takes any key.
+            (Some(Value::Object(known)), Some(inner)) if !known.is_empty() => {
+                check_keys(inner, known, &[])?
+            }
             (None, _) if !others.contains(&name) => {
                 let names = known.keys().map(String::as_str).chain(others.iter().copied());
                 let message =

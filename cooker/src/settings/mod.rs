@@ -3,11 +3,14 @@
 mod config;
 mod layer;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use config::absolute;
 pub use config::{Config, ConfigError};
+use globset::Glob;
 pub(crate) use layer::nearest;
+use nanomesh_format::AlphaMode;
 use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::Digest;
@@ -34,6 +37,10 @@ pub struct Settings {
     pub texture_quality: TextureQuality,
     /// Larger images are halved until both sides are within this many texels.
     pub max_texture_size: u32,
+    /// Whether blended materials whose alpha is only ever clear or solid become masked.
+    pub find_cutouts: bool,
+    /// The alpha mode of materials, by name, by index or by a glob of names.
+    pub alpha_modes: BTreeMap<String, AlphaSetting>,
     /// Whether to store the voxel bricks that global illumination needs.
     pub voxels: bool,
     /// Further glTF files whose clips are added, matched by joint name.
@@ -70,6 +77,19 @@ pub enum TextureQuality {
     High,
 }
 
+/// What a material does with its alpha, whatever its file says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum AlphaSetting {
+    /// Nothing.
+    Opaque,
+    /// It cuts holes.
+    Mask,
+    /// It blends with what is behind.
+    Blend,
+}
+
 /// Settings for a class of device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -100,6 +120,8 @@ impl Settings {
             textures,
             texture_quality: TextureQuality::Fast,
             max_texture_size,
+            find_cutouts: true,
+            alpha_modes: BTreeMap::new(),
             voxels: true,
             animations: Vec::new(),
             asset_root: None,
@@ -112,6 +134,19 @@ impl Settings {
             return Err(SettingError { key: "max_texture_size", expected: "from 4 to 16384" });
         }
         self.geometry.validate()
+    }
+
+    /// The mode that is set for a material. Its name or index wins, and then the longest glob.
+    pub(crate) fn alpha_mode(&self, index: usize, name: &str) -> Option<AlphaMode> {
+        let matches =
+            |glob: &str| Glob::new(glob).is_ok_and(|g| g.compile_matcher().is_match(name));
+        let by_glob = || self.alpha_modes.iter().filter(|e| matches(e.0)).max_by_key(|e| e.0.len());
+        let named = self.alpha_modes.get(name).or(self.alpha_modes.get(&index.to_string()));
+        Some(match named.or_else(|| by_glob().map(|entry| entry.1))? {
+            AlphaSetting::Opaque => AlphaMode::Opaque,
+            AlphaSetting::Mask => AlphaMode::Mask,
+            AlphaSetting::Blend => AlphaMode::Blend,
+        })
     }
 
     /// A hash of the settings and the cooker, the same in every checkout.

@@ -34,7 +34,7 @@ fn many_roots(mesh: &MeshStats) -> Option<String> {
     let remedy = match (stuck.locks, stuck.shape) {
         (0, 0) => "Each material keeps a cluster of its own, so use fewer materials.",
         (locks, shape) if locks >= shape => {
-            "Its vertices are locked: turn lock_borders off unless it is a tile."
+            "Its vertices are locked, by lock_borders if that is on, or else by faces that share them from afar."
         }
         _ => "No collapse keeps its shape: remove duplicate and non-manifold faces.",
     };

@@ -28,7 +28,7 @@ pub(crate) fn dimensions(file: &[u8]) -> Result<[u32; 2], TextureError> {
     Ok([width, height])
 }
 
-pub(super) fn decode(file: &[u8]) -> Result<RgbaImage, TextureError> {
+pub(crate) fn decode(file: &[u8]) -> Result<RgbaImage, TextureError> {
     let [width, height] = dimensions(file)?;
     if !file.starts_with(KTX2_MAGIC) {
         return decoder(file)

@@ -137,37 +137,8 @@ pub(super) fn chain(base: RgbaImage, space: Space) -> Vec<RgbaImage> {
     std::iter::successors(Some(base), next).collect()
 }
 
-/// For each alpha value, the share of texels that reach it.
-fn coverage(image: &RgbaImage) -> [f64; 256] {
-    let mut reaching = [0u32; 256];
-    image.as_chunks::<4>().0.iter().for_each(|texel| reaching[usize::from(texel[3])] += 1);
-    (0..255).rev().for_each(|alpha| reaching[alpha] += reaching[alpha + 1]);
-    reaching.map(|count| f64::from(count) / f64::from(reaching[0]))
-}
-
-/// Scales the alpha of each coarser level so that as much of it passes `cutoff` as of the first.
-/// Plain averaging would thin out leaves and fences until they vanish.
-pub(super) fn keep_coverage(levels: &mut [RgbaImage], cutoff: u8) {
-    let wanted = coverage(&levels[0])[usize::from(cutoff)];
-    levels[1..].par_iter_mut().for_each(|level| {
-        let reaching = coverage(level);
-        // Passing nothing is never the nearest: far foliage had better be solid than gone.
-        let usable = |&alpha: &u8| wanted == 0.0 || reaching[usize::from(alpha)] > 0.0;
-        let miss = |&alpha: &u8| {
-            ((reaching[usize::from(alpha)] - wanted).abs().to_bits(), alpha.abs_diff(cutoff))
-        };
-        let Some(threshold) = (1..=255).filter(usable).min_by_key(miss) else { return };
-        for texel in level.pixels_mut() {
-            let scaled = u32::from(texel[3]) * u32::from(cutoff) / u32::from(threshold);
-            texel[3] = scaled.min(255) as u8;
-        }
-    });
-}
-
 #[cfg(test)]
 mod tests {
-    use image::Rgba;
-
     use super::*;
 
     fn mean(left: [u8; 4], right: [u8; 4], space: Space) -> [u8; 4] {
@@ -196,18 +167,5 @@ mod tests {
     #[test]
     fn normals_stay_unit_vectors() {
         assert_eq!(mean([37, 128, 218, 255], [218, 128, 218, 255], Space::Normal)[2], 255);
-    }
-
-    #[test]
-    fn a_sparse_mask_keeps_its_coverage() {
-        let mut random = nanomesh_fixtures::Rng::new(1);
-        let speck = |_, _| Rgba([0, 0, 0, (random.unit().powi(4) * 255.0) as u8]);
-        let mut levels = chain(RgbaImage::from_fn(250, 250, speck), Space::Srgb);
-        let wanted = coverage(&levels[0])[128];
-        assert!(coverage(&levels[3])[128] < 0.1 * wanted);
-        keep_coverage(&mut levels, 128);
-        for level in &levels[1..4] {
-            assert!((coverage(level)[128] / wanted - 1.0).abs() < 0.15);
-        }
     }
 }

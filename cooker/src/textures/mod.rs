@@ -1,12 +1,14 @@
 //! Cooked textures: decode, resample, build mips, encode to blocks, compress.
 
+mod coverage;
 mod decode;
 mod encode;
 mod mips;
 mod texture;
 mod usage;
 
-pub(crate) use decode::dimensions;
+pub(crate) use coverage::spread;
+pub(crate) use decode::{decode, dimensions};
 use nanomesh_format::owned::{Table, Texture};
 use nanomesh_format::{PackWriter, TextureId};
 use rayon::prelude::*;
@@ -80,7 +82,7 @@ fn cook_image(
     if cached.iter().all(Option::is_some) {
         return Ok(cached.into_iter().flatten().collect());
     }
-    let mut texels = decode::decode(&image.file)?;
+    let mut texels = decode(&image.file)?;
     let is_opaque = uses.iter().any(|(usage, _)| usage.reads_alpha())
         && texels.as_chunks().0.iter().all(|texel| matches!(texel, [_, _, _, 255]));
     let mut made = FxHashMap::default();

@@ -5,6 +5,7 @@ use nanomesh_format::{ColorSpace, Compressed, Digest, TextureFormat, TextureInfo
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::coverage::Coverage;
 use super::mips::{self, Space};
 use super::{Usage, encode};
 use crate::settings::{Settings, TextureFamily, TextureQuality};
@@ -72,13 +73,15 @@ impl CookedTexture {
     pub(super) fn new(mut image: RgbaImage, usage: Usage, target: Target) -> Self {
         let info = target.layout(&image, usage);
         usage.prepare(&mut image);
+        let coverage = match usage {
+            Usage::Masked { cutoff: cutoff @ 1.. } => Some(Coverage::of(&image, cutoff)),
+            _ => None,
+        };
         if image.dimensions() != (info.width, info.height) {
             image = mips::resample(&image, [info.width, info.height], usage.space());
         }
         let mut levels = mips::chain(image, usage.space());
-        if let Usage::Masked { cutoff: cutoff @ 1.. } = usage {
-            mips::keep_coverage(&mut levels, cutoff);
-        }
+        coverage.into_iter().for_each(|coverage| coverage.keep(&mut levels));
         let compress =
             |level| Compressed::new(&encode::encode(level, info, target.quality), ZSTD_LEVEL);
         Self { info, mips: levels.into_par_iter().map(compress).collect() }
@@ -130,6 +133,6 @@ impl CookedTexture {
             let length = word(&mut entry)? as usize;
             Some(Compressed::from_frame(entry.split_off(..length)?.to_vec(), info.mip_bytes(level)))
         };
-        Some(Self { info, mips: (0..info.max_mips()).map(mip).collect::<Option<_>>()? })
+        Some(Self { info, mips: (0..info.max_mips()).map_while(mip).collect() })
     }
 }

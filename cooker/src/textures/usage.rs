@@ -1,6 +1,8 @@
 //! What a material reads from an image, which decides how it is filtered and stored.
 
 use image::RgbaImage;
+use nanomesh_format::owned::Material;
+use nanomesh_format::{AlphaMode, Factors};
 use serde::Serialize;
 
 use super::mips::Space;
@@ -24,6 +26,15 @@ pub(crate) enum Usage {
 }
 
 impl Usage {
+    pub(crate) fn of_base_color(material: &Material) -> Self {
+        let Factors { alpha_cutoff, base_color: [.., alpha], .. } = material.factors;
+        match material.alpha_mode {
+            AlphaMode::Opaque => Self::Color,
+            AlphaMode::Blend => Self::Blended,
+            AlphaMode::Mask => Self::Masked { cutoff: (alpha_cutoff / alpha * 255.0).ceil() as u8 },
+        }
+    }
+
     pub(super) fn space(self) -> Space {
         match self {
             Self::Color | Self::Blended | Self::Masked { .. } => Space::Srgb,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use glam::Vec3;
 use nanomesh_format::{GeometryId, Group, Pack};
 use rayon::prelude::*;
 
@@ -19,7 +20,7 @@ pub struct LevelDistance {
     pub geometry: GeometryId,
     /// The level.
     pub level: usize,
-    /// The cut's geometric error; at level 0, the quantization step.
+    /// The cut's geometric error, and at least the quantization step.
     pub claimed: f32,
     /// The two-sided Hausdorff distance.
     pub measured: f32,
@@ -61,9 +62,12 @@ fn measure(
 ) -> Result<Vec<LevelDistance>, VerifyError> {
     let geometry = &pack.table().geometries[id.index()];
     let parts = source.primitives.iter();
-    let source = TriangleSoup::new(
-        parts.flat_map(|part| part.triangles.iter().map(|t| t.map(|v| part.positions[v as usize]))),
-    );
+    // Samples between vertices that are far from the origin would round by more than the errors.
+    let (center, size) = (geometry.info.bounds.center(), geometry.info.bounds.size());
+    let center = Vec3::select(center.abs().cmpgt(size * 2.0), center, Vec3::ZERO);
+    let source = TriangleSoup::new(parts.flat_map(|part| {
+        part.triangles.iter().map(|t| t.map(|v| part.positions[v as usize] - center))
+    }));
     let measure = |level: usize| {
         let is_finer = |group: &Group| usize::from(group.level) < level && !group.is_root();
         let errors = geometry
@@ -72,12 +76,13 @@ fn measure(
             .filter(|group| is_finer(group))
             .map(|group| group.geometric_error);
         let cut = pack.cut(id, |_, group| !is_finer(group))?;
-        let measured = source
-            .hausdorff(&TriangleSoup::new(cut.iter().flat_map(|entry| entry.cluster.corners())));
+        let triangles = cut.iter().flat_map(|entry| entry.cluster.corners());
+        let measured =
+            source.hausdorff(&TriangleSoup::new(triangles.map(|t| t.map(|p| p - center))));
         Ok(LevelDistance {
             geometry: id,
             level,
-            claimed: errors.reduce(f32::max).unwrap_or(geometry.info.position_step),
+            claimed: errors.fold(geometry.info.position_step, f32::max),
             measured,
         })
     };

@@ -9,6 +9,7 @@ pub(crate) mod soup;
 use nanomesh_format::{Pack, PackError, PageId};
 use rayon::prelude::*;
 
+use self::borders::Rims;
 pub use distance::{LevelDistance, TOLERANCE, against_source};
 
 /// A pack failed a check.
@@ -85,8 +86,14 @@ pub fn verify(pack: &Pack) -> Result<(), VerifyError> {
             &table.geometries[groups[0].0],
             groups.iter().map(|group| &group.2).collect::<Vec<_>>(),
         );
-        let checked = rules::check_geometry(geometry, &facts)
-            .and_then(|()| borders::check(&geometry.groups, &facts));
+        // Finding rims takes all the clusters, so it is left until they are missed.
+        let with_rims = |_| {
+            let rims = Rims::find(pack, &geometry.groups);
+            borders::check(&geometry.groups, &facts, &rims.map_err(|error| error.to_string())?)
+        };
+        let checked = rules::check_geometry(geometry, &facts).and_then(|()| {
+            borders::check(&geometry.groups, &facts, &Rims::default()).or_else(with_rims)
+        });
         checked.err().map(|broken| VerifyError::rule(pack, groups[0].0, broken))
     });
     failure.map_or(Ok(()), Err)?;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
 
-use crate::geometry::{Nearest, TriangleTree, bisect_points};
+use crate::geometry::{Nearest, TriangleTree};
 
 /// Triangles, indexed for finding the nearest.
 #[derive(Debug)]
@@ -28,7 +28,7 @@ impl TriangleSoup {
     /// Indexes at least one triangle.
     pub fn new(triangles: impl IntoIterator<Item = [Vec3; 3]>) -> Self {
         let mut triangles: Vec<_> = triangles.into_iter().zip(0..).collect();
-        bisect_points(&mut triangles, TriangleTree::LEAF, |([a, b, c], _)| (a + b + c).into());
+        TriangleTree::order(&mut triangles, |([a, b, c], _)| (a + b + c).into());
         let tree = TriangleTree::new(triangles.len(), |index| triangles[index].0.map(Vec3A::from));
         Self { triangles, tree }
     }

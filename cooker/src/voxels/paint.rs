@@ -34,12 +34,8 @@ impl Layer<'_> {
     fn at(&self, corners: [u32; 3], weights: Vec3) -> Vec4 {
         let uv = self.texture_from_uv.transform_point2(mix(self.uvs, corners, weights, Vec2::ZERO));
         let [x, y] = [0, 1].map(|axis| {
-            let unit = match self.wrap[axis] {
-                Wrap::Repeat => uv[axis].rem_euclid(1.0),
-                Wrap::Mirror => 1.0 - (uv[axis].rem_euclid(2.0) - 1.0).abs(),
-                Wrap::Clamp => uv[axis],
-            };
-            ((unit * self.image.size[axis] as f32) as u32).min(self.image.size[axis] - 1)
+            let size = self.image.size[axis];
+            self.wrap[axis].texel((uv[axis] * size as f32).floor() as i64, size)
         });
         let [r, g, b, a] = self.image.texels[(y * self.image.size[0] + x) as usize];
         Vec3::from([r, g, b].map(|c| LINEAR_FROM_SRGB[usize::from(c)])).extend(f32::from(a) / 255.0)

@@ -4,6 +4,7 @@ mod closed;
 mod deformed;
 mod errors;
 mod hard_cases;
+mod layers;
 mod merging;
 mod precision;
 mod support;

@@ -1,5 +1,6 @@
 //! Import, textures and the `nanomesh` command.
 
+mod alpha;
 mod cli;
 mod corpus;
 mod import;

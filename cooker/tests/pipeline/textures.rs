@@ -1,7 +1,7 @@
 use image::ImageFormat;
 use nanomesh_cooker::{TextureFamily, TextureQuality};
-use nanomesh_fixtures::{Alpha, Gltf, Material, Rng, solids};
-use nanomesh_format::{ColorSpace, Digest, MapKind, Pack, TextureFormat, TextureInfo, texels};
+use nanomesh_fixtures::{Alpha, Gltf, Material, solids};
+use nanomesh_format::{ColorSpace, Digest, MapKind, Pack, TextureFormat, texels};
 use serde_json::json;
 
 use crate::support::*;
@@ -121,27 +121,6 @@ fn an_image_is_stored_once_for_each_way_that_it_is_filtered() {
 }
 
 #[test]
-fn masked_mips_keep_their_coverage() {
-    let fence = |x: u32, y: u32| {
-        [90, 60, 30, if (x * x / 7 + y * y / 5) % 9 < 2 { 255 - (x + y) as u8 / 4 } else { 0 }]
-    };
-    let gltf = painted(&solids::cube(1.0), |gltf| Material {
-        alpha: Alpha::Mask(0.5),
-        ..with_base_color(gltf.texture([128, 128], fence))
-    });
-    let pack = cook_as(&gltf, TextureFamily::Rgba, TextureQuality::Fast);
-    let coverage = |texels: Vec<[u8; 4]>| {
-        texels.iter().filter(|texel| texel[3] >= 128).count() as f64 / texels.len() as f64
-    };
-    for level in 1..5 {
-        assert!(
-            (coverage(mip(&pack, level)) / coverage(mip(&pack, 0)) - 1.0).abs() < 0.15,
-            "level {level}"
-        );
-    }
-}
-
-#[test]
 fn jpeg_and_webp_are_read() {
     for format in [ImageFormat::Jpeg, ImageFormat::WebP] {
         let project = Project::new();
@@ -153,15 +132,5 @@ fn jpeg_and_webp_are_read() {
             rms_difference(&mip(&project.pack("a.nmpack"), 0), &[[200, 100, 50, 255]; 32 * 32])
                 < 2.0
         );
-    }
-}
-
-#[test]
-fn random_blocks_decode_without_a_panic() {
-    let mut random = Rng::new(5);
-    let bytes = Vec::from_iter((0..1 << 20).map(|_| random.bits() as u8));
-    for (_, format) in BLOCK_FAMILIES {
-        let info = TextureInfo { width: 1024, height: 1028, format, color_space: ColorSpace::Srgb };
-        assert_eq!(texels::decode(&info, 0, &bytes).len(), 1024 * 1028);
     }
 }

@@ -33,7 +33,7 @@ tables! {
         pub digest: Digest,
         /// Size and format.
         pub info: TextureInfo,
-        /// Finest first. Each holds rows of blocks without padding.
+        /// Finest first, and perhaps not down to one texel. Each holds rows of blocks without padding.
         pub mips: List<Blob>,
     }
 }
@@ -226,6 +226,19 @@ impl Material {
     /// The map of this kind, if there is one.
     pub fn map(&self, kind: MapKind) -> Option<&Map> {
         self.maps[kind as usize].as_ref()
+    }
+}
+
+impl Wrap {
+    /// The texel that is read at `index` of a row of `count`.
+    pub fn texel(self, index: i64, count: u32) -> u32 {
+        let count = i64::from(count);
+        let turned = index.rem_euclid(2 * count);
+        (match self {
+            Self::Repeat => turned % count,
+            Self::Mirror => turned.min(2 * count - 1 - turned),
+            Self::Clamp => index.clamp(0, count - 1),
+        }) as u32
     }
 }
 

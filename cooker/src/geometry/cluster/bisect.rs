@@ -1,6 +1,7 @@
 //! Recursive bisection into runs of an exact length, which is what keeps clusters full.
 
 use glam::{Mat3A, Vec3A};
+use rayon::prelude::*;
 
 /// Below this many items, a half is not worth handing to another thread.
 const PARALLEL: usize = 1 << 15;
@@ -40,6 +41,20 @@ pub(crate) fn bisect_points<T: Send>(
         let axis = Vec3A::new(spread.x_axis.x, spread.y_axis.y, spread.z_axis.z).max_position();
         items.select_nth_unstable_by_key(count, |item| ordered(point(item)[axis]));
     });
+}
+
+/// Orders `items` so that each run of `leaf` is compact, each `fan_out` of those runs, and so on.
+pub(crate) fn order_for_tree<T: Send>(
+    items: &mut [T],
+    [leaf, fan_out]: [usize; 2],
+    point: impl Fn(&T) -> [f32; 3] + Sync,
+) {
+    let mut run = leaf * fan_out.pow((items.len() / leaf).max(1).ilog(fan_out) + 1);
+    while run > leaf {
+        let runs = items.par_chunks_mut(run).with_min_len(PARALLEL / 8 / run);
+        runs.for_each(|items| bisect_points(items, run / fan_out, &point));
+        run /= fan_out;
+    }
 }
 
 /// The direction along which the items' points spread most. It stays on an axis where the spread

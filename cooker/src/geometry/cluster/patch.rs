@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::geometry::at_corners;
 use crate::geometry::prepare::Prepared;
+use crate::source::Clearance;
 
 pub(in crate::geometry) const NONE: u32 = u32::MAX;
 
@@ -18,6 +19,7 @@ pub(in crate::geometry) struct Point {
     pub id: u32,
     /// A bound on the distance between the surface around here and the source.
     pub error: f32,
+    pub clearance: Clearance,
 }
 
 /// A point with attributes. Seams, hard edges and material borders give a point several.
@@ -58,16 +60,18 @@ impl Patch {
             ((1.25 * share * source.vertex_count() as f32) as usize).min(3 * triangles.len());
         let mut builder = Builder::new(prepared, triangles.len(), vertices);
         let mut wedges = FxHashMap::with_capacity_and_hasher(vertices, Default::default());
-        // Half the diagonal of a grid cell.
-        let error = prepared.grid.step() * 0.87;
         for &triangle in triangles {
             let mut corners = source.triangle(triangle);
             for corner in &mut corners {
                 let vertex = *corner;
                 *corner = *wedges.entry(vertex).or_insert_with(|| {
                     let id = points.of_vertex[vertex as usize];
-                    let point =
-                        builder.point(Point { position: points.positions[id as usize], id, error });
+                    let point = builder.point(Point {
+                        position: points.positions[id as usize],
+                        id,
+                        error: points.error(id),
+                        clearance: points.clearance(id),
+                    });
                     let values = source.values(vertex, &prepared.kinds[kind], layout);
                     builder.wedge(
                         Wedge { point, kind: kind as u32, source: vertex },
@@ -160,8 +164,9 @@ impl<'a> Builder<'a> {
             self.latest.push(NONE);
             self.latest.len() as u32 - 1
         });
-        let error = &mut self.patch.points[index as usize].error;
-        *error = error.max(point.error);
+        let known = &mut self.patch.points[index as usize];
+        known.error = known.error.max(point.error);
+        known.clearance = known.clearance.min(point.clearance);
         index
     }
 

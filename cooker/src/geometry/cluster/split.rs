@@ -8,12 +8,13 @@ use nanomesh_format::page::{MAX_TRIANGLES, MAX_VERTICES};
 
 use super::bisect::{bisect, long_axis, ordered};
 use super::{NONE, Patch, Piece, Wedge};
+use crate::geometry::prepare::Prepared;
 
 /// A triangle's index, under a sort key in the high half.
 type Keyed = u64;
 
 /// Clusters of one kind each, all full but the last of each kind.
-pub(in crate::geometry) fn split(patch: &Patch, stride: usize) -> Vec<Piece> {
+pub(in crate::geometry) fn split(prepared: &Prepared, patch: &Patch) -> Vec<Piece> {
     let origin = patch.points.first().map_or(Vec3A::ZERO, |point| point.position.into());
     let position = |wedge: u32| {
         Vec3A::from(patch.points[patch.wedges[wedge as usize].point as usize].position) - origin
@@ -26,7 +27,13 @@ pub(in crate::geometry) fn split(patch: &Patch, stride: usize) -> Vec<Piece> {
         let middle = cards.then(|| longest_edge_middle(corners));
         middle.map_or(Mat3A::from_cols(a, b, c), |m| Mat3A::from_cols(m, m, m)).transpose()
     };
-    let corners = patch.triangles.iter().map(rows).collect();
+    let mut corners: Vec<Mat3A> = patch.triangles.iter().map(rows).collect();
+    let ids = |&wedges: &[u32; 3]| patch.points_of(wedges).map(|at| patch.points[at as usize].id);
+    for (rows, shift) in
+        corners.iter_mut().zip(sheet_shifts(prepared, patch.triangles.iter().map(ids)))
+    {
+        *rows += Mat3A::from_cols(shift, shift, shift).transpose();
+    }
     let kind = |triangle: &[u32; 3]| u64::from(patch.wedges[triangle[0] as usize].kind);
     let mut order: Vec<Keyed> =
         (0..).zip(&patch.triangles).map(|(index, t)| kind(t) << 32 | index).collect();
@@ -34,7 +41,7 @@ pub(in crate::geometry) fn split(patch: &Patch, stride: usize) -> Vec<Piece> {
 
     let mut splitter = Splitter {
         patch,
-        stride,
+        stride: prepared.layout.count,
         corners,
         local_wedges: vec![NONE; patch.wedges.len()],
         local_points: vec![NONE; patch.points.len()],
@@ -44,6 +51,25 @@ pub(in crate::geometry) fn split(patch: &Patch, stride: usize) -> Vec<Piece> {
         splitter.split(run, MAX_TRIANGLES);
     }
     splitter.pieces
+}
+
+/// Where many of these triangles, given by their points, lie on other sheets: how far to shift each
+/// so that the sheets stand in a row. Cuts would otherwise put a little of all in each cluster.
+pub(super) fn sheet_shifts(
+    prepared: &Prepared,
+    triangles: impl Iterator<Item = [u32; 3]>,
+) -> Vec<Vec3A> {
+    let source = &prepared.source;
+    if !source.has_sheets() {
+        return Vec::new();
+    }
+    let sheet = |[a, b, c]: [u32; 3]| source.sheet(a).max(source.sheet(b)).max(source.sheet(c));
+    let sheets: Vec<u32> = triangles.map(sheet).collect();
+    if 3 * sheets.iter().filter(|&&sheet| sheet > 0).count() < sheets.len() {
+        return Vec::new();
+    }
+    let pitch = Vec3A::X * (2.0 * prepared.extent.bounds.size().max_element());
+    sheets.into_iter().map(|sheet| pitch * sheet as f32).collect()
 }
 
 /// Both halves of a quad have this place, so no cut parts them. Loose quads fill a cluster's

@@ -11,13 +11,12 @@ mod tree;
 mod triangle;
 mod wide;
 
-pub(crate) use tree::TriangleTree;
+pub(crate) use tree::{Segment, TriangleTree};
 pub(crate) use triangle::Nearest;
 
 pub(super) use self::posed::{Place, PosedMesh};
 
-use self::posed::{BATCH, Probe};
-use self::samples::Sample;
+use self::posed::Probe;
 
 /// The error is the summed bound over this, since a later merge undoes an earlier one's error as
 /// often as it adds to it. That leaves the rest of the promised 1.5 for what sampling misses.
@@ -45,6 +44,38 @@ pub(super) struct Match {
     pub after: Place,
     /// The sample is on the old surface, and the foot on the new.
     pub from_before: bool,
+}
+
+impl Change<'_> {
+    /// Matches the samples beside `wanted` points with their own sheet, never with a nearer one.
+    pub fn matches(
+        &self,
+        survivors: &[u32],
+        wanted: impl Fn(u32) -> bool,
+        mut found: impl FnMut(Match),
+    ) {
+        let mut near = vec![false; survivors.len()];
+        let old = (0..).zip(survivors).filter(|&(point, _)| wanted(point));
+        old.for_each(|(_, &survivor)| near[survivor as usize] = true);
+        let is_near = |points: [u32; 3]| points.iter().any(|&point| near[point as usize]);
+        for from_before in [true, false] {
+            let [from, to] =
+                if from_before { [&self.before, &self.after] } else { [&self.after, &self.before] };
+            let start = |point: u32| if from_before { survivors[point as usize] } else { point };
+            let mut samples = samples::choose(from, self, !from_before);
+            samples.retain(|sample| match from_before {
+                true => wanted(sample.point(from)),
+                false => is_near(from.mesh.triangles[sample.place().triangle]),
+            });
+            to.find_feet(from, &samples, start, |sample, probe| {
+                if to.settle(probe) {
+                    let (own, foot) = (sample.place(), probe.foot);
+                    let (before, after) = if from_before { (own, foot) } else { (foot, own) };
+                    found(Match { before, after, from_before });
+                }
+            });
+        }
+    }
 }
 
 pub(super) struct Deviation<'a> {
@@ -105,52 +136,20 @@ impl<'a> Deviation<'a> {
         let survivors = self.survivors;
         // Two smooth surfaces are farthest apart at a vertex of one, or where their edges cross.
         let there = samples::choose(before, change, false);
-        self.probe(
-            &there,
-            [before, after],
-            |point| survivors[point as usize],
-            |this, sample, probe| {
-                let old = (sample.point(before), sample.place().triangle);
-                this.record(change, old, after.nearest_point(probe.foot), probe.distance);
-                matched(Match { before: sample.place(), after: probe.foot, from_before: true });
-            },
-        );
+        let survivor = |point: u32| survivors[point as usize];
+        after.find_feet(before, &there, survivor, |sample, probe| {
+            after.confirm(probe, self.suspect());
+            let old = (sample.point(before), sample.place().triangle);
+            self.record(change, old, after.nearest_point(probe.foot), probe.distance);
+            matched(Match { before: sample.place(), after: probe.foot, from_before: true });
+        });
         let back = samples::choose(after, change, true);
-        self.probe(
-            &back,
-            [after, before],
-            |point| point,
-            |this, sample, probe| {
-                let old = (before.nearest_point(probe.foot), probe.foot.triangle);
-                this.record(change, old, sample.point(after), probe.distance);
-                matched(Match { before: probe.foot, after: sample.place(), from_before: false });
-            },
-        );
-    }
-
-    /// Finds the foot on `to` of each sample of `from`, starting where `start` maps its point.
-    #[inline]
-    fn probe(
-        &mut self,
-        samples: &[Sample],
-        [from, to]: [&PosedMesh; 2],
-        start: impl Fn(u32) -> u32,
-        mut found: impl FnMut(&mut Self, Sample, &Probe),
-    ) {
-        let mut probes = Vec::with_capacity(BATCH);
-        for batch in samples.chunks(BATCH) {
-            probes.clear();
-            probes.extend(
-                batch
-                    .iter()
-                    .map(|sample| Probe::new(from.at(sample.place()), start(sample.point(from)))),
-            );
-            to.walk(&mut probes);
-            for (&sample, probe) in batch.iter().zip(&mut probes) {
-                to.confirm(probe, self.suspect());
-                found(self, sample, probe);
-            }
-        }
+        before.find_feet(after, &back, std::convert::identity, |sample, probe| {
+            before.confirm(probe, self.suspect());
+            let old = (before.nearest_point(probe.foot), probe.foot.triangle);
+            self.record(change, old, sample.point(after), probe.distance);
+            matched(Match { before: probe.foot, after: sample.place(), from_before: false });
+        });
     }
 
     #[inline]

@@ -5,15 +5,18 @@ use std::hint::select_unpredictable;
 
 use glam::{Vec3A, Vec4};
 
+use super::samples::Sample;
 use super::tree::TriangleTree;
 use super::triangle::{Nearest, barycentric};
 use super::wide::Wide;
 use crate::geometry::simplify::Mesh;
 
 /// The most probes that walk together.
-pub(super) const BATCH: usize = 128;
+const BATCH: usize = 128;
 /// A walk gives up after this many fans.
 const MAX_STEPS: usize = 4;
+/// No more of a fan than this is looked through, so that a hub costs what other points do.
+const MAX_FAN: usize = 48;
 /// A foot this far outside a triangle, in barycentric terms, ends the walk too.
 const MARGIN: f32 = 0.02;
 
@@ -67,9 +70,43 @@ impl<'a> PosedMesh<'a> {
     }
 
     #[inline]
-    pub(super) fn at(&self, Place { triangle, weights }: Place) -> Vec3A {
+    pub fn at(&self, Place { triangle, weights }: Place) -> Vec3A {
         let [a, b, c] = self.corners(triangle);
         a * weights.x + b * weights.y + c * weights.z
+    }
+
+    /// A triangle's unit normal, or zero.
+    #[inline]
+    pub fn normal(&self, triangle: usize) -> Vec3A {
+        let [a, b, c] = self.corners(triangle);
+        (b - a).cross(c - a).normalize_or_zero()
+    }
+
+    /// Walks each sample of `from` towards its foot here, starting where `start` maps its point.
+    #[inline]
+    pub(super) fn find_feet(
+        &self,
+        from: &PosedMesh,
+        samples: &[Sample],
+        start: impl Fn(u32) -> u32,
+        mut found: impl FnMut(Sample, &mut Probe),
+    ) {
+        let mut probes = Vec::with_capacity(BATCH);
+        let probe = |sample: &Sample| {
+            let mut first = start(sample.point(from));
+            if self.mesh.fan(first).len() > MAX_FAN {
+                let corners = from.mesh.triangles[sample.place().triangle].map(&start);
+                first =
+                    corners.into_iter().min_by_key(|&at| self.mesh.fan(at).len()).unwrap_or(first);
+            }
+            Probe::new(from.at(sample.place()), first)
+        };
+        for batch in samples.chunks(BATCH) {
+            probes.clear();
+            probes.extend(batch.iter().map(probe));
+            self.walk(&mut probes);
+            batch.iter().zip(&mut probes).for_each(|(&sample, probe)| found(sample, probe));
+        }
     }
 
     /// Walks up to [`BATCH`] probes to a triangle nearby, which is nearly always the nearest. That
@@ -77,7 +114,7 @@ impl<'a> PosedMesh<'a> {
     ///
     /// All take one step before any takes the next. No branch then waits for a step's result, and
     /// four steps are taken at once.
-    pub(super) fn walk(&self, probes: &mut [Probe]) {
+    fn walk(&self, probes: &mut [Probe]) {
         let mut walking: [u8; BATCH] = std::array::from_fn(|index| index as u8);
         let mut count = probes.len();
         for _ in 0..MAX_STEPS {
@@ -108,7 +145,7 @@ impl<'a> PosedMesh<'a> {
         let left = self.normals[probe.point as usize].cross(probe.position - center);
         let level = left.dot(center);
         let mut sector = usize::MAX;
-        for &corner in self.mesh.fan(probe.point) {
+        for &corner in self.mesh.fan(probe.point).iter().take(MAX_FAN) {
             let [_, b, c] = self.mesh.points(corner);
             let inside = (left.dot(self.positions[b as usize]) <= level)
                 & (left.dot(self.positions[c as usize]) >= level);
@@ -135,7 +172,7 @@ impl<'a> PosedMesh<'a> {
 
     /// The corner with the most weight.
     #[inline]
-    pub(super) fn nearest_point(&self, Place { triangle, weights }: Place) -> u32 {
+    pub fn nearest_point(&self, Place { triangle, weights }: Place) -> u32 {
         let [a, b, c] = self.mesh.triangles[triangle];
         let first = select_unpredictable(weights.y > weights.x, b, a);
         select_unpredictable(weights.z > weights.x.max(weights.y), c, first)
@@ -150,22 +187,43 @@ impl<'a> PosedMesh<'a> {
         }
     }
 
+    /// Where the walk has found no foot, takes the nearest beside its path. Returns whether there
+    /// is one.
+    pub(super) fn settle(&self, probe: &mut Probe) -> bool {
+        if probe.distance == f32::INFINITY {
+            let (corners, mut nearest) = (|triangle| self.corners(triangle), Nearest::NOTHING);
+            nearest.improve(probe.position, self.beside(probe), 0.0, &corners);
+            self.land(probe, nearest);
+        }
+        probe.distance < f32::INFINITY
+    }
+
+    /// The triangles where a probe's walk ended and began.
+    #[inline]
+    fn beside(&self, &Probe { start, point, .. }: &Probe) -> impl Iterator<Item = usize> {
+        let last = if point == start { &[] } else { self.mesh.fan(point) };
+        let fans = last.iter().take(MAX_FAN).chain(self.mesh.fan(start).iter().take(MAX_FAN));
+        fans.map(|corner| corner.triangle())
+    }
+
     #[inline(never)]
     fn search(&self, probe: &mut Probe, suspect: f32) {
-        let Probe { position, start, point, .. } = *probe;
         let (corners, mut nearest) = (|triangle| self.corners(triangle), Nearest::NOTHING);
-        let last = if point == start { &[] } else { self.mesh.fan(point) };
-        let fans = last.iter().chain(self.mesh.fan(start)).map(|corner| corner.triangle());
-        let nearby = fans.chain([self.last_found.get()]);
-        nearest.improve(position, nearby, 0.01 * suspect * suspect, &corners);
+        let nearby = self.beside(probe).chain([self.last_found.get()]);
+        nearest.improve(probe.position, nearby, 0.01 * suspect * suspect, &corners);
         if nearest.distance_squared > suspect * suspect {
             let tree =
                 self.tree.get_or_init(|| TriangleTree::new(self.mesh.triangles.len(), corners));
-            nearest = tree.search(position, nearest, 0.25 * suspect * suspect, &corners);
+            nearest = tree.search(probe.position, nearest, 0.25 * suspect * suspect, &corners);
             self.last_found.set(nearest.triangle);
         }
-        let triangle = Wide::corners(|_| corners(nearest.triangle));
-        let [weights, ..] = barycentric(Wide::splat(position), triangle).lanes();
+        self.land(probe, nearest);
+    }
+
+    #[inline]
+    fn land(&self, probe: &mut Probe, nearest: Nearest) {
+        let triangle = Wide::corners(|_| self.corners(nearest.triangle));
+        let [weights, ..] = barycentric(Wide::splat(probe.position), triangle).lanes();
         let inside = weights.max(Vec3A::splat(1e-6)).min(Vec3A::ONE);
         probe.distance = nearest.distance_squared.sqrt();
         probe.foot = Place { triangle: nearest.triangle, weights: inside / inside.element_sum() };

@@ -4,11 +4,24 @@ use glam::{Vec3A, Vec4};
 
 use super::triangle::Nearest;
 use super::wide::Wide;
+use crate::geometry::cluster::order_for_tree;
 
 /// Boxes that are tested together.
 const LANES: usize = 4;
 /// Triangles under a leaf. Their own boxes are tested first, so a leaf may be loose.
 const LEAF: usize = 16;
+
+/// A segment gives up after this many nodes, so that a heap of overlapping boxes takes no longer
+/// than its triangles. An ordinary one visits a tenth as many.
+const MAX_VISITS: usize = 192;
+
+/// A stretch of a line.
+pub(crate) struct Segment {
+    pub origin: Vec3A,
+    pub direction: Vec3A,
+    /// Where it starts and ends, in multiples of the direction.
+    pub range: [f32; 2],
+}
 
 type Bounds = [Vec3A; 2];
 const EMPTY: Bounds = [Vec3A::MAX, Vec3A::MIN];
@@ -22,8 +35,10 @@ pub(crate) struct TriangleTree {
 }
 
 impl TriangleTree {
-    /// The run length that triangles should be ordered for.
-    pub const LEAF: usize = LEAF;
+    /// Puts `items` in the order that suits the tree, by a point of each.
+    pub fn order<T: Send>(items: &mut [T], point: impl Fn(&T) -> [f32; 3] + Sync) {
+        order_for_tree(items, [LEAF, LANES], point);
+    }
 
     pub fn new(triangles: usize, corners: impl Fn(usize) -> [Vec3A; 3]) -> Self {
         let around = |triangle| {
@@ -52,6 +67,52 @@ impl TriangleTree {
         search.boxes(self.levels.len() - 1, 0);
         search.best
     }
+
+    /// Tells `visit` of the triangles whose boxes the segment crosses. It may shorten the range.
+    pub fn cross(&self, segment: Segment, mut visit: impl FnMut(usize, &mut [f32; 2])) {
+        let Segment { origin, direction, mut range } = segment;
+        let inverse = direction.recip().clamp(Vec3A::splat(-1e18), Vec3A::splat(1e18));
+        let [x, y, z] = inverse.to_array().map(|inverse| usize::from(inverse < 0.0));
+        let (origin, inverse) = (Wide::splat(origin), Wide::splat(inverse));
+        let crossed = |corners: &[Wide; 2], [start, end]: [f32; 2]| {
+            let planes = |far: usize| {
+                let planes =
+                    Wide { x: corners[x ^ far].x, y: corners[y ^ far].y, z: corners[z ^ far].z };
+                (planes - origin).zip(inverse, |offset, inverse| offset * inverse)
+            };
+            let (near, far) = (planes(0), planes(1));
+            let enters = near.x.max(near.y).max(near.z.max(Vec4::splat(start)));
+            enters.cmple(far.x.min(far.y).min(far.z.min(Vec4::splat(end)))).bitmask()
+        };
+        // Each level leaves at most three boxes waiting, and there are under sixteen.
+        let (mut stack, mut waiting) = ([(0u32, 0u32); 48], 1);
+        stack[0].0 = self.levels.len() as u32 - 1;
+        for _ in 0..MAX_VISITS {
+            let Some(top) = usize::checked_sub(waiting, 1) else { return };
+            let (level, index) = (stack[top].0 as usize, stack[top].1 as usize);
+            waiting = top;
+            if level == 0 {
+                let fours =
+                    self.levels[0][index * LEAF / LANES..][..LEAF / LANES].iter().enumerate();
+                let mask = fours.map(|(at, four)| crossed(four, range) << (at * LANES)).sum();
+                set_bits(mask).for_each(|bit| visit(index * LEAF + bit, &mut range));
+            } else {
+                for lane in set_bits(crossed(&self.levels[level][index], range)) {
+                    stack[waiting] = (level as u32 - 1, (index * LANES + lane) as u32);
+                    waiting += 1;
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(bit)
+    })
 }
 
 /// Packs `count` boxes into lanes, and returns the union of each `run` of them too.
@@ -110,12 +171,7 @@ impl<F: Fn(usize) -> [Vec3A; 3]> Search<'_, F> {
         let nearer = |four: usize| {
             self.gaps(0, leaf * LEAF / LANES + four).cmplt(limit).bitmask() << (four * LANES)
         };
-        let mut left: u32 = (0..LEAF / LANES).map(nearer).sum();
-        let triangles = std::iter::from_fn(|| {
-            let bit = (left != 0).then(|| left.trailing_zeros() as usize)?;
-            left &= left - 1;
-            Some(leaf * LEAF + bit)
-        });
+        let triangles = set_bits((0..LEAF / LANES).map(nearer).sum()).map(|bit| leaf * LEAF + bit);
         self.best.improve(self.point, triangles, self.enough, self.corners);
     }
 }

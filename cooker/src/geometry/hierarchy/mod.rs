@@ -79,9 +79,17 @@ pub(super) fn build(
         locked: pinned.clone(),
     };
     let mut schedule = Schedule::new(context.settings, triangle_count(&pieces));
-    let mut outcome = Outcome::Root;
+    let (mut outcome, mut may_hold) = (Outcome::Root, true);
     while outcome == Outcome::Root && triangle_count(&pieces) > MAX_TRIANGLES {
-        (pieces, outcome) = builder.merge_level(pieces, &mut schedule, progress);
+        let mut held = if may_hold { cluster::hold_back(&mut pieces) } else { Vec::new() };
+        if triangle_count(&pieces) <= MAX_TRIANGLES {
+            pieces.append(&mut held);
+        }
+        (pieces, outcome) = builder.merge_level(pieces, &held, &mut schedule, progress);
+        if outcome != Outcome::Root && !held.is_empty() {
+            (outcome, may_hold) = (Outcome::Root, false);
+        }
+        pieces.append(&mut held);
     }
     builder.add_roots(pieces, outcome);
 
@@ -99,6 +107,7 @@ impl Builder<'_> {
     fn merge_level(
         &mut self,
         pieces: Vec<Piece>,
+        held: &[Piece],
         schedule: &mut Schedule,
         progress: &(dyn Fn(usize) + Sync),
     ) -> (Vec<Piece>, Outcome) {
@@ -107,10 +116,11 @@ impl Builder<'_> {
         // Clusters of many materials are far from full, and a group then needs more of them.
         let fill = before as f64 / (pieces.len() * MAX_TRIANGLES) as f64;
         let size = (CLUSTERS_AFTER_MERGE / kept.min(0.5) / fill).min(MAX_GROUP_SIZE) as usize;
-        let Partition { groups, shared } =
+        let Partition { groups, mut shared } =
             self.adjacency.partition(pieces, size, self.context.settings.partitioner);
         let goals = schedule.goals(groups.iter().map(|group| triangle_count(group)), kept);
 
+        shared.extend(held.iter().flat_map(|piece| &piece.patch.points).map(|point| point.id));
         shared.iter().for_each(|&point| self.locked[point as usize] = true);
         let merge = |(pieces, goal): (Vec<Piece>, Goal)| {
             progress(triangle_count(&pieces));
@@ -149,7 +159,7 @@ impl Builder<'_> {
         let poses = self.poses.of(&prepared.source, &patch.points, &self.context.settings.weights);
         match simplify(self.context, &patch, &locked, &poses, goal) {
             Some(Simplified { patch, errors, .. }) => {
-                let coarser = cluster::split(&patch, prepared.layout.count);
+                let coarser = cluster::split(prepared, &patch);
                 Merge::Done(
                     Box::new(self.finish(&pieces, &coarser, errors, Outcome::Merged)),
                     coarser,

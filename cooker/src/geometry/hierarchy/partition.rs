@@ -6,7 +6,7 @@ use glam::Vec3;
 use nanomesh_format::{Aabb, BVH_FAN_OUT, MAX_GROUP_CLUSTERS};
 
 use crate::geometry::Partitioner;
-use crate::geometry::cluster::{Piece, bisect_points};
+use crate::geometry::cluster::{Piece, bisect_points, order_for_tree};
 
 /// The clusters of one level, in groups that are in an order compact in space.
 pub(super) struct Partition {
@@ -161,12 +161,6 @@ fn in_spatial_order(groups: Vec<Vec<Piece>>) -> Vec<Vec<Piece>> {
     };
     let mut groups: Vec<_> =
         groups.into_iter().map(|group| (center(&group).to_array(), group)).collect();
-    let mut run = BVH_FAN_OUT.pow(groups.len().ilog(BVH_FAN_OUT) + 1);
-    while run > 1 {
-        groups
-            .chunks_mut(run)
-            .for_each(|groups| bisect_points(groups, run / BVH_FAN_OUT, |group| group.0));
-        run /= BVH_FAN_OUT;
-    }
+    order_for_tree(&mut groups, [1, BVH_FAN_OUT], |group| group.0);
     groups.into_iter().map(|group| group.1).collect()
 }

@@ -6,11 +6,14 @@ use nanomesh_format::page::Precision;
 use rayon::prelude::*;
 
 use super::RUN;
-use crate::geometry::{GeometrySettings, corners};
+use crate::geometry::{GeometrySettings, SAMPLES, corners, median};
 use crate::source::{Primitive, SourceGeometry};
 
 /// Coordinates stay under two to this power of steps, with room for vertices that move outwards.
 const RANGE_BITS: i32 = 28;
+
+/// A mesh's grid has at least this many steps along its usual edge, as a thin triangle's has across.
+const STEPS_PER_USUAL_EDGE: f32 = 16.0;
 
 /// A grid whose step is two to this power.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +46,8 @@ pub(in crate::geometry) struct Extent {
     /// Around the vertices that triangles use.
     pub bounds: Aabb,
     pub area: f32,
+    /// The median of the triangles' longest edges.
+    usual_edge: f32,
 }
 
 impl Extent {
@@ -63,11 +68,18 @@ impl Extent {
             })
             .collect();
         let bounds = runs.iter().fold(Aabb::EMPTY, |all, run| all.union(run.0));
-        Self { bounds, area: (runs.iter().map(|run| run.1).sum::<f64>() as f32).min(f32::MAX) }
+        let area = (runs.iter().map(|run| run.1).sum::<f64>() as f32).min(f32::MAX);
+        let stride = (geometry.triangle_count() / SAMPLES) | 1;
+        let longest = |(part, triangle): (&Primitive, &[u32; 3])| {
+            let [a, b, c] = corners(&part.positions, *triangle);
+            (a.max(b).max(c) - a.min(b).min(c)).max_element()
+        };
+        let all = geometry.primitives.iter().flat_map(|p| p.triangles.iter().map(move |t| (p, t)));
+        Self { bounds, area, usual_edge: median(all.step_by(stride).map(longest)) }
     }
 
     /// The finest grid that this geometry can be stored on.
-    pub(super) fn finest_grid(&self) -> Grid {
+    pub fn finest_grid(&self) -> Grid {
         let [min, max] = self.bounds.corners();
         Grid::reaching(min.abs().max(max.abs()).max_element())
     }
@@ -75,6 +87,8 @@ impl Extent {
     /// The grid of most vertices.
     pub fn grid(&self, settings: &GeometrySettings) -> Grid {
         let fitted = self.bounds.size().max_element() / (1 << settings.position_bits) as f32;
+        // One huge triangle must not set the precision of all the others.
+        let fitted = fitted.min(self.usual_edge / STEPS_PER_USUAL_EDGE);
         Grid::within(settings.position_step.unwrap_or(fitted)).max(self.finest_grid())
     }
 }

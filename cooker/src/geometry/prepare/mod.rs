@@ -3,17 +3,19 @@
 
 mod grid;
 mod kinds;
+mod sheets;
 mod weld;
 
 use glam::{Vec2, Vec3, Vec4};
 use nanomesh_format::page::{Influences, Precision};
+use rustc_hash::FxHashMap;
 
 pub(super) use grid::{Extent, Grid};
 pub(super) use kinds::{AttributeLayout, Kind};
 pub(super) use weld::{Points, edge_balance};
 
 use super::GeometrySettings;
-use crate::source::{Primitive, SourceGeometry};
+use crate::source::{Clearance, Primitive, SourceGeometry};
 
 /// Work is handed to other threads in runs of at least this many vertices or triangles.
 const RUN: usize = 1 << 14;
@@ -24,6 +26,10 @@ pub(super) struct Source<'a> {
     pub morph_targets: usize,
     first_vertex: Vec<u32>,
     first_triangle: Vec<u32>,
+    /// The vertices after the primitives' own: the one that each copies, and its sheet.
+    copies: Vec<(u32, u32)>,
+    /// All the triangles, where there are copies.
+    triangles: Vec<[u32; 3]>,
 }
 
 /// A geometry that is ready for clustering.
@@ -33,6 +39,7 @@ pub(super) struct Prepared<'a> {
     pub layout: AttributeLayout,
     pub points: Points,
     pub grid: Grid,
+    pub extent: &'a Extent,
     pub precision: Precision,
 }
 
@@ -40,18 +47,26 @@ impl<'a> Prepared<'a> {
     /// `finest` is the finest grid of any geometry in the pack.
     pub fn new(
         geometry: &'a SourceGeometry,
-        extent: &Extent,
+        extent: &'a Extent,
         finest: Grid,
         settings: &GeometrySettings,
     ) -> Self {
-        let source = Source::new(geometry);
+        let mut source = Source::new(geometry);
         let grid = extent.grid(settings);
         let (kinds, points) = rayon::join(
-            || kinds::find(source.primitives),
-            || Points::new(&source, extent, [grid, finest], settings.lock_borders),
+            || kinds::find(&geometry.primitives),
+            || Points::new(&mut source, extent, [grid, finest], settings.lock_borders),
         );
         let precision = grid::precision(source.primitives, extent, settings);
-        Self { layout: AttributeLayout::new(&kinds), source, kinds, points, grid, precision }
+        Self {
+            layout: AttributeLayout::new(&kinds),
+            source,
+            kinds,
+            points,
+            grid,
+            extent,
+            precision,
+        }
     }
 }
 
@@ -69,11 +84,46 @@ impl<'a> Source<'a> {
             morph_targets: morph_targets(&geometry.primitives),
             first_vertex: starts(|primitive| primitive.positions.len()),
             first_triangle: starts(|primitive| primitive.triangles.len()),
+            copies: Vec::new(),
+            triangles: Vec::new(),
         }
     }
 
+    /// Gives each of these corners, numbered through, a copy of its vertex for its sheet.
+    fn detach(&mut self, corners: &[(u32, u32)]) {
+        if corners.is_empty() {
+            return;
+        }
+        self.triangles = (0..self.triangle_count()).map(|at| self.triangle(at)).collect();
+        let (first, mut known) = (self.vertex_count(), FxHashMap::default());
+        for &(corner, sheet) in corners {
+            let vertex = &mut self.triangles.as_flattened_mut()[corner as usize];
+            *vertex = *known.entry((*vertex, sheet)).or_insert_with_key(|&copy| {
+                self.copies.push(copy);
+                (first + self.copies.len() - 1) as u32
+            });
+        }
+    }
+
+    /// The primitives' vertex that this one is or copies, and its sheet.
+    #[inline]
+    fn origin(&self, vertex: u32) -> (u32, u32) {
+        let copy = vertex.checked_sub(self.first_vertex[self.primitives.len()]);
+        copy.map_or((vertex, 0), |copy| self.copies[copy as usize])
+    }
+
+    /// Tells apart the points of sheets that lie on each other. It is zero for all others.
+    #[inline]
+    pub fn sheet(&self, vertex: u32) -> u32 {
+        self.origin(vertex).1
+    }
+
+    pub fn has_sheets(&self) -> bool {
+        !self.copies.is_empty()
+    }
+
     pub fn vertex_count(&self) -> usize {
-        self.first_vertex[self.primitives.len()] as usize
+        self.first_vertex[self.primitives.len()] as usize + self.copies.len()
     }
 
     pub fn triangles_of(&self, primitive: usize) -> std::ops::Range<u32> {
@@ -87,12 +137,16 @@ impl<'a> Source<'a> {
     /// The primitive that holds a vertex, and the index there.
     #[inline]
     pub fn vertex(&self, vertex: u32) -> (&'a Primitive, usize) {
+        let (vertex, _) = self.origin(vertex);
         let primitive = find(&self.first_vertex, vertex);
         (&self.primitives[primitive], (vertex - self.first_vertex[primitive]) as usize)
     }
 
     #[inline(always)]
     pub fn triangle(&self, triangle: u32) -> [u32; 3] {
+        if let Some(&detached) = self.triangles.get(triangle as usize) {
+            return detached;
+        }
         let primitive = find(&self.first_triangle, triangle);
         let [a, b, c] = self.primitives[primitive].triangles
             [(triangle - self.first_triangle[primitive]) as usize];
@@ -103,6 +157,11 @@ impl<'a> Source<'a> {
     pub fn tangent(&self, vertex: u32) -> Vec4 {
         let (primitive, index) = self.vertex(vertex);
         primitive.tangents.get(index).copied().unwrap_or_default()
+    }
+
+    fn clearance(&self, vertex: u32) -> Clearance {
+        let (primitive, index) = self.vertex(vertex);
+        primitive.clearances.get(index).copied().unwrap_or(Clearance::FREE)
     }
 
     pub fn influences(&self, vertex: u32) -> Option<&'a Influences> {

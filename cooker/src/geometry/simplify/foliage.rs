@@ -9,7 +9,7 @@ use glam::Vec3A;
 
 use super::collapse::Collapsed;
 use super::mesh::Mesh;
-use super::space::LocalSpace;
+use super::space::{EDGE_STEPS, LocalSpace};
 use crate::geometry::cluster::Patch;
 
 /// Fewer loose parts than this are objects in their own right.
@@ -125,8 +125,9 @@ impl Foliage {
             let grows = growth >= *GROWTH.start() && self.free[label] && left[label].area > 0.0;
             if grows && after.survivors[point] == point as u32 {
                 let center = left[label].moment / left[label].area;
+                let arm = (positions[point] - center) * growth.min(*GROWTH.end());
                 let position =
-                    space.snapped(center + (positions[point] - center) * growth.min(*GROWTH.end()));
+                    space.snapped(center + arm, space.grid_within(arm.length() / EDGE_STEPS));
                 patch.points[point].position = position.into();
                 let old = std::mem::replace(&mut positions[point], space.local(position));
                 if !collapsed[label] {

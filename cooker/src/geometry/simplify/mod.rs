@@ -6,6 +6,7 @@
 //! quadric per pose, and its points stay where they are, with their joints and morphs.
 
 mod attributes;
+mod clearance;
 mod collapse;
 mod fit;
 mod foliage;
@@ -17,6 +18,7 @@ mod space;
 mod wedges;
 
 use glam::Vec3A;
+use nanomesh_format::Aabb;
 
 pub(super) use mesh::Mesh;
 
@@ -26,14 +28,16 @@ use self::fit::{NormalFit, Shading};
 use self::foliage::Foliage;
 use self::shape::{Features, Shape};
 use self::space::LocalSpace;
-use super::GeometrySettings;
 use super::cluster::Patch;
 use super::distance::{Change, Deviation, PosedMesh};
 use super::prepare::Prepared;
 use super::skin::Posed;
+use super::{GeometrySettings, at_corners};
 
 /// How often a group is simplified again without its outliers.
 const RETRIES: usize = 3;
+/// More sheets than this on one point are a stack of copies, and not the two sides of a leaf or two.
+const STACK: u32 = 4;
 
 /// What a geometry's groups have in common.
 #[derive(Clone, Copy)]
@@ -79,6 +83,9 @@ pub(super) fn simplify(
     poses: &[Posed],
     goal: Goal,
 ) -> Option<Simplified> {
+    if patch.triangles.is_empty() {
+        return Some(without_area(patch));
+    }
     let mut best = attempt(context, patch.clone(), locked, poses, goal)?;
     let mut locked = locked.to_vec();
     for _ in 0..RETRIES {
@@ -94,6 +101,15 @@ pub(super) fn simplify(
     Some(best)
 }
 
+/// One triangle without an area stands for a patch that has no others.
+fn without_area(patch: &Patch) -> Simplified {
+    let size = Aabb::around(patch.points.iter().map(|point| point.position)).size().length();
+    let geometric = patch.points.iter().map(|point| point.error).fold(0.0, f32::max) + size;
+    let mut patch = Patch { triangles: vec![[0; 3]], ..patch.clone() };
+    patch.points.iter_mut().for_each(|point| point.error = geometric);
+    Simplified { patch, errors: Errors { geometric, visual: 0.0 }, outliers: Vec::new() }
+}
+
 /// A patch before its collapses, in the local space.
 struct Original {
     mesh: Mesh,
@@ -101,6 +117,18 @@ struct Original {
     poses: Vec<[Vec<Vec3A>; 2]>,
     shading: Option<Shading>,
     lines: Vec<[u32; 2]>,
+}
+
+impl Original {
+    /// What the collapses did in each pose, the rest pose first.
+    fn changes<'a>(&'a self, collapsed: &'a Collapsed) -> impl Iterator<Item = Change<'a>> {
+        self.poses.iter().zip(&collapsed.shapes).map(|([positions, normals], shape)| Change {
+            before: PosedMesh::new(&self.mesh, positions, normals),
+            after: PosedMesh::new(&collapsed.mesh, &shape.positions, &shape.normals),
+            changed: &collapsed.changed,
+            rough: &collapsed.rough,
+        })
+    }
 }
 
 fn attempt(
@@ -111,7 +139,7 @@ fn attempt(
     goal: Goal,
 ) -> Option<Simplified> {
     let Context { prepared, settings } = context;
-    let space = LocalSpace::around(&patch.points, prepared.grid);
+    let space = LocalSpace::around(&patch.points, prepared);
     let mut mesh = Mesh::of(&patch);
     let positions = patch.points.iter().map(|point| space.local(point.position.into())).collect();
     let mut shapes = vec![Shape::new(&mesh, positions, settings.weights.position)];
@@ -127,7 +155,9 @@ fn attempt(
         shading: Shading::new(&patch, &mesh, &shapes[0].positions, &prepared.layout),
         lines: std::mem::take(&mut patch.lines),
     };
-    let thins = settings.keep_coverage && poses.is_empty();
+    // Copies in one place cover no more than one of them does, so they must not grow as others go.
+    let is_stack = patch.points.iter().any(|point| prepared.source.sheet(point.id) >= STACK);
+    let thins = settings.keep_coverage && poses.is_empty() && !is_stack;
     let mut foliage = thins.then(|| Foliage::find(&mesh, &shapes[0].positions, locked)).flatten();
     if foliage.as_mut().is_some_and(|foliage| foliage.thin(&mut patch, goal.target)) {
         mesh = Mesh::of(&patch);
@@ -144,8 +174,9 @@ fn attempt(
 
     foliage.iter().for_each(|foliage| foliage.restore(&mut patch, &space, &mut collapsed));
     if poses.is_empty() {
-        wedges::weld_coincident(&mut patch, &mut collapsed, locked);
+        wedges::weld_coincident(&mut patch, prepared, &mut collapsed, locked);
     }
+    clearance::keep(&mut patch, &original, &mut collapsed, &space, locked);
     wedges::tidy(&mut patch, prepared, locked);
     let mut fit = original
         .shading
@@ -180,13 +211,7 @@ fn measure<'a>(
 ) -> Deviation<'a> {
     let mut deviation = Deviation::new(bounds, &collapsed.survivors);
     deviation.add_shifts(&collapsed.shifts);
-    for ([positions, normals], shape) in original.poses.iter().zip(&collapsed.shapes) {
-        let change = Change {
-            before: PosedMesh::new(&original.mesh, positions, normals),
-            after: PosedMesh::new(&collapsed.mesh, &shape.positions, &shape.normals),
-            changed: &collapsed.changed,
-            rough: &collapsed.rough,
-        };
+    for change in original.changes(collapsed) {
         // Normals are fitted in the rest pose, which comes first.
         let mut fit = fit.take();
         deviation.add(&change, |sample| fit.iter_mut().for_each(|fit| fit.add(sample)));

@@ -149,16 +149,17 @@ impl Across {
             (b - a).cross(c - a)
         };
         let own = normal(points);
-        let opposites =
-            mesh.fan(points[1]).iter().filter(|&&corner| mesh.points(corner)[1] == points[0]);
+        // The opposite edges are in both fans, and one may be a hub's.
+        let at = usize::from(mesh.fan(points[0]).len() < mesh.fan(points[1]).len());
+        let fan = mesh.fan(points[1 - at]).iter();
+        let opposites = fan.filter(|&&corner| mesh.points(corner)[1 + at] == points[at]);
         let kinds = opposites.map(|&corner| {
             let other = normal(mesh.points(corner));
+            let [own_wedge, next, previous] = corner.turn(&patch.triangles[corner.triangle()]);
             if own.dot(other) < 0.0 && own.dot(other) < FOLD_COSINE * own.length() * other.length()
             {
                 Self::Fold
-            } else if corner.turn(&patch.triangles[corner.triangle()])[..2]
-                == [wedges[1], wedges[0]]
-            {
+            } else if [[next, own_wedge], [own_wedge, previous]][at] == wedges {
                 Self::Smooth
             } else {
                 Self::Seam

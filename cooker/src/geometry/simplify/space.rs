@@ -4,7 +4,10 @@ use glam::Vec3A;
 use nanomesh_format::Aabb;
 
 use crate::geometry::cluster::Point;
-use crate::geometry::prepare::Grid;
+use crate::geometry::prepare::{Grid, Prepared};
+
+/// A point that moves is rounded to a grid with at least this many steps along its edge.
+pub(super) const EDGE_STEPS: f32 = 16.0;
 
 /// Centres a patch and scales it to about unit size, so that the fourth powers of its lengths stay
 /// within `f32` whatever the mesh's units and origin.
@@ -12,14 +15,24 @@ pub(super) struct LocalSpace {
     center: Vec3A,
     /// Local units per mesh unit, a power of two.
     pub scale: f32,
-    grid: Grid,
+    /// The mesh's grid, and the finest that it can be stored on.
+    grids: [Grid; 2],
+    /// The box that no point may leave, however its part grows.
+    limits: [Vec3A; 2],
 }
 
 impl LocalSpace {
-    pub fn around(points: &[Point], grid: Grid) -> Self {
+    pub fn around(points: &[Point], prepared: &Prepared) -> Self {
         let bounds = Aabb::around(points.iter().map(|point| point.position));
         let scale = Grid::within(bounds.size().max_element()).step().recip() * 16.0;
-        Self { center: bounds.center().into(), scale, grid }
+        let whole = prepared.extent.bounds;
+        let limits = whole.grown(0.25 * whole.size().max_element()).corners().map(Vec3A::from);
+        Self {
+            limits,
+            center: bounds.center().into(),
+            scale,
+            grids: [prepared.grid, prepared.extent.finest_grid()],
+        }
     }
 
     #[inline]
@@ -27,15 +40,21 @@ impl LocalSpace {
         (position - self.center) * self.scale
     }
 
-    /// The nearest position on the mesh's grid, in mesh space.
+    /// The mesh's grid, or a finer one if its step would be over this local length.
     #[inline]
-    pub fn snapped(&self, local: Vec3A) -> Vec3A {
-        self.grid.snap(local / self.scale + self.center)
+    pub fn grid_within(&self, length: f32) -> Grid {
+        Grid::within(length / self.scale).min(self.grids[0]).max(self.grids[1])
     }
 
-    /// The grid's step in local units.
-    pub fn step(&self) -> f32 {
-        self.grid.step() * self.scale
+    /// The nearest position on `grid`, in mesh space.
+    #[inline]
+    pub fn snapped(&self, local: Vec3A, grid: Grid) -> Vec3A {
+        grid.snap((local / self.scale + self.center).clamp(self.limits[0], self.limits[1]))
+    }
+
+    /// The finest step that can be stored, in local units.
+    pub fn finest_step(&self) -> f32 {
+        self.grids[1].step() * self.scale
     }
 
     /// Posed positions, wherever they are, at the local scale.

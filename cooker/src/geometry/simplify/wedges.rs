@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::collapse::Collapsed;
 use super::mesh::Mesh;
-use crate::geometry::cluster::{NONE, Patch};
+use crate::geometry::cluster::{NONE, Patch, Point};
 use crate::geometry::prepare::Prepared;
 
 /// Wedges of one point become one where their normals differ by less than about 10°, ...
@@ -71,10 +71,18 @@ pub(super) fn tidy(patch: &mut Patch, prepared: &Prepared, locked: &[bool]) {
 
 /// Welds points that collapses have brought to one place, as happens along T-junctions. The seam
 /// that they have closed would otherwise open again.
-pub(super) fn weld_coincident(patch: &mut Patch, collapsed: &mut Collapsed, locked: &[bool]) {
+pub(super) fn weld_coincident(
+    patch: &mut Patch,
+    prepared: &Prepared,
+    collapsed: &mut Collapsed,
+    locked: &[bool],
+) {
     let used =
         |point: &u32| collapsed.rough[*point as usize] && !collapsed.mesh.fan(*point).is_empty();
-    let place = |point: u32| patch.points[point as usize].position.to_array().map(f32::to_bits);
+    let place = |point: u32| {
+        let Point { position, id, .. } = patch.points[point as usize];
+        (position.to_array().map(f32::to_bits), prepared.source.sheet(id))
+    };
     let mut points: Vec<_> =
         (0..locked.len() as u32).filter(used).map(|p| (place(p), !locked[p as usize], p)).collect();
     points.sort_unstable();

@@ -130,12 +130,7 @@ fn factors(json: &json::Material) -> Factors {
 
 /// Which texture of the file feeds each map, and how it is prepared.
 fn slots<'a>(json: &'a json::Material, material: &Material) -> Slots<'a> {
-    let Factors { alpha_cutoff, base_color: [.., alpha], roughness, .. } = material.factors;
-    let base_usage = match material.alpha_mode {
-        AlphaMode::Opaque => Usage::Color,
-        AlphaMode::Blend => Usage::Blended,
-        AlphaMode::Mask => Usage::Masked { cutoff: (alpha_cutoff / alpha * 255.0).ceil() as u8 },
-    };
+    let (roughness, base_usage) = (material.factors.roughness, Usage::of_base_color(material));
     let (pbr, specular) = (&json.pbr_metallic_roughness, &json.extensions.specular);
     let (base, rough, rough_usage, tint) = match &json.extensions.specular_glossiness {
         Some(gloss) => {

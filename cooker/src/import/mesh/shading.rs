@@ -134,6 +134,7 @@ fn rearrange(primitive: &mut Primitive, sources: &[u32]) {
     let Primitive {
         slot: _,
         triangles: _,
+        clearances: _,
         positions,
         normals,
         tangents,

@@ -6,7 +6,6 @@
 
 use glam::{Affine3A, Vec3};
 use nanomesh_format::owned::Table;
-use nanomesh_format::page::Influence;
 use nanomesh_format::{Aabb, Pose, SceneGraph};
 use rayon::prelude::*;
 
@@ -92,16 +91,8 @@ fn deformed_box(
     joints: &[Affine3A],
     world_from_mesh: &Affine3A,
 ) -> Aabb {
-    let deform = |vertex: usize| {
-        let morphs = primitive.morphs.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
-        let deltas =
-            morphs.filter_map(|(morph, &weight)| Some(*morph.positions.get(vertex)? * weight));
-        let mut point = primitive.positions[vertex] + deltas.sum::<Vec3>();
-        if !joints.is_empty() {
-            point = Influence::blend(&primitive.influences[vertex], joints).transform_point3(point);
-        }
-        world_from_mesh.transform_point3(point)
-    };
+    let deform =
+        |vertex| world_from_mesh.transform_point3(primitive.posed(vertex, weights, joints));
     let points: Vec<_> =
         (0..primitive.positions.len()).into_par_iter().with_min_len(4096).map(deform).collect();
     runs(&primitive.triangles, &points).iter().map(|run| run.bounds).fold(Aabb::EMPTY, Aabb::union)

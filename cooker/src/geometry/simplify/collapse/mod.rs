@@ -2,6 +2,7 @@
 
 mod apply;
 mod check;
+mod hub;
 mod price;
 
 use glam::Vec3A;
@@ -156,6 +157,10 @@ impl<'a> Collapser<'a> {
             let Some(mut plan) = self.plan(edge.ends) else { continue };
             let mut bucket = Queue::bucket(self.cost(&plan));
             if bucket <= queue.current() + SLACK {
+                if self.is_hub(plan.keep) {
+                    self.remove_fin(&plan);
+                    continue;
+                }
                 let position = self.snap(&mut plan);
                 let Some(harm) = self.check(&mut plan) else { continue };
                 if harm > if edge.refusals < REFUSALS_TO_PINCH { Harm::None } else { worst } {

@@ -3,6 +3,7 @@
 use glam::Vec3A;
 
 use super::super::attributes::Moving;
+use super::super::space::EDGE_STEPS;
 use super::{Collapser, Plan};
 use crate::geometry::cluster::NONE;
 
@@ -15,8 +16,6 @@ const LENGTH_COST: f32 = 1e-6;
 const ATTRIBUTE_PRIORITY: f32 = 9.0;
 /// About the share of the error that is left once a vertex may leave its edge.
 const OFF_EDGE_GAIN: f32 = 0.5;
-/// An edge shorter than this many steps of the grid collapses to one of its ends.
-const SHORT_EDGE_STEPS: f32 = 8.0;
 
 /// The wedges of a collapse. Those that share a triangle of the edge merge, and the others move.
 pub(super) struct Pairing {
@@ -42,9 +41,12 @@ impl Collapser<'_> {
         if keep == gone || self.states[gone as usize].locked {
             return None;
         }
+        if self.is_hub(keep) | self.is_hub(gone) {
+            return self.plan_at_hub([keep, gone]);
+        }
         let (rest, locked) = (&self.shapes[0], self.states[keep as usize].locked);
         let edge = rest.positions[gone as usize] - rest.positions[keep as usize];
-        let short = edge.length_squared() < (SHORT_EDGE_STEPS * self.space.step()).powi(2);
+        let short = edge.length_squared() < (EDGE_STEPS * self.space.finest_step()).powi(2);
         let mut plan = if locked {
             self.price(keep, gone, Vec3A::ZERO)
         } else if short || self.shapes.len() > 1 {
@@ -105,13 +107,15 @@ impl Collapser<'_> {
             return self.patch.points[plan.keep as usize].position.into();
         }
         let origin = self.shapes[0].positions[plan.keep as usize];
-        let position = self.space.snapped(origin + plan.offset);
+        let length = origin.distance(self.shapes[0].positions[plan.gone as usize]);
+        let position =
+            self.space.snapped(origin + plan.offset, self.space.grid_within(length / EDGE_STEPS));
         plan.offset = self.space.local(position) - origin;
         position
     }
 
     #[inline]
-    fn price(&self, keep: u32, gone: u32, offset: Vec3A) -> Plan {
+    pub(super) fn price(&self, keep: u32, gone: u32, offset: Vec3A) -> Plan {
         let (k, g) = (keep as usize, gone as usize);
         let mut error = 0.0f32;
         for shape in &self.shapes {
