@@ -34,12 +34,8 @@ impl Layer<'_> {
     fn texel(&self, corners: [u32; 3], weights: Vec3) -> [u8; 4] {
         let uv = self.texture_from_uv.transform_point2(mix(self.uvs, corners, weights, Vec2::ZERO));
         let [x, y] = [0, 1].map(|axis| {
-            let unit = match self.wrap[axis] {
-                Wrap::Repeat => fraction(uv[axis]),
-                Wrap::Mirror => 1.0 - (2.0 * fraction(uv[axis] * 0.5) - 1.0).abs(),
-                Wrap::Clamp => uv[axis],
-            };
-            ((unit * self.image.size[axis] as f32) as u32).min(self.image.size[axis] - 1)
+            let size = self.image.size[axis];
+            self.wrap[axis].texel((uv[axis] * size as f32).floor() as i64, size)
         });
         self.image.texels[(y * self.image.size[0] + x) as usize]
     }
@@ -48,12 +44,6 @@ impl Layer<'_> {
         let [r, g, b, a] = self.texel(corners, weights);
         Vec3::from([r, g, b].map(|c| LINEAR_FROM_SRGB[usize::from(c)])).extend(f32::from(a) / 255.0)
     }
-}
-
-/// `rem_euclid` is a library call.
-fn fraction(value: f32) -> f32 {
-    let rest = value - value as i32 as f32;
-    if rest < 0.0 { rest + 1.0 } else { rest }
 }
 
 /// A material at one point, with its factors applied.

@@ -5,6 +5,7 @@ mod deformed;
 mod errors;
 mod far_field;
 mod hard_cases;
+mod layers;
 mod merging;
 mod precision;
 mod support;
