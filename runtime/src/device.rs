@@ -1,56 +1,146 @@
-//! What the runtime needs of a device, and what it can make use of.
+//! The one place that decides what a device can do. Nothing else reads its features, limits or type.
 
-use wgpu::{DownlevelFlags, Features};
+use nanomesh_format::{ColorSpace, TextureFormat, TextureInfo};
+use wgpu::{Backend, DeviceType, DownlevelFlags, Features, Limits};
 
-use crate::{Error, Renderer};
+use crate::error::{Capability, Error};
 
-/// Lets the compute rasterizer write depth and id in one pass.
-pub(crate) const WIDE_ATOMICS: Features =
-    Features::SHADER_INT64.union(Features::SHADER_INT64_ATOMIC_MIN_MAX);
+const WIDE_ATOMICS: Features = Features::SHADER_INT64.union(Features::SHADER_INT64_ATOMIC_MIN_MAX);
 
-const CAPABILITIES: [(DownlevelFlags, &str); 4] = [
-    (DownlevelFlags::COMPUTE_SHADERS, "compute shaders"),
-    (DownlevelFlags::INDIRECT_EXECUTION, "indirect draws and dispatches"),
-    (DownlevelFlags::VERTEX_STORAGE, "storage buffers in the vertex stage"),
-    (DownlevelFlags::FRAGMENT_STORAGE, "storage buffers in the fragment stage"),
+pub const OPTIONAL_FEATURES: Features = WIDE_ATOMICS
+    .union(Features::TEXTURE_COMPRESSION_BC)
+    .union(Features::TEXTURE_COMPRESSION_ASTC)
+    .union(Features::TEXTURE_COMPRESSION_ETC2)
+    .union(Features::TIMESTAMP_QUERY);
+
+const REQUIRED: [(DownlevelFlags, Capability); 4] = [
+    (DownlevelFlags::COMPUTE_SHADERS, Capability::Compute),
+    (DownlevelFlags::INDIRECT_EXECUTION, Capability::IndirectExecution),
+    (DownlevelFlags::VERTEX_STORAGE, Capability::VertexStorage),
+    (DownlevelFlags::FRAGMENT_STORAGE, Capability::FragmentStorage),
 ];
 
-impl Renderer {
-    /// Features that make it faster or smaller, or time it. None is required.
-    pub const OPTIONAL_FEATURES: Features = WIDE_ATOMICS
-        .union(Features::TEXTURE_COMPRESSION_BC)
-        .union(Features::TEXTURE_COMPRESSION_ASTC)
-        .union(Features::TEXTURE_COMPRESSION_ETC2)
-        .union(Features::TIMESTAMP_QUERY);
+/// Storage buffers that shading takes; with banks of textures, one more.
+const STORAGE_BUFFERS: u32 = 8;
+/// Textures that lighting, a hook and the visibility buffer may take.
+const OTHER_TEXTURES: u32 = 16;
+/// Larger banks would only take longer to compile.
+const MOST_BANK_TEXTURES: u32 = 128;
 
-    /// The least limits that it runs with. [`wgpu::Limits::default`] meets them.
-    pub fn required_limits() -> wgpu::Limits {
-        wgpu::Limits {
-            max_storage_buffers_per_shader_stage: 8,
-            max_storage_buffers_in_vertex_stage: 8,
-            max_storage_buffers_in_fragment_stage: 8,
-            ..wgpu::Limits::downlevel_defaults()
-        }
-    }
-
-    /// Asks `adapter` for the optional features that it has, and for its own limits, which allow a
-    /// pool over 128 MiB.
-    pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
-        wgpu::DeviceDescriptor {
-            required_features: adapter.features() & Self::OPTIONAL_FEATURES,
-            required_limits: adapter.limits(),
-            ..Default::default()
-        }
+pub fn required_limits() -> Limits {
+    Limits {
+        max_storage_buffers_per_shader_stage: STORAGE_BUFFERS,
+        max_storage_buffers_in_vertex_stage: STORAGE_BUFFERS,
+        max_storage_buffers_in_fragment_stage: STORAGE_BUFFERS,
+        ..Limits::downlevel_defaults()
     }
 }
 
-pub(crate) fn check(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Result<(), Error> {
-    let flags = adapter.get_downlevel_capabilities().flags;
-    if let Some((_, name)) = CAPABILITIES.iter().find(|(flag, _)| !flags.contains(*flag)) {
-        return Err(Error::MissingCapability(name));
+pub fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    wgpu::DeviceDescriptor {
+        required_features: adapter.features() & OPTIONAL_FEATURES,
+        required_limits: adapter.limits(),
+        ..Default::default()
+    }
+}
+
+/// What the rest of the runtime may know of a device.
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    /// Whether the `Desktop` profile suits it.
+    pub is_discrete: bool,
+    /// The compute rasterizer can write depth and id in one pass.
+    pub wide_atomics: bool,
+    pub timestamps: bool,
+    /// Other threads can compile pipelines without holding the frame up. GL has one context.
+    pub compiles_on_threads: bool,
+    /// See [`nanomesh_shaders::Request::opaque_uniforms`].
+    pub opaque_uniforms: bool,
+    /// The most bytes in one storage buffer.
+    pub storage_bytes: u64,
+    /// The longest side of a 2D and of a 3D texture.
+    pub texture_side: u32,
+    pub volume_side: u32,
+    /// Textures that one dispatch may bind in banks; 0 where it takes only one set.
+    pub bank_textures: u32,
+    /// Enough workgroups to fill it.
+    pub workgroups: u32,
+    pub anisotropy: u16,
+    features: Features,
+}
+
+impl Capabilities {
+    pub fn of(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Result<Self, Error> {
+        let (info, limits, features) = (adapter.get_info(), device.limits(), device.features());
+        check(adapter.get_downlevel_capabilities().flags, &limits)?;
+        let is_software = info.device_type == DeviceType::Cpu;
+        let spare = limits.max_sampled_textures_per_shader_stage.saturating_sub(OTHER_TEXTURES);
+        let has_banks = limits.max_storage_buffers_per_shader_stage > STORAGE_BUFFERS;
+        let storage_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        Ok(Self {
+            is_discrete: info.device_type == DeviceType::DiscreteGpu,
+            wide_atomics: features.contains(WIDE_ATOMICS),
+            timestamps: features.contains(Features::TIMESTAMP_QUERY),
+            compiles_on_threads: info.backend != Backend::Gl,
+            opaque_uniforms: info.backend == Backend::Vulkan && info.driver == "llvmpipe",
+            storage_bytes: storage_bytes.min(1 << 31),
+            texture_side: limits.max_texture_dimension_2d,
+            volume_side: limits.max_texture_dimension_3d,
+            bank_textures: if has_banks { spare.min(MOST_BANK_TEXTURES) } else { 0 },
+            workgroups: match info.device_type {
+                DeviceType::DiscreteGpu => 2048,
+                DeviceType::Cpu => 16,
+                _ => 256,
+            },
+            // Software drivers filter anisotropically very slowly, and each in its own way.
+            anisotropy: if is_software { 1 } else { 8 },
+            features,
+        })
+    }
+
+    /// Refuses a view that its textures cannot hold, or its buffers: the HZB takes under two bytes
+    /// a pixel.
+    pub fn check_view(&self, size: glam::UVec2) -> Result<(), Error> {
+        let limits = [
+            ("max_texture_dimension_2d", size.max_element().into(), self.texture_side.into()),
+            (
+                "max_storage_buffer_binding_size",
+                (u64::from(size.x) * u64::from(size.y)).saturating_mul(2),
+                self.storage_bytes,
+            ),
+        ];
+        let exceeded = limits.into_iter().find(|(_, needed, actual)| needed > actual);
+        exceeded.map_or(Ok(()), |(name, needed, actual)| {
+            Err(Error::LimitTooLow { name, needed, actual })
+        })
+    }
+
+    /// Whether it samples a texture in the pack's own format.
+    pub fn samples(&self, texture: &TextureInfo) -> bool {
+        self.features.contains(texture_format(texture).required_features())
+    }
+}
+
+fn check(flags: DownlevelFlags, limits: &Limits) -> Result<(), Error> {
+    if let Some(&(_, missing)) = REQUIRED.iter().find(|(flag, _)| !flags.contains(*flag)) {
+        return Err(Error::MissingCapability(missing));
     }
     let mut result = Ok(());
     let fail = |name, needed, actual| result = Err(Error::LimitTooLow { name, needed, actual });
-    Renderer::required_limits().check_limits_with_fail_fn(&device.limits(), true, fail);
+    required_limits().check_limits_with_fail_fn(limits, true, fail);
     result
+}
+
+pub fn texture_format(info: &TextureInfo) -> wgpu::TextureFormat {
+    let linear = match info.format {
+        TextureFormat::Rgba8 => wgpu::TextureFormat::Rgba8Unorm,
+        TextureFormat::Bc7 => wgpu::TextureFormat::Bc7RgbaUnorm,
+        TextureFormat::Etc2Rgb => wgpu::TextureFormat::Etc2Rgb8Unorm,
+        TextureFormat::Etc2Rgba => wgpu::TextureFormat::Etc2Rgba8Unorm,
+        TextureFormat::Astc4x4 => wgpu::TextureFormat::Astc {
+            block: wgpu::AstcBlock::B4x4,
+            channel: wgpu::AstcChannel::Unorm,
+        },
+    };
+    if info.color_space == ColorSpace::Srgb { linear.add_srgb_suffix() } else { linear }
 }

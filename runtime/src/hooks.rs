@@ -1,81 +1,126 @@
 //! The host's own WGSL in a material.
 
-use nanomesh_shaders::{Binding, HOOK_GROUP};
-use wgpu::naga::{self, AddressSpace, TypeInner};
+use nanomesh_shaders::passes::shade::check_hook;
+use nanomesh_shaders::{
+    Binding, EntryPoint, HOOK_GROUP, HOOK_MODULE, Request, SLOT_NAMES, Source, compose, slots,
+};
+use wgpu::naga::{self, AddressSpace, ImageClass, ImageDimension, ScalarKind, TypeInner};
+use wgpu::{BufferUsages, TextureSampleType, TextureUsages};
 
-use crate::gpu::{Bindings, Resource, Shader, compose_shader};
-use crate::{Error, Renderer};
+use crate::error::HookError;
+use crate::gpu::Resource;
 
-const CHECK: Shader = Shader::new("shade::check_hook", "main");
 /// What the default limits leave over beside a material with every map.
 const MOST_OF_A_KIND: u32 = 2;
+/// Our resources that every pass which shades has.
+const SHARED: [u8; 11] = [
+    slots::view.index(),
+    slots::lights.index(),
+    slots::sky.index(),
+    slots::sky_texture.index(),
+    slots::sky_sampler.index(),
+    slots::instances.index(),
+    slots::materials.index(),
+    slots::poses.index(),
+    slots::pool.index(),
+    slots::visible.index(),
+    slots::visibility.index(),
+];
 
-/// Names a hook for [`Material::hook`](crate::Material).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct HookId(pub(crate) u32);
+/// A hook's buffers, texture views and samplers, each under the name of its WGSL variable. The
+/// names are the hook's own, and may be any that WGSL allows.
+#[derive(Clone, Debug, Default)]
+pub struct Bindings(Vec<(&'static str, Resource)>);
 
-impl Renderer {
-    /// Registers a WGSL module whose `customize` changes a material before it is lit. Its own
-    /// resources are declared in `@group(2)` with no `@binding`, and are found in `resources` by
-    /// name. It may have two each of uniform buffers, textures and samplers.
-    ///
-    /// ```no_run
-    /// # fn stripes(renderer: &mut nanomesh_runtime::Renderer, spacing: &wgpu::Buffer) -> Result<(), nanomesh_runtime::Error> {
-    /// let source = "
-    ///     import package::shade::{material::Sample, surface::Surface};
-    ///     @group(2) var<uniform> spacing: f32;
-    ///     fn customize(sample: Sample, surface: Surface) -> Sample {
-    ///         var striped = sample;
-    ///         striped.emissive.r += step(0.5, fract(surface.position.y / spacing));
-    ///         return striped;
-    ///     }";
-    /// let resources = nanomesh_runtime::Bindings::new().with("spacing", spacing);
-    /// let hook = renderer.add_material_hook(source, resources)?;
-    /// # Ok(()) }
-    /// ```
-    pub fn add_material_hook(&mut self, wgsl: &str, resources: Bindings) -> Result<HookId, Error> {
-        check(wgsl, &resources).map_err(Error::Hook)?;
-        self.gpu.pipelines.hooks.push(wgsl.into());
-        self.hook_resources.push(resources);
-        Ok(HookId(self.hook_resources.len() as u32 - 1))
+impl Bindings {
+    /// No resources.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a `&Buffer`, `BufferSlice`, `&TextureView` or `&Sampler`.
+    #[must_use]
+    pub fn with(mut self, name: &'static str, resource: impl Into<Resource>) -> Self {
+        self.0.push((name, resource.into()));
+        self
+    }
+
+    /// The resource that was last added under `name`.
+    pub(crate) fn get(&self, name: &str) -> Option<&Resource> {
+        self.0.iter().rev().find(|(key, _)| *key == name).map(|(_, resource)| resource)
     }
 }
 
-fn check(source: &str, resources: &Bindings) -> Result<(), String> {
-    let composed =
-        compose_shader(&CHECK, None, Some(source), false).map_err(|error| error.to_string())?;
-    let wgsl = &composed.wgsl;
-    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
-    let capabilities = naga::valid::Capabilities::default();
-    let mut validator =
-        naga::valid::Validator::new(naga::valid::ValidationFlags::all(), capabilities);
-    validator.validate(&module).map_err(|error| error.emit_to_string(wgsl))?;
+/// Refuses a hook that would fail when it is drawn with.
+pub(crate) fn check(source: &str, resources: &Bindings) -> Result<(), HookError> {
+    let (module, bindings) = compile(source).map_err(HookError::Compile)?;
     let mut counts = [0; 3];
-    for binding in composed.bindings.iter().filter(|binding| binding.module == "shade_hook") {
-        let kind = match (resources.get(&binding.name), declared_type(&module, binding)) {
-            (Some(Resource::Buffer(..)), Some((AddressSpace::Uniform, _))) => 0,
-            (Some(Resource::Texture(_)), Some((_, TypeInner::Image { .. }))) => 1,
-            (Some(Resource::Sampler(_)), Some((_, TypeInner::Sampler { .. }))) => 2,
-            _ => {
-                return Err(format!(
-                    "`{}` must be a uniform, texture or sampler in @group(2), and among the resources",
-                    binding.name
-                ));
+    for binding in &bindings {
+        match &binding.source {
+            Source::Slot(slot) if SHARED.contains(slot) => {}
+            Source::Slot(slot) => return Err(HookError::Private(SLOT_NAMES[usize::from(*slot)])),
+            Source::Map(..) | Source::MapSampler(_) => return Err(HookError::Private("maps")),
+            Source::Host(name) => {
+                let found = resources.get(name).and_then(|it| compare(&module, binding, it));
+                let (kind, fits) = found.ok_or_else(|| HookError::Unbound(name.clone()))?;
+                fits.then_some(()).ok_or_else(|| HookError::Unfit(name.clone()))?;
+                counts[kind] += 1;
             }
-        };
-        counts[kind] += 1;
+        }
     }
     let fits = counts.iter().all(|&count| count <= MOST_OF_A_KIND);
-    fits.then_some(()).ok_or("it has more than two uniforms, textures or samplers".into())
+    fits.then_some(()).ok_or(HookError::TooManyResources)
 }
 
-fn declared_type<'a>(
-    module: &'a naga::Module,
-    binding: &Binding,
-) -> Option<(AddressSpace, &'a TypeInner)> {
-    let place = naga::ResourceBinding { group: HOOK_GROUP, binding: binding.binding };
+fn compile(source: &str) -> Result<(naga::Module, Vec<Binding>), String> {
+    let entry = check_hook::Main::ID.entry();
+    let (entry_points, host_modules) = (&[entry.name], &[(HOOK_MODULE, source)]);
+    let request =
+        Request { module: entry.module, entry_points, host_modules, ..Default::default() };
+    let composed = compose(&request).map_err(|error| error.to_string())?;
+    let wgsl = &composed.wgsl;
+    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
+    let (flags, capabilities) = (naga::valid::ValidationFlags::all(), Default::default());
+    let mut validator = naga::valid::Validator::new(flags, capabilities);
+    validator.validate(&module).map_err(|error| error.emit_to_string(wgsl))?;
+    Ok((module, composed.bindings))
+}
+
+/// Whether a variable is a uniform (0), a texture (1) or a sampler (2) as `resource` is, and whether
+/// that can be bound to it.
+fn compare(module: &naga::Module, binding: &Binding, resource: &Resource) -> Option<(usize, bool)> {
+    let place = Some(naga::ResourceBinding { group: HOOK_GROUP, binding: binding.binding });
     let mut variables = module.global_variables.iter().map(|(_, variable)| variable);
-    let variable = variables
-        .find(|variable| binding.group == HOOK_GROUP && variable.binding == Some(place))?;
-    Some((variable.space, &module.types[variable.ty].inner))
+    let variable = variables.find(|it| binding.group == HOOK_GROUP && it.binding == place)?;
+    match (resource, variable.space, &module.types[variable.ty].inner) {
+        (Resource::Buffer(buffer, offset, size), AddressSpace::Uniform, declared) => {
+            let bytes = size.map_or(buffer.size().saturating_sub(*offset), u64::from);
+            let holds = bytes >= declared.size(module.to_ctx()).into();
+            Some((0, holds && buffer.usage().contains(BufferUsages::UNIFORM)))
+        }
+        (Resource::Texture(view), _, &TypeInner::Image { dim, class, .. }) => {
+            Some((1, can_sample(view.texture(), dim, class)))
+        }
+        (Resource::Sampler(_), _, TypeInner::Sampler { .. }) => Some((2, true)),
+        _ => None,
+    }
+}
+
+fn can_sample(texture: &wgpu::Texture, dimension: ImageDimension, class: ImageClass) -> bool {
+    let stored = texture.format().sample_type(Some(wgpu::TextureAspect::DepthOnly), None);
+    let agrees = match (class, stored.or(texture.format().sample_type(None, None))) {
+        (ImageClass::Sampled { kind, .. }, Some(TextureSampleType::Uint)) => {
+            kind == ScalarKind::Uint
+        }
+        (ImageClass::Sampled { kind, .. }, Some(TextureSampleType::Sint)) => {
+            kind == ScalarKind::Sint
+        }
+        (ImageClass::Sampled { kind, .. }, _) => kind == ScalarKind::Float,
+        (ImageClass::Depth { .. }, stored) => stored == Some(TextureSampleType::Depth),
+        _ => false,
+    };
+    let is_volume = texture.dimension() == wgpu::TextureDimension::D3;
+    agrees
+        && is_volume == (dimension == ImageDimension::D3)
+        && texture.usage().contains(TextureUsages::TEXTURE_BINDING)
 }

@@ -24,37 +24,61 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations)]
 
+// Each module imports only from those above it, which `tests/modules.rs` checks.
 #[macro_use]
 mod named;
 
 mod camera;
-mod device;
 mod error;
-mod frame;
-mod gpu;
-mod hooks;
-pub mod lighting;
-mod renderer;
-mod scene;
-mod settings;
+mod ranges;
 mod stats;
+mod tasks;
+
+mod asset;
+mod device;
+
+mod settings;
+
+mod scene;
+
 mod stream;
 
+mod gpu;
+
+mod gpu_scene;
+mod hooks;
+mod warm_up;
+
+mod context;
+
+mod visibility;
+
+pub mod lighting;
+
+mod frame;
+mod stages;
+
+mod renderer;
+
+mod headless;
+
+pub use asset::{Asset, Fetch, Reply};
 pub use camera::{Camera, Projection};
-pub use error::Error;
-pub use frame::{DebugView, DrawnCluster, Hit, Pending, View, ViewMode};
-pub use gpu::{Bindings, Headless, HeadlessError, PassTime, Resource};
-pub use hooks::HookId;
-pub use lighting::LightingSettings;
+pub use error::{Capability, Error, HookError, InvalidArgument, Item};
+pub use frame::{DrawnCluster, Hit, Pending, View};
+pub use gpu::Resource;
+pub use headless::{Headless, HeadlessError};
+pub use hooks::Bindings;
 pub use named::UnknownName;
 pub use renderer::Renderer;
 pub use scene::{
-    Instance, InstanceId, Light, LightId, Material, MaterialKey, ModelId, PackId, Player, Scene,
-    Sky,
+    HookId, Instance, InstanceId, Light, LightId, Material, MaterialKey, ModelId, PackId, Player,
+    Scene, Sky,
 };
-pub use settings::{Exposure, LodCurve, Profile, Settings};
-pub use stats::Stats;
-pub use stream::Asset;
+pub use settings::{DebugView, Exposure, LightingSettings, LodCurve, Profile, Settings, ViewMode};
+pub use stats::{LightingStats, Pass, PassTime, Stats};
+pub use tasks::{Task, Threads};
+pub use warm_up::WarmUp;
 pub use {glam, nanomesh_format as format, wgpu};

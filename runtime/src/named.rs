@@ -14,6 +14,7 @@ macro_rules! named_enum {
     }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         $(#[$meta])*
+        #[non_exhaustive]
         #[cfg_attr(feature = "serde", derive(serde::Deserialize))]
         pub enum $enum {
             $($(#[$variant_meta])* #[cfg_attr(feature = "serde", serde(rename = $name))] $variant,)*
@@ -32,11 +33,11 @@ macro_rules! named_enum {
         }
 
         impl std::str::FromStr for $enum {
-            type Err = $crate::UnknownName;
+            type Err = $crate::named::UnknownName;
 
             fn from_str(name: &str) -> Result<Self, Self::Err> {
                 let found = Self::ALL.iter().copied().find(|variant| variant.name() == name);
-                found.ok_or_else(|| $crate::UnknownName { expected: vec![$($name),*] })
+                found.ok_or_else(|| $crate::named::UnknownName { expected: vec![$($name),*] })
             }
         }
     };

@@ -1,87 +1,162 @@
 //! The entry point of the library.
 
-use crate::frame::{self, Context};
-use crate::gpu::{Bindings, Gpu, Recorder};
-use crate::lighting::Lighting;
-use crate::{Camera, DrawnCluster, Error, Hit, Pending, Profile, Scene, Settings, Stats, View};
+use std::fmt;
+
+use crate::camera::Camera;
+use crate::context::Context;
+use crate::device::{self, Capabilities};
+use crate::error::Error;
+use crate::frame::{self, DrawnCluster, Hit, Pending, Variants, View};
+use crate::gpu::{Gpu, Recorder};
+use crate::hooks::{self, Bindings};
+use crate::scene::{Change, HookId, Scene};
+use crate::settings::{Profile, Settings};
+use crate::stages::Stages;
+use crate::stats::Stats;
+use crate::tasks::{Tasks, Threads};
+use crate::warm_up::WarmUp;
 
 /// Draws a [`Scene`] into any number of [`View`]s.
 ///
 /// Each frame, call [`update`](Self::update) once and then [`render`](Self::render) per view.
 /// Every encoder that is passed in must be submitted, and in the order of the calls.
 pub struct Renderer {
-    /// What is drawn.
+    /// What is drawn. Another scene may be put in its place between frames.
     pub scene: Scene,
     /// How it is drawn.
     pub settings: Settings,
-    pub(crate) gpu: Gpu,
-    pub(crate) hook_resources: Vec<Bindings>,
-    lighting: Lighting,
+    gpu: Gpu,
+    tasks: Tasks,
+    stages: Stages,
+    hook_resources: Vec<Bindings>,
     /// As the last update found them, with the profile resolved.
     applied: Settings,
 }
 
 impl Renderer {
-    /// Checks the device and makes an empty scene. Pipelines are compiled when first used.
+    /// Features that make it faster or smaller, or time it. None is required.
+    pub const OPTIONAL_FEATURES: wgpu::Features = device::OPTIONAL_FEATURES;
+
+    /// The least limits that it runs with. [`wgpu::Limits::default`] meets them.
+    pub fn required_limits() -> wgpu::Limits {
+        device::required_limits()
+    }
+
+    /// Asks `adapter` for the optional features that it has, and for its own limits, which allow a
+    /// pool over 128 MiB.
+    pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        device::descriptor(adapter)
+    }
+
+    /// Checks the device and makes an empty scene. Work beside the frame gets threads of its own.
     pub fn new(
         adapter: &wgpu::Adapter,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
     ) -> Result<Self, Error> {
-        crate::device::check(adapter, device)?;
-        let gpu = Gpu::new(device, queue);
-        let profile = Profile::Auto.resolve(gpu.device_type);
-        Ok(Self {
-            scene: Scene::new(&gpu),
-            settings: Settings::default(),
-            lighting: Lighting::new(&gpu),
-            gpu,
-            hook_resources: Vec::new(),
-            applied: Settings { profile, ..Settings::default() },
-        })
+        Self::with_threads(adapter, device, queue, Threads::Own)
+    }
+
+    /// Like [`new`](Self::new), on the host's threads or on none.
+    pub fn with_threads(
+        adapter: &wgpu::Adapter,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        threads: Threads,
+    ) -> Result<Self, Error> {
+        let (tasks, mut scene) = (Tasks::new(threads), Scene::new());
+        let gpu = Gpu::new(device, queue, Capabilities::of(adapter, device)?, &tasks);
+        let stages = Stages::new(&gpu, &tasks, &mut scene, 0);
+        let (settings, applied) = Default::default();
+        Ok(Self { scene, settings, gpu, tasks, stages, hook_resources: Vec::new(), applied })
     }
 
     /// The profile in effect, which is never [`Profile::Auto`].
     pub fn profile(&self) -> Profile {
-        self.settings.profile.resolve(self.gpu.device_type)
+        self.settings.profile.resolve(&self.gpu.capabilities)
+    }
+
+    /// Registers a WGSL module whose `customize` changes a material before it is lit. Its own
+    /// resources are declared in `@group(2)` with no `@binding`, and are found in `resources` by
+    /// name. It may have two each of uniform buffers, textures and samplers.
+    ///
+    /// ```no_run
+    /// # fn stripes(renderer: &mut nanomesh_runtime::Renderer, spacing: &wgpu::Buffer) -> Result<(), nanomesh_runtime::Error> {
+    /// let source = "
+    ///     import package::shade::{material::Sample, surface::Surface};
+    ///     @group(2) var<uniform> spacing: f32;
+    ///     fn customize(sample: Sample, surface: Surface) -> Sample {
+    ///         var striped = sample;
+    ///         striped.emissive.r += step(0.5, fract(surface.position.y / spacing));
+    ///         return striped;
+    ///     }";
+    /// let resources = nanomesh_runtime::Bindings::new().with("spacing", spacing);
+    /// let hook = renderer.add_material_hook(source, resources)?;
+    /// # Ok(()) }
+    /// ```
+    pub fn add_material_hook(&mut self, wgsl: &str, resources: Bindings) -> Result<HookId, Error> {
+        hooks::check(wgsl, &resources)?;
+        self.gpu.pipelines.hooks.push(wgsl.into());
+        self.hook_resources.push(resources);
+        Ok(HookId(self.hook_resources.len() as u32 - 1))
+    }
+
+    /// Starts to compile, in parallel, every pipeline that `view` needs under the current settings,
+    /// for the packs in the scene and for presenting to a `target` of this format. Without it the
+    /// view's first frame waits for them.
+    pub fn warm_up(&mut self, view: &View, target: wgpu::TextureFormat) -> WarmUp {
+        let (settings, Gpu { capabilities, pipelines, .. }) = (self.resolved(), &mut self.gpu);
+        let variants = Variants::new(
+            capabilities,
+            pipelines,
+            &self.scene,
+            &settings,
+            (view.size(), view.mode),
+        );
+        let mut keys = [variants.pipelines(capabilities), variants.foreseen(capabilities)].concat();
+        let mut seen = rustc_hash::FxHashSet::default();
+        keys.extend(frame::present_pipelines(target));
+        keys.retain(|&key| seen.insert(key));
+        WarmUp(keys.into_iter().map(|key| pipelines.request(key).clone()).collect())
     }
 
     /// Begins a frame: applies the settings and the changes to the scene, uploads what has been
     /// loaded, and starts loading what the views asked for.
     pub fn update(&mut self, encoder: &mut wgpu::CommandEncoder) {
-        let settings = Settings { profile: self.profile(), ..self.settings.clone() };
-        let changed = std::mem::replace(&mut self.applied, settings) != self.applied;
-        self.gpu.timers.enabled = self.applied.timings;
+        if !self.stages.follow(&self.scene) {
+            self.stages =
+                Stages::new(&self.gpu, &self.tasks, &mut self.scene, self.stages.clock.frame);
+        }
+        let settings = self.resolved();
+        if settings != self.applied {
+            self.applied = settings;
+            self.stages.noted.push(Change::Settings);
+        }
+        self.gpu.timers.enabled = self.applied.timings && self.gpu.capabilities.timestamps;
         self.gpu.next_frame();
+        self.tasks.run_some();
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        self.scene.update(&mut recorder, &self.applied, changed);
-        self.lighting.update(&mut recorder, &self.scene, &self.applied.lighting);
-        self.scene
-            .streaming
-            .errors
-            .extend(self.lighting.take_errors().into_iter().map(Error::from));
+        self.stages.update(&mut recorder, &mut self.scene, &self.applied);
     }
 
     /// Draws the scene as of the last update into [`View::color`], in linear HDR.
     ///
-    /// Fails only if the view is larger than the device's textures can be.
+    /// Fails only if the view is larger than the device's textures or buffers can be.
     pub fn render(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         view: &mut View,
         camera: &Camera,
     ) -> Result<(), Error> {
-        let needed = view.size().max_element().into();
-        let actual = self.gpu.device.limits().max_texture_dimension_2d.into();
-        if needed > actual {
-            return Err(Error::LimitTooLow { name: "max_texture_dimension_2d", needed, actual });
-        }
+        self.gpu.capabilities.check_view(view.size())?;
         self.update_once(encoder);
+        let [deforms, caught_up] = view.prepare(&mut self.gpu, &self.scene, &self.applied);
+        let Stages { gpu_scene, lighting, clock, noted, .. } = &mut self.stages;
+        noted.extend(caught_up.then_some(Change::Detail { outlines: true }));
+        let context = Context { deforms, ..clock.context(&self.scene, gpu_scene, &self.applied) };
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        let context =
-            Context { scene: &self.scene, settings: &self.applied, hooks: &self.hook_resources };
-        frame::render(&mut recorder, &context, &mut self.lighting, view, camera);
-        self.scene.streaming.collect(&mut recorder);
+        frame::render(&mut recorder, &context, &self.hook_resources, lighting, view, camera);
+        gpu_scene.feedback.collect(&mut recorder, clock.frame, false);
         Ok(())
     }
 
@@ -94,23 +169,39 @@ impl Renderer {
         camera: &Camera,
     ) {
         self.update_once(encoder);
+        let Stages { gpu_scene, clock, .. } = &mut self.stages;
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        let context =
-            Context { scene: &self.scene, settings: &self.applied, hooks: &self.hook_resources };
-        frame::prefetch(&mut recorder, &context, view, camera);
-        self.scene.streaming.collect(&mut recorder);
+        view.prefetch(&mut recorder, &clock.context(&self.scene, gpu_scene, &self.applied), camera);
+        gpu_scene.feedback.collect(&mut recorder, clock.frame, true);
     }
 
     /// Exposes and tone-maps the view's last picture over the whole of `target`. An 8-bit target
     /// gets sRGB whether or not its format says so, and a float one stays linear.
+    ///
+    /// A view of one of several mips or layers must have its texture's format. wgpu does not tell
+    /// a view's, so any other takes [`present_as`](Self::present_as).
     pub fn present(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         view: &mut View,
         target: &wgpu::TextureView,
     ) {
+        let texture = target.texture();
+        let is_whole = texture.mip_level_count() == 1 && texture.depth_or_array_layers() == 1;
+        let own = is_whole.then(|| texture.create_view(&Default::default()));
+        self.present_as(encoder, view, own.as_ref().unwrap_or(target), texture.format());
+    }
+
+    /// Like [`present`](Self::present), to a texture view of this `format`.
+    pub fn present_as(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &mut View,
+        target: &wgpu::TextureView,
+        format: wgpu::TextureFormat,
+    ) {
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        frame::present(&mut recorder, view, self.settings.exposure, target);
+        frame::present(&mut recorder, view, self.settings.exposure, (target, format));
     }
 
     /// Fills a depth attachment with the view's depth, for the host to draw its own geometry
@@ -132,7 +223,8 @@ impl Renderer {
         view: &View,
         pixel: [u32; 2],
     ) -> Pending<Option<Hit>> {
-        frame::pick(&mut Recorder { gpu: &mut self.gpu, encoder }, &self.scene, view, pixel)
+        let context = self.stages.clock.context(&self.scene, &self.stages.gpu_scene, &self.applied);
+        frame::pick(&mut Recorder { gpu: &mut self.gpu, encoder }, &context, view, pixel)
     }
 
     /// Asks for all clusters of the view's last picture. This reads back the whole list, and is
@@ -148,30 +240,51 @@ impl Renderer {
     /// Whether more frames from the same camera would leave the picture as it is: streaming has
     /// nothing left to do that it can, and the lighting has converged.
     pub fn is_settled(&self, view: &View) -> bool {
-        let lit = || self.lighting.is_settled(&view.lighting, &self.applied.lighting);
-        view.still_since().is_some_and(|tick| self.scene.is_quiet_since(tick))
-            && Settings { profile: self.profile(), ..self.settings.clone() } == self.applied
+        let lit = || self.stages.lighting.is_settled(&view.lighting, &self.applied.lighting);
+        view.still_since().is_some_and(|frame| self.stages.are_quiet_since(frame))
+            && self.stages.follow(&self.scene)
+            && !self.scene.has_changes()
+            && self.resolved() == self.applied
             && (!view.mode.is_lit() || lit())
-    }
-
-    /// Nothing is on the GPU before the first update.
-    fn update_once(&mut self, encoder: &mut wgpu::CommandEncoder) {
-        if self.scene.streaming.tick == 0 {
-            self.update(encoder);
-        }
     }
 
     /// Counters and timings.
     pub fn stats(&self, view: &View) -> Stats {
+        let Gpu { timers, pipelines, .. } = &self.gpu;
         let mut stats = Stats {
-            render_passes: self.gpu.timers.render_passes,
-            attachment_bytes: self.gpu.timers.attachment_bytes,
-            passes: self.gpu.timers.times(),
-            lighting: self.lighting.counters(&view.lighting),
+            instances: self.scene.instance_count(),
+            source_triangles: self.scene.totals().source_triangles,
+            table_bytes: self.stages.gpu_scene.table_bytes(),
+            render_passes: timers.render_passes,
+            attachment_bytes: timers.attachment_bytes,
+            pipelines_compiling: pipelines.compiling(),
+            pipeline_stalls: pipelines.stalls,
+            passes: timers.times(),
+            lighting: self.stages.lighting.stats(),
             ..Stats::default()
         };
-        self.scene.write_stats(&mut stats);
+        self.stages.streamer.write_stats(&mut stats);
         view.write_stats(&mut stats);
         stats
+    }
+
+    fn resolved(&self) -> Settings {
+        Settings { profile: self.profile(), ..self.settings.clone() }
+    }
+
+    /// Nothing is on the GPU before the first update.
+    fn update_once(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        if self.stages.clock.frame == 0 {
+            self.update(encoder);
+        }
+    }
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Renderer")
+            .field("scene", &self.scene)
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
     }
 }

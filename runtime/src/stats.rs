@@ -1,7 +1,5 @@
 //! Counters and timings.
 
-use crate::PassTime;
-
 /// What a view drew and what is in memory. Counts from the GPU are a frame or two old.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -44,8 +42,104 @@ pub struct Stats {
     pub render_passes: u32,
     /// Bytes of attachments that they load and store.
     pub attachment_bytes: u64,
+    /// Pipelines that are being compiled beside the frame.
+    pub pipelines_compiling: u32,
+    /// Pipelines that frames have had to wait for since the start. Warming up keeps it at 0.
+    pub pipeline_stalls: u32,
+    /// Sets of textures that the last frame shaded; those out of view are left out.
+    pub texture_sets_drawn: u32,
     /// GPU time by pass, of all views together, under [`Settings::timings`](crate::Settings).
     pub passes: Vec<PassTime>,
-    /// Named counts of shadows and global illumination.
-    pub lighting: Vec<(&'static str, u64)>,
+    /// Counts of shadows and global illumination.
+    pub lighting: LightingStats,
+}
+
+/// Declares a struct of counters that can also be listed by name.
+macro_rules! counters {
+    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$doc:meta])* $field:ident,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub struct $name { $($(#[$doc])* pub $field: u64,)* }
+
+        impl $name {
+            /// Each count with the name of its field, for reports.
+            pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+                [$((stringify!($field), self.$field)),*].into_iter()
+            }
+        }
+    };
+}
+
+counters! {
+    /// Counts of shadows and global illumination, which are 0 for what is turned off.
+    pub struct LightingStats {
+        /// Shadow maps.
+        shadow_maps,
+        /// Those that this frame redrew, whole or in part.
+        shadow_maps_redrawn,
+        /// The texels that it redrew.
+        shadow_texels_redrawn,
+        /// The triangles of the latest frame that drew any, some frames late.
+        shadow_triangles,
+        /// Levels of the voxel scene.
+        voxel_levels,
+        /// The width of its finest voxels, in millionths of a world unit.
+        voxel_micrometres,
+        /// Its bricks.
+        voxel_bricks,
+        /// Their exposed faces.
+        voxel_faces,
+        /// Bricks that this frame received.
+        voxel_bricks_built,
+        /// Bricks that are left out for want of memory.
+        voxel_bricks_dropped,
+        /// Instances that this frame sent to be voxelized.
+        voxel_instances_sent,
+        /// GPU memory of the voxel scene.
+        voxel_bytes,
+        /// GPU memory of a volume's radiance mips.
+        volume_bytes,
+    }
+}
+
+/// The GPU time of all passes of one kind in a frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PassTime {
+    /// The kind. GPU debuggers show its name too.
+    pub pass: Pass,
+    /// Their total time.
+    pub milliseconds: f32,
+}
+
+named_enum! {
+    /// A kind of GPU pass.
+    #[derive(PartialOrd, Ord)]
+    #[expect(missing_docs, reason = "the names say it")]
+    pub enum Pass {
+        Upload = "upload",
+        Cull = "cull",
+        HardwareRaster = "hardware raster",
+        ComputeRaster = "compute raster",
+        Hzb = "hzb",
+        Prefetch = "prefetch",
+        Feedback = "feedback",
+        NormalsAndMotion = "normals and motion",
+        ShadowCull = "shadow cull",
+        ShadowRaster = "shadow raster",
+        GiInject = "gi inject",
+        GiVolume = "gi volume",
+        GiTrace = "gi trace",
+        GiFilter = "gi filter",
+        Classify = "classify",
+        Shade = "shade",
+        Blend = "blend",
+        Taa = "taa",
+        ToneMap = "tone map",
+        CopyDepth = "copy depth",
+        Pick = "pick",
+        Debug = "debug",
+        LightingView = "lighting view",
+    }
 }

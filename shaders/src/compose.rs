@@ -2,16 +2,18 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
+use nanomesh_format::MapKind;
 use wesl::syntax::{
     AddressSpace, Attribute, DeclarationKind, Expression, ExpressionNode, GlobalDeclaration,
     LiteralExpression, ModulePath, PathOrigin, TranslationUnit,
 };
 use wesl::{CompileOptions, Mangler, ResolveError, Resolver};
 
-/// Every module's import path, without `package::`, and its source.
-pub const MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
+use crate::{Flags, MODULES, SLOT_NAMES};
 
-/// Marks the resources of a material hook, so that they are told from ours.
+/// The module that a material hook replaces.
+pub const HOOK_MODULE: &str = "shade::hook";
+/// The bind group of a material hook's resources.
 pub const HOOK_GROUP: u32 = 2;
 
 static TYPES: LazyLock<String> = LazyLock::new(crate::declare::types_module);
@@ -23,26 +25,34 @@ pub struct Request<'a> {
     pub module: &'a str,
     /// Whatever these do not reach is left out.
     pub entry_points: &'a [&'a str],
-    /// The `@if` flags that are on.
-    pub flags: &'a [&'a str],
+    pub flags: Flags,
     /// The textures in each bank of `package::maps`; 0 counts as 1.
-    pub lanes: usize,
-    /// Declares our uniforms as read-only storage, whose layout is the same.
-    pub without_uniforms: bool,
-    /// Import paths and sources of modules that replace or join ours.
-    pub extra_modules: &'a [(&'a str, &'a str)],
+    pub bank_layers: usize,
+    /// Hides from the driver where uniforms are read, so that it cannot specialize on their values.
+    pub opaque_uniforms: bool,
+    /// Import paths and sources of the host's modules, which replace or join ours.
+    pub host_modules: &'a [(&'a str, &'a str)],
 }
 
 /// A resource that a composed shader uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binding {
-    /// The module that declares it, with `_` for `::`; empty for the composed one.
-    pub module: String,
-    /// The variable's name in its own module.
-    pub name: String,
+    pub source: Source,
     /// The declared `@group`, or 0.
     pub group: u32,
     pub binding: u32,
+}
+
+/// Who supplies a resource. The host's names and ours never meet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// A pass, in the [`Slot`](crate::Slot) of this index.
+    Slot(u8),
+    /// The material in a layer of a bank.
+    Map(MapKind, usize),
+    MapSampler(MapKind),
+    /// The host, for the variable of this name in one of its modules.
+    Host(String),
 }
 
 /// Plain WGSL and the resources that it uses.
@@ -65,26 +75,42 @@ pub fn compose(request: &Request) -> Result<Composed, ComposeError> {
         keep: Some(request.entry_points.iter().map(|&name| name.into()).collect()),
         ..Default::default()
     };
-    options.features.flags.extend(request.flags.iter().map(|&flag| (flag.into(), true.into())));
+    options.features.flags.extend(request.flags.iter().map(|(_, name)| (name.into(), true.into())));
     let components = request.module.split("::").map(String::from).collect();
     let root = ModulePath { origin: PathOrigin::Absolute, components };
     let mut unit = wesl::compile(&root, request, &PathPrefix, &options)
         .map_err(|error| ComposeError(error.to_string()))?
         .syntax;
-    let bindings = number_bindings(&mut unit, request.without_uniforms);
-    Ok(Composed { wgsl: unit.to_string(), bindings })
+    let bindings = number_bindings(&mut unit, request);
+    let added =
+        if request.opaque_uniforms { crate::opaque::hide(&mut unit) } else { String::new() };
+    Ok(Composed { wgsl: unit.to_string() + &added, bindings })
 }
 
 impl Resolver for Request<'_> {
     fn resolve_source<'a>(&'a self, path: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
         let wanted = path.components.join("::");
         if wanted == "maps" {
-            return Ok(crate::maps::module(self.flags, self.lanes).into());
+            return Ok(crate::maps::module(self.flags, self.bank_layers).into());
         }
         let types = [("types", TYPES.as_str())];
-        let mut modules = self.extra_modules.iter().chain(&types).chain(MODULES);
+        let mut modules = self.host_modules.iter().chain(&types).chain(MODULES);
         let found = modules.find(|(name, _)| *name == wanted).map(|&(_, source)| source.into());
         found.ok_or_else(|| ResolveError::ModuleNotFound(path.clone(), "no such file".into()))
+    }
+}
+
+impl Request<'_> {
+    /// Variables of the composed module itself are not mangled.
+    fn source(&self, mangled: &str) -> Source {
+        let root = self.module.replace("::", "_");
+        let (module, name) = mangled.split_once("__").unwrap_or((&root, mangled));
+        let is_hosts = self.host_modules.iter().any(|(path, _)| path.replace("::", "_") == module);
+        let ours = || match module {
+            "maps" => crate::maps::source(name),
+            _ => SLOT_NAMES.iter().position(|slot| *slot == name).map(|at| Source::Slot(at as u8)),
+        };
+        (!is_hosts).then(ours).flatten().unwrap_or_else(|| Source::Host(name.into()))
     }
 }
 
@@ -97,7 +123,7 @@ impl Mangler for PathPrefix {
     }
 }
 
-fn number_bindings(unit: &mut TranslationUnit, without_uniforms: bool) -> Vec<Binding> {
+fn number_bindings(unit: &mut TranslationUnit, request: &Request) -> Vec<Binding> {
     let mut bindings = Vec::new();
     for global in &mut unit.global_declarations {
         let GlobalDeclaration::Declaration(variable) = &mut **global else { continue };
@@ -112,19 +138,13 @@ fn number_bindings(unit: &mut TranslationUnit, without_uniforms: bool) -> Vec<Bi
             _ => None,
         });
         let group = group.unwrap_or(0);
-        let is_uniform =
-            matches!(variable.kind, DeclarationKind::Var(Some((AddressSpace::Uniform, _))));
-        if is_uniform && without_uniforms && group != HOOK_GROUP {
-            variable.kind = DeclarationKind::Var(Some((AddressSpace::Storage, None)));
-        }
         let binding = bindings.iter().filter(|b: &&Binding| b.group == group).count() as u32;
         variable.attributes = vec![
             Attribute::Group(number(group)).into(),
             Attribute::Binding(number(binding)).into(),
         ];
-        let mangled = variable.ident.to_string();
-        let (module, name) = mangled.split_once("__").unwrap_or(("", &mangled));
-        bindings.push(Binding { module: module.into(), name: name.into(), group, binding });
+        let source = request.source(&variable.ident.to_string());
+        bindings.push(Binding { source, group, binding });
     }
     bindings
 }

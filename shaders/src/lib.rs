@@ -2,19 +2,25 @@
 //!
 //! This crate is a detail of `nanomesh-runtime` and has no stable interface of its own.
 //!
-//! Modules live under `wgsl/` and use [WESL](https://wesl-lang.dev) imports and `@if` flags.
-//! Resources are declared without `@binding`: [`compose`] numbers those that an entry point
-//! reaches, and the runtime binds them by name. Shared structs and constants are written once, in
-//! Rust, and WGSL imports them from `package::types`.
+//! Modules live under `wgsl/` and use [WESL](https://wesl-lang.dev) imports and `@if` flags. The
+//! build gives each entry point, resource and flag a Rust item, in [`passes`], [`slots`] and
+//! [`Flags`]. Resources are declared without `@binding`: [`compose`] numbers those that an entry
+//! point reaches. Shared structs and constants are written once, in Rust, and WGSL imports them
+//! from `package::types`.
 
 #[macro_use]
 mod declare;
 mod compose;
+mod interface;
 pub mod lighting;
 mod maps;
+mod opaque;
 mod types;
 
-pub use compose::{Binding, ComposeError, Composed, HOOK_GROUP, MODULES, Request, compose};
+pub use compose::{
+    Binding, ComposeError, Composed, HOOK_GROUP, HOOK_MODULE, Request, Source, compose,
+};
 pub use declare::{Declarations, Field, Struct, declarations};
-pub use maps::{MAP_NAMES, MAX_LANES, MapNames};
+pub use interface::*;
+pub use maps::{MAP_FLAGS, MAX_BANK_LAYERS};
 pub use types::*;

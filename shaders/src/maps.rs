@@ -1,59 +1,53 @@
 //! The module `package::maps`: a material's textures, a bank of them for each kind of map.
 //!
 //! WGSL cannot index textures without an optional feature, so a bank is so many variables and a
-//! `switch`. That lets one dispatch shade materials whose textures differ, each in its own *lane*.
+//! `switch`. That lets one dispatch shade materials whose textures differ, each in its own *layer*.
 
-use std::{array, sync::LazyLock};
+use nanomesh_format::MapKind;
+
+use crate::{Flags, Source};
 
 /// The most textures in a bank.
-pub const MAX_LANES: usize = 64;
+pub const MAX_BANK_LAYERS: usize = 64;
 
-/// What one kind of map is called in WGSL.
-pub struct MapNames {
-    /// The `@if` flag, and the function that reads the map.
-    pub flag: &'static str,
-    pub sampler: String,
-    pub lanes: [String; MAX_LANES],
+/// The flag of each map, in the order of [`MapKind`]. The function that reads it has the same name.
+pub const MAP_FLAGS: [Flags; MapKind::ALL.len()] = [
+    Flags::BASE_COLOR_MAP,
+    Flags::METALLIC_ROUGHNESS_MAP,
+    Flags::NORMAL_MAP,
+    Flags::OCCLUSION_MAP,
+    Flags::EMISSIVE_MAP,
+    Flags::SPECULAR_MAP,
+    Flags::SPECULAR_COLOR_MAP,
+];
+
+/// The source, with `layers` textures for each map whose flag is on and one for the others.
+pub(crate) fn module(flags: Flags, layers: usize) -> String {
+    let named = MAP_FLAGS.iter().flat_map(|flag| flag.iter()).enumerate();
+    let layers = |flag| if flags.contains(flag) { layers.clamp(1, MAX_BANK_LAYERS) } else { 1 };
+    named.map(|(map, (flag, name))| bank(map, name, layers(flag))).collect()
 }
 
-/// In the order of `MapKind`.
-pub static MAP_NAMES: LazyLock<[MapNames; 7]> = LazyLock::new(|| {
-    let flags = [
-        "base_color_map",
-        "metallic_roughness_map",
-        "normal_map",
-        "occlusion_map",
-        "emissive_map",
-        "specular_map",
-        "specular_color_map",
-    ];
-    flags.map(|flag| MapNames {
-        flag,
-        sampler: format!("{flag}_sampler"),
-        lanes: array::from_fn(|lane| format!("{flag}_{lane}")),
-    })
-});
+/// What a variable of that module binds.
+pub(crate) fn source(variable: &str) -> Option<Source> {
+    let (map, part) = variable.strip_prefix("map")?.split_once('_')?;
+    let kind = *MapKind::ALL.get(map.parse::<usize>().ok()?)?;
+    Some(part.parse().map_or(Source::MapSampler(kind), |layer| Source::Map(kind, layer)))
+}
 
-/// The source, with `lanes` textures for each map whose flag is on and one for the others.
-pub(crate) fn module(flags: &[&str], lanes: usize) -> String {
-    let bank = |names: &MapNames| {
-        bank(names, if flags.contains(&names.flag) { lanes.clamp(1, MAX_LANES) } else { 1 })
+fn bank(map: usize, function: &str, layers: usize) -> String {
+    let read = |layer| {
+        format!("return textureSampleGrad(map{map}_{layer}, map{map}_sampler, at, dx, dy);")
     };
-    MAP_NAMES.iter().map(bank).collect()
-}
-
-fn bank(MapNames { flag, sampler, lanes }: &MapNames, count: usize) -> String {
-    let read = |texture| format!("return textureSampleGrad({texture}, {sampler}, at, dx, dy);");
-    let textures = lanes[..count].iter();
-    let variables: String =
-        textures.clone().map(|name| format!("@group(1) var {name}: texture_2d<f32>;\n")).collect();
-    let case = |(lane, texture)| format!("case {lane}u: {{ {} }}\n", read(texture));
-    let cases: String = textures.enumerate().skip(1).map(case).collect();
+    let variable = |layer| format!("@group(1) var map{map}_{layer}: texture_2d<f32>;\n");
+    let case = |layer| format!("case {layer}u: {{ {} }}\n", read(layer));
     format!(
-        "{variables}@group(1) var {sampler}: sampler;
-        fn {flag}(lane: u32, at: vec2f, dx: vec2f, dy: vec2f) -> vec4f {{
-            switch lane {{ {cases} default: {{ {} }} }}
+        "{}@group(1) var map{map}_sampler: sampler;
+        fn {function}(layer: u32, at: vec2f, dx: vec2f, dy: vec2f) -> vec4f {{
+            switch layer {{ {} default: {{ {} }} }}
         }}\n",
-        read(&lanes[0])
+        String::from_iter((0..layers).map(variable)),
+        String::from_iter((1..layers).map(case)),
+        read(0)
     )
 }

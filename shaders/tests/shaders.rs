@@ -1,64 +1,40 @@
 //! Validates every entry point, and every shared struct's layout, with no GPU.
 
-use std::collections::BTreeSet;
-
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use nanomesh_shaders::{MODULES, Request, compose, declarations};
+use nanomesh_shaders::{Binding, Composed, ENTRIES, Flags, Request, Source, compose, declarations};
 
-fn validate(request: &Request) -> naga::Module {
-    let what = format!("{} {:?} with {:?}", request.module, request.entry_points, request.flags);
-    let wgsl = compose(request).unwrap_or_else(|error| panic!("{what}: {error}")).wgsl;
+fn validate(request: &Request) -> (naga::Module, Vec<Binding>) {
+    let flags = Vec::from_iter(request.flags.iter().map(|(_, name)| name));
+    let what = format!("{} {:?} with {flags:?}", request.module, request.entry_points);
+    let Composed { wgsl, bindings } =
+        compose(request).unwrap_or_else(|error| panic!("{what}: {error}"));
     let module = naga::front::wgsl::parse_str(&wgsl)
         .unwrap_or_else(|error| panic!("{what}: {}", error.emit_to_string(&wgsl)));
     let mut capabilities = Capabilities::default();
-    if request.flags.contains(&"wide_atomics") {
+    if request.flags.contains(Flags::WIDE_ATOMICS) {
         capabilities |= Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX;
     }
     Validator::new(ValidationFlags::all(), capabilities)
         .validate(&module)
         .unwrap_or_else(|error| panic!("{what}: {}", error.emit_to_string(&wgsl)));
-    module
-}
-
-fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}
-
-fn entry_points(source: &str) -> BTreeSet<&str> {
-    let stages = ["@compute", "@vertex", "@fragment"].into_iter();
-    let tails = stages.flat_map(|stage| source.split(stage).skip(1));
-    tails.filter_map(|tail| identifiers(tail).skip_while(|&word| word != "fn").nth(1)).collect()
-}
-
-/// The `@if` flags of a module and of all that it imports.
-fn flags(module: &str, seen: &mut BTreeSet<&'static str>) -> BTreeSet<&'static str> {
-    let Some(&(name, source)) = MODULES.iter().find(|(name, _)| *name == module) else {
-        return BTreeSet::new();
-    };
-    if !seen.insert(name) {
-        return BTreeSet::new();
-    }
-    let conditions = source.split("@if(").skip(1).filter_map(|tail| tail.split(')').next());
-    let mut found: BTreeSet<_> = conditions.flat_map(identifiers).collect();
-    for &(other, _) in MODULES {
-        if source.contains(&format!("package::{other}::")) {
-            found.extend(flags(other, seen));
-        }
-    }
-    found
+    (module, bindings)
 }
 
 #[test]
-fn every_entry_point_is_valid_under_each_flag() {
-    for &(module, source) in MODULES {
-        let entry_points = Vec::from_iter(entry_points(source));
-        if entry_points.is_empty() {
-            continue;
-        }
-        let request = Request { module, entry_points: &entry_points, ..Default::default() };
-        validate(&request);
-        for flag in flags(module, &mut BTreeSet::new()) {
-            validate(&Request { flags: &[flag], lanes: 3, ..request });
+fn every_entry_point_is_valid_under_each_flag_and_binds_only_its_listed_slots() {
+    for entry in ENTRIES {
+        let (module, entry_points) = (entry.module, &[entry.name]);
+        let request = Request { module, entry_points, bank_layers: 3, ..Default::default() };
+        validate(&Request { opaque_uniforms: true, ..request });
+        for flags in entry.flags.iter().map(|(flag, _)| flag).chain([Flags::NONE]) {
+            for Binding { source, .. } in validate(&Request { flags, ..request }).1 {
+                let listed = match source {
+                    Source::Slot(slot) => entry.slots >> slot & 1 == 1,
+                    Source::Map(..) | Source::MapSampler(_) => true,
+                    Source::Host(_) => false,
+                };
+                assert!(listed, "{module}::{} binds {source:?}", entry.name);
+            }
         }
     }
 }
@@ -71,10 +47,10 @@ fn shared_structs_have_one_layout() {
             "var<storage> probe: package::types::{name};
              @compute @workgroup_size(1) fn main() {{ let copy = probe; }}"
         );
-        let module = validate(&Request {
+        let (module, _) = validate(&Request {
             module: "probe",
             entry_points: &["main"],
-            extra_modules: &[("probe", &source)],
+            host_modules: &[("probe", &source)],
             ..Default::default()
         });
         let (_, probe) = module.global_variables.iter().next().unwrap();

@@ -11,18 +11,6 @@ fn sky_radiance(direction: vec3f, roughness: f32) -> vec3f {
     if sky.last_mip == 0.0 {
         return sky.tint;
     }
-    return sky_image(direction, roughness);
-}
-
-// The same for shading, with no branch on a uniform alone; `package::shade::radiance` says why.
-fn sky_reflection(direction: vec3f, roughness: f32) -> vec3f {
-    if sky.last_mip == 0.0 || all(direction == vec3f(0.0)) {
-        return sky.tint;
-    }
-    return sky_image(direction, roughness);
-}
-
-fn sky_image(direction: vec3f, roughness: f32) -> vec3f {
     let longitude = atan2(direction.z, direction.x + 1e-20) / (2.0 * PI) + 0.5;
     let uv = vec2f(longitude, acos(clamp(direction.y, -1.0, 1.0)) / PI);
     return textureSampleLevel(sky_texture, sky_sampler, uv, sqrt(roughness) * sky.last_mip).rgb * sky.tint;

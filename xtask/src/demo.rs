@@ -1,26 +1,35 @@
 //! `cargo xtask demo`: what a user does with the two binaries, on a generated scene.
 
-use std::process::Command;
-
 use anyhow::Result;
-use nanomesh_fixtures::demo;
 
-use crate::{drivers, shell};
+use crate::drivers::ensure_adapters;
+use crate::shell::{built, cargo, run as shell, scratch};
+
+const PROFILE: &str = "quick";
+/// The radiance that goes with the scene's sun.
+const SKY: &str = "0.36,0.62,1.2";
+const PACKAGES: &str =
+    "--package nanomesh-cooker --package nanomesh-runtime --package nanomesh-fixtures";
 
 pub fn run() -> Result<()> {
-    drivers::ensure_adapters(&[wgpu::Backends::all()])?;
-    shell::run(&mut shell::cargo("build --quiet --workspace --bin nanomesh --bin nanomesh-view"))?;
-    let folder = shell::scratch("demo")?;
+    eprintln!("[1/4] building the cooker and the viewer, which takes a few minutes the first time");
+    shell(&mut cargo(&format!(
+        "build --profile {PROFILE} --bins {PACKAGES} --features nanomesh-runtime/screenshot"
+    )))?;
+    ensure_adapters(PROFILE, &[None])?;
+    let folder = scratch("demo")?;
     let [source, pack, picture] =
-        ["demo.glb", "demo.nmpack", "demo.png"].map(|name| folder.join(name));
-    demo::scene().write(&source);
-    shell::run(
-        Command::new(shell::binary("nanomesh")?).arg("cook").arg(&source).arg("-o").arg(&pack),
-    )?;
-    let sky = demo::SKY.map(|channel| channel.to_string()).join(",");
-    let mut view = Command::new(shell::binary("nanomesh-view")?);
-    shell::run(
-        view.arg(&pack).args(["--size", "1280x720", "--sky", &sky, "--screenshot"]).arg(&picture),
+        ["glb", "nmpack", "png"].map(|extension| folder.join("demo").with_extension(extension));
+    eprintln!("[2/4] generating a scene");
+    shell(built(PROFILE, "demo-scene")?.arg(&source))?;
+    eprintln!("[3/4] cooking it");
+    shell(built(PROFILE, "nanomesh")?.arg("cook").arg(source).arg("-o").arg(&pack))?;
+    eprintln!("[4/4] rendering it");
+    shell(
+        built(PROFILE, "nanomesh-view")?
+            .arg(pack)
+            .args(["--size", "1280x720", "--sky", SKY, "--screenshot"])
+            .arg(&picture),
     )?;
     println!("{}", picture.display());
     Ok(())

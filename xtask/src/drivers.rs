@@ -11,9 +11,11 @@ const MESA: [&str; 6] =
     ["mesa-vulkan-drivers", "libvulkan1", "libegl1", "libegl-mesa0", "libgles2", "libgl1-mesa-dri"];
 
 /// Installs Mesa's software drivers where one of `backends` has no adapter and `apt-get` exists.
-pub fn ensure_adapters(backends: &[wgpu::Backends]) -> Result<()> {
-    let found = || backends.iter().all(|&backends| has_adapter(backends));
-    if found() {
+/// `None` is any backend. The viewer must have been built into a profile's `folder`.
+pub fn ensure_adapters(folder: &str, backends: &[Option<&str>]) -> Result<()> {
+    let found =
+        || backends.iter().try_fold(true, |all, &it| anyhow::Ok(all && has_adapter(folder, it)?));
+    if found()? {
         return Ok(());
     }
     if !Path::new("/etc/debian_version").exists() {
@@ -25,16 +27,18 @@ pub fn ensure_adapters(backends: &[wgpu::Backends]) -> Result<()> {
     }
     eprintln!("wgpu finds no graphics adapter; installing Mesa's software drivers");
     install(&MESA)?;
-    ensure!(found(), "wgpu finds no graphics adapter even with {}", MESA.join(", "));
+    ensure!(found()?, "wgpu finds no graphics adapter even with {}", MESA.join(", "));
     Ok(())
 }
 
-fn has_adapter(backends: wgpu::Backends) -> bool {
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends,
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
-    !pollster::block_on(instance.enumerate_adapters(backends)).is_empty()
+/// Asks the viewer, so that xtask itself starts without compiling wgpu.
+fn has_adapter(folder: &str, backend: Option<&str>) -> Result<bool> {
+    let nothing = shell::scratch("tmp")?.join("nothing.toml");
+    std::fs::write(&nothing, "")?;
+    let mut viewer = shell::built(folder, "nanomesh-view")?;
+    viewer.arg(nothing).args(["--json", "--frames", "1", "--size", "1x1", "--view", "depth"]);
+    let output = viewer.envs(backend.map(|backend| ("WGPU_BACKEND", backend))).output()?;
+    Ok(!String::from_utf8_lossy(&output.stderr).contains("found no graphics adapter"))
 }
 
 fn install(packages: &[&str]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The workspace's own commands: `cargo xtask --help`.
 
+#[cfg(feature = "bench")]
 mod bench;
 mod demo;
 mod drivers;
@@ -22,7 +23,15 @@ enum Task {
     /// Renews the golden images
     Bless,
     /// Measures against the peers and the targets, in a release build
+    #[cfg(feature = "bench")]
     Bench(bench::Bench),
+    /// Measures against the peers and the targets, in a release build
+    #[cfg(not(feature = "bench"))]
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
@@ -30,6 +39,12 @@ fn main() -> anyhow::Result<()> {
         Task::Demo => demo::run(),
         Task::Test { all } => test::run(all),
         Task::Bless => test::bless(),
+        #[cfg(feature = "bench")]
         Task::Bench(bench) => bench.run(),
+        #[cfg(not(feature = "bench"))]
+        Task::Bench { arguments } => {
+            shell::run(&mut shell::cargo("build --release --workspace --bins"))?;
+            shell::run(shell::built("release", "xtask")?.arg("bench").args(arguments))
+        }
     }
 }

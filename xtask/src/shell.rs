@@ -10,7 +10,13 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
 }
 
+/// Starts a binary from a profile's folder.
+pub fn built(folder: &str, name: &str) -> Result<Command> {
+    Ok(Command::new(scratch(folder)?.join(format!("{name}{}", std::env::consts::EXE_SUFFIX))))
+}
+
 /// A binary of the workspace, built with the same profile as this one.
+#[cfg(feature = "bench")]
 pub fn binary(name: &str) -> Result<PathBuf> {
     Ok(std::env::current_exe()?.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
 }
@@ -43,6 +49,10 @@ pub fn cargo(arguments: &str) -> Command {
 
 /// Runs a command, which must succeed.
 pub fn run(command: &mut Command) -> Result<()> {
+    // Mesa looks for Wayland's socket there, and prints errors where nobody has logged in.
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        command.env("XDG_RUNTIME_DIR", scratch("tmp")?);
+    }
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
     let status = command.status().with_context(|| format!("could not start `{line}`"))?;

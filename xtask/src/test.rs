@@ -1,7 +1,6 @@
 //! `cargo xtask test` and `cargo xtask bless`.
 
 use anyhow::Result;
-use wgpu::Backends;
 
 use crate::drivers::ensure_adapters;
 use crate::shell::{cargo, run as shell};
@@ -15,13 +14,14 @@ const GLES_3_1: [(&str, &str); 3] = [
 
 pub fn run(all: bool) -> Result<()> {
     let linux = cfg!(target_os = "linux");
-    ensure_adapters(if linux { &[Backends::VULKAN, Backends::GL] } else { &[Backends::PRIMARY] })?;
     shell(&mut cargo("fmt --all --check"))?;
     shell(&mut cargo("check --locked --package nanomesh-runtime"))?;
     shell(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
     shell(
         cargo("doc --locked --workspace --no-deps --lib").env("RUSTDOCFLAGS", "--deny warnings"),
     )?;
+    shell(&mut cargo("test --locked --workspace --no-run"))?;
+    ensure_adapters("debug", if linux { &[Some("vulkan"), Some("gl")] } else { &[None] })?;
     let ignored = all.then_some("--include-ignored");
     shell(cargo("test --locked --workspace --").args(ignored))?;
     if linux {
@@ -33,6 +33,7 @@ pub fn run(all: bool) -> Result<()> {
 }
 
 pub fn bless() -> Result<()> {
-    ensure_adapters(&[Backends::all()])?;
+    shell(&mut cargo("test --workspace --test render --no-run"))?;
+    ensure_adapters("debug", &[None])?;
     shell(cargo("test --workspace --test render golden").env("NANOMESH_BLESS", "1"))
 }

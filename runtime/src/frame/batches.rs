@@ -2,71 +2,80 @@
 //!
 //! wgpu waits between dispatches that write one texture, so hundreds of them cost more than the
 //! shading itself. Where the device can bind many textures, classes that differ in nothing else
-//! share a dispatch.
+//! share a dispatch, each in its own layer of the banks.
 
-use nanomesh_shaders::{LANE_BITS, MAP_NAMES, MAX_LANES};
+use nanomesh_shaders::{Flags, LAYER_BITS, MAP_FLAGS, MAX_BANK_LAYERS, Slots, Source};
 use rustc_hash::FxHashMap;
 
-use crate::Scene;
-use crate::gpu::{Bindings, Shader};
-use crate::scene::ShadeClass;
+use crate::device::Capabilities;
+use crate::gpu::{Handle, Resources, Shader};
+use crate::gpu_scene::GpuScene;
+use crate::hooks::Bindings;
+use crate::scene::{MaterialKind, ShadeClass};
+use crate::settings::Profile;
 
 /// So few classes keep a dispatch each, and the simpler shaders.
 const FEW_CLASSES: u32 = 8;
-/// Textures that lighting, a hook and the visibility buffer may take.
-const OTHER_TEXTURES: u32 = 16;
-/// More would only take longer to compile.
-const MOST_TEXTURES: u32 = 128;
-/// Those of the default limits, and `bin_places`.
-const STORAGE_BUFFERS: u32 = 9;
 
-/// The classes of one draw or dispatch, a lane each.
+/// How a shader is specialized for materials.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Specialization {
+    pub kind: MaterialKind,
+    layers: usize,
+}
+
+/// The classes of one draw or dispatch.
 pub(super) struct Batch<'a> {
+    pub specialization: Specialization,
     /// With their bins. The first one's lists the tiles of all.
     members: Vec<(u32, &'a ShadeClass)>,
-    lanes: usize,
 }
 
-/// How many textures a dispatch may bind for its lanes; none where it should have only one.
-pub(super) fn spare_textures(scene: &Scene, limits: &wgpu::Limits) -> u32 {
-    let worthwhile = scene.materials.shade_classes.len() > FEW_CLASSES
-        && limits.max_storage_buffers_per_shader_stage >= STORAGE_BUFFERS;
-    let spare = limits.max_sampled_textures_per_shader_stage.saturating_sub(OTHER_TEXTURES);
-    if worthwhile { spare.min(MOST_TEXTURES) } else { 0 }
+/// How many textures a dispatch may bind in banks. Draws overlap by themselves, and need none.
+pub(super) fn bank_textures(device: &Capabilities, profile: Profile, classes: u32) -> u32 {
+    if profile == Profile::Desktop && classes > FEW_CLASSES { device.bank_textures } else { 0 }
 }
 
-/// Batches `classes`, which come with their bins.
+impl Specialization {
+    /// Factors alone, which can stand in for any other.
+    pub fn plain() -> Self {
+        Self::new(MaterialKind::default(), 0)
+    }
+
+    pub fn new(kind: MaterialKind, bank_textures: u32) -> Self {
+        let layers =
+            (bank_textures as usize).checked_div(kind.maps.iter().filter(|it| **it).count());
+        Self { kind, layers: layers.unwrap_or(1).clamp(1, MAX_BANK_LAYERS) }
+    }
+
+    pub fn apply<P>(&self, shader: Shader<P>) -> Shader<P> {
+        let maps = MAP_FLAGS.iter().zip(self.kind.maps).map(|(flag, on)| flag.when(on));
+        let flags = maps.fold(Flags::BATCHED.when(self.layers > 1), |all, flag| all | flag);
+        shader.with(flags).with_material(self.layers, self.kind.hook.map(|hook| hook.0))
+    }
+}
+
+/// Batches `classes`, which come with their bins, sorted by pipeline. Those that `specialize` gives
+/// nothing for are left out.
 pub(super) fn gather<'a>(
     classes: impl Iterator<Item = (u32, &'a ShadeClass)>,
-    spare_textures: u32,
+    specialize: impl Fn(MaterialKind) -> Option<Specialization>,
 ) -> Vec<Batch<'a>> {
     let (mut batches, mut open) = (Vec::<Batch>::new(), FxHashMap::default());
     for member @ (_, class) in classes {
         let samplers = class.maps.map(|map| map.map(|(_, sampler)| sampler));
         let latest = open.entry((samplers, class.hook)).or_insert(usize::MAX);
-        if let Some(batch) = batches.get_mut(*latest).filter(|b| b.members.len() < b.lanes) {
-            batch.members.push(member);
-        } else {
-            let lanes = (spare_textures as usize).checked_div(samplers.iter().flatten().count());
-            *latest = batches.len();
-            batches.push(Batch {
-                members: vec![member],
-                lanes: lanes.unwrap_or(1).clamp(1, MAX_LANES),
-            });
+        match batches.get_mut(*latest).filter(|it| it.members.len() < it.specialization.layers) {
+            Some(batch) => batch.members.push(member),
+            None => {
+                let Some(specialization) = specialize(class.kind()) else { continue };
+                *latest = batches.len();
+                batches.push(Batch { specialization, members: vec![member] });
+            }
         }
     }
+    batches.sort_by_key(|batch| batch.specialization);
     batches
-}
-
-/// The contents of `bin_places`: for each of `bins`, the bin of its batch and its lane there.
-pub(super) fn places(batches: &[Batch], bins: u32) -> Vec<u32> {
-    let mut places = Vec::from_iter((0..bins).map(|bin| bin << LANE_BITS));
-    for batch in batches {
-        for (lane, &(bin, _)) in (0..).zip(&batch.members) {
-            places[bin as usize] = batch.bin() << LANE_BITS | lane;
-        }
-    }
-    places
 }
 
 impl Batch<'_> {
@@ -74,37 +83,37 @@ impl Batch<'_> {
         self.members[0].0
     }
 
-    /// Equal for batches that share a pipeline.
-    pub fn pipeline(&self) -> impl Ord + use<> {
-        let class = self.members[0].1;
-        (class.maps.map(|map| map.is_some()), class.hook.map(|hook| hook.0))
+    /// Each member's bin, and its entry in `bin_places`: the bin of the batch and its layer there.
+    pub fn places(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..).zip(&self.members).map(|(layer, &(bin, _))| (bin, self.bin() << LAYER_BITS | layer))
     }
 
-    pub fn has_lanes(&self) -> bool {
-        self.lanes > 1
+    pub fn resources<'a>(&'a self, scene: &'a GpuScene, hooks: &'a [Bindings]) -> impl Resources {
+        let hook = self.specialization.kind.hook.and_then(|hook| hooks.get(hook.0 as usize));
+        MaterialResources { batch: self, scene, hook }
     }
+}
 
-    /// `shader` for these materials, and their resources. `hooks` holds each hook's.
-    pub fn specialize(
-        &self,
-        shader: Shader,
-        scene: &Scene,
-        hooks: &[Bindings],
-    ) -> (Shader, Bindings) {
-        let first = self.members[0].1;
-        let hook = first.hook.map(|hook| hook.0).filter(|&hook| (hook as usize) < hooks.len());
-        let mut shader =
-            shader.with("batched", self.has_lanes()).with_lanes(self.lanes).with_hook(hook);
-        let mut own = hook.map(|hook| hooks[hook as usize].clone()).unwrap_or_default();
-        for (kind, names) in MAP_NAMES.iter().enumerate() {
-            let Some((_, sampler)) = first.maps[kind] else { continue };
-            shader = shader.with(names.flag, true);
-            own = own.with(&names.sampler, scene.materials.samplers.get(sampler));
-            for (lane, name) in names.lanes[..self.lanes].iter().enumerate() {
-                let map = self.members.get(lane).and_then(|(_, class)| class.maps[kind]);
-                own = own.with(name, scene.streaming.textures.view(map.map(|map| map.0)));
+struct MaterialResources<'a> {
+    batch: &'a Batch<'a>,
+    scene: &'a GpuScene,
+    hook: Option<&'a Bindings>,
+}
+
+impl Resources for MaterialResources<'_> {
+    const SLOTS: Slots = 0;
+
+    fn get(&self, source: &Source) -> Option<Handle<'_>> {
+        let map = |kind, layer: usize| self.batch.members.get(layer)?.1.maps[kind as usize];
+        match *source {
+            Source::Slot(_) => None,
+            Source::Map(kind, layer) => {
+                Some(Handle::Texture(self.scene.textures.view(map(kind, layer).map(|map| map.0))))
             }
+            Source::MapSampler(kind) => {
+                Some(Handle::Sampler(self.scene.materials.samplers.get(map(kind, 0)?.1)))
+            }
+            Source::Host(ref name) => Some(self.hook?.get(name)?.handle()),
         }
-        (shader, own)
     }
 }

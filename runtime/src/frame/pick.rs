@@ -1,15 +1,17 @@
 //! Questions about a view's last frame, answered once the GPU has got that far.
 
+use std::fmt;
+
 use glam::{UVec2, Vec3};
 use nanomesh_format::PageId;
-use nanomesh_shaders::{COUNT_LISTED, NONE, Picked, Visible};
+use nanomesh_shaders::{COUNT_LISTED, NONE, Picked, Visible, passes::debug::pick};
 
 use super::View;
-use super::governor::Counts;
-use crate::gpu::{Bindings, Recorder, Shader};
-use crate::{InstanceId, MaterialKey, Scene};
-
-const PICK: Shader = Shader::new("debug::pick", "main");
+use crate::context::Context;
+use crate::gpu::{Recorder, Shader, bind};
+use crate::scene::{InstanceId, MaterialKey, Scene, slot};
+use crate::stats::Pass;
+use crate::visibility::Counts;
 
 /// An answer that arrives a frame or two after its encoder is submitted.
 pub struct Pending<T>(Box<Answer<T>>);
@@ -20,6 +22,12 @@ impl<T> Pending<T> {
     /// The answer, once it has arrived. Instances that were removed meanwhile are not in it.
     pub fn get(&self, scene: &Scene) -> Option<T> {
         self.0(scene)
+    }
+}
+
+impl<T> fmt::Debug for Pending<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Pending").finish_non_exhaustive()
     }
 }
 
@@ -47,6 +55,7 @@ pub struct Hit {
 
 /// A cluster that passed culling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct DrawnCluster {
     /// Its instance.
     pub instance: InstanceId,
@@ -54,14 +63,9 @@ pub struct DrawnCluster {
     pub cluster: u32,
 }
 
-/// The live instance in a slot of the GPU's array.
-fn instance_at(scene: &Scene, slot: u32) -> Option<InstanceId> {
-    scene.instance_slots().get(slot as usize).copied().filter(|&id| scene.instance(id).is_some())
-}
-
 pub(crate) fn pick(
     recorder: &mut Recorder,
-    scene: &Scene,
+    context: &Context,
     view: &View,
     pixel: [u32; 2],
 ) -> Pending<Option<Hit>> {
@@ -69,9 +73,9 @@ pub(crate) fn pick(
     let question = recorder.gpu.uniform_buffer::<UVec2>("picked pixel");
     let answer = recorder.gpu.storage_buffer("picked", size_of::<Picked>() as u64);
     recorder.write(&question, 0, &pixel);
-    let own = Bindings::new().with("picked_pixel", &question).with("picked", &answer);
-    let shader = PICK.with("deformed", scene.uploaded.has_deformed);
-    recorder.compute("pick").dispatch(shader, &[&own, &state.bindings], [1; 3]);
+    let own = bind!(picked_pixel: &question, picked: &answer);
+    let shader = Shader::compute(pick::Main).with(context.deformation());
+    recorder.compute(Pass::Pick).dispatch(shader, (own, state.resources(context)), [1; 3]);
     let answer = recorder.read_back::<Picked>(&answer, 0, 1);
     Pending(Box::new(move |scene| {
         Some(answer.get()?.first().and_then(|picked| hit(scene, picked)))
@@ -80,15 +84,17 @@ pub(crate) fn pick(
 
 fn hit(scene: &Scene, picked: &Picked) -> Option<Hit> {
     let Picked { position, instance, normal, material, cluster, triangle, level, page } = *picked;
-    let (instance, material) = (instance_at(scene, instance)?, scene.material_at(material)?);
+    let instance = scene.instance_at(instance)?;
+    let material = scene.materials.keys().find(|&key| slot(key) == material)?;
     Some(Hit { instance, material, position, normal, cluster, triangle, level, page: PageId(page) })
 }
 
 pub(crate) fn drawn_clusters(recorder: &mut Recorder, view: &View) -> Pending<Vec<DrawnCluster>> {
     let Some(state) = &view.state else { return Pending(Box::new(|_| Some(Vec::new()))) };
-    let (buffers, capacity) = (&state.lists.buffers, state.lists.capacity);
+    let lists = &state.visibility.culler.lists;
+    let (buffers, capacity) = (&lists.buffers, lists.capacity);
     let length = (capacity.visible + capacity.fallbacks) as usize;
-    let counts = Counts::request(recorder, &state.lists);
+    let counts = Counts::request(recorder, lists);
     let list = recorder.read_back::<u32>(&buffers.draw_list, 0, length);
     let visible = recorder.read_back::<Visible>(&buffers.visible, 0, length);
     Pending(Box::new(move |scene| {
@@ -100,7 +106,7 @@ pub(crate) fn drawn_clusters(recorder: &mut Recorder, view: &View) -> Pending<Ve
 }
 
 fn describe(scene: &Scene, entry: &Visible) -> Option<DrawnCluster> {
-    let id = instance_at(scene, entry.instance)?;
+    let id = scene.instance_at(entry.instance)?;
     let instance = scene.instance(id)?;
     let table = scene.pack(instance.pack)?.table();
     let groups = &table.geometries[table.meshes[instance.mesh.index()].geometry.index()].groups;

@@ -1,14 +1,17 @@
 //! Writes a view's picture, or its depth, into the host's targets.
 
+use nanomesh_shaders::passes::post::{exposure, present};
 use nanomesh_shaders::{self as shaders, DISPLAY_COLOR, DISPLAY_DIRECTION, DISPLAY_LIGHT};
 use wgpu::TextureFormat;
 
-use super::{DebugView, View, ViewMode};
-use crate::Exposure;
-use crate::gpu::{Bindings, Gpu, RasterState, Recorder, Shader, clear_color, depth_target};
+use super::View;
+use crate::gpu::{
+    Gpu, PipelineKey, RasterState, Recorder, Shader, bind, clear_color, depth_target,
+};
+use crate::settings::{DebugView, Exposure, ViewMode};
+use crate::stats::Pass;
 
-const METER: Shader = Shader::new("post::exposure", "main");
-const FULL_SCREEN: Shader = Shader::new("post::present", "corner");
+const METER: Shader<exposure::Main> = Shader::compute(exposure::Main);
 /// How far the exposure moves towards its goal in a frame.
 const ADAPTATION: f32 = 0.06;
 
@@ -26,14 +29,24 @@ impl Display {
     }
 }
 
+fn show(format: TextureFormat) -> Shader<(present::Corner, present::Show)> {
+    let state = RasterState { color: Some(format), ..Default::default() };
+    Shader::raster(present::Corner, present::Show, state)
+}
+
+pub(crate) fn present_pipelines(format: TextureFormat) -> [PipelineKey; 2] {
+    [METER.key, show(format).key]
+}
+
+/// `format` is that of the target's view, which need not be its texture's.
 pub(crate) fn present(
     recorder: &mut Recorder,
     view: &mut View,
     exposure: Exposure,
-    target: &wgpu::TextureView,
+    (target, format): (&wgpu::TextureView, TextureFormat),
 ) {
     let Some(state) = &mut view.state else {
-        return drop(recorder.render("tone map", clear_color(target), None));
+        return drop(recorder.render(Pass::ToneMap, clear_color(target), None));
     };
     let (mode, automatic) = match state.mode {
         ViewMode::Debug(DebugView::Depth) => (DISPLAY_LIGHT, true),
@@ -41,7 +54,7 @@ pub(crate) fn present(
         ViewMode::Debug(_) => (DISPLAY_COLOR, false),
         ViewMode::Lit | ViewMode::Lighting(_) => (DISPLAY_LIGHT, exposure.automatic),
     };
-    let (format, display) = (target.texture().format(), &mut state.display);
+    let display = &mut state.display;
     let uniform = shaders::Display {
         mode,
         encode_srgb: (!format.has_srgb_suffix() && !is_float(format)).into(),
@@ -55,31 +68,26 @@ pub(crate) fn present(
         ..Default::default()
     };
     recorder.write(&display.uniform, 0, &[uniform]);
-    let bindings = Bindings::new()
-        .with("display", &display.uniform)
-        .with("metered", &display.metered)
-        .with("picture", &state.picture);
+    let resources =
+        bind!(display: &display.uniform, metered: &display.metered, picture: &state.picture);
     if automatic {
-        recorder.compute("tone map").dispatch(METER, &[&bindings], [1; 3]);
+        recorder.compute(Pass::ToneMap).dispatch(METER, &resources, [1; 3]);
     }
-    let mut render = recorder.render("tone map", clear_color(target), None);
-    render.bind(
-        FULL_SCREEN,
-        RasterState { fragment: Some("show"), color: Some(format), ..Default::default() },
-        &[&bindings],
-    );
+    let mut render = recorder.render(Pass::ToneMap, clear_color(target), None);
+    render.bind(show(format), resources);
     render.pass.draw(0..3, 0..1);
 }
 
 pub(crate) fn copy_depth(recorder: &mut Recorder, view: &View, target: &wgpu::TextureView) {
-    let mut render = recorder.render("copy depth", None, depth_target(target, true));
+    let mut render = recorder.render(Pass::CopyDepth, None, depth_target(target, true));
     if let Some(state) = &view.state {
         let depth = Some((target.texture().format(), wgpu::CompareFunction::Always));
-        render.bind(
-            FULL_SCREEN,
-            RasterState { fragment: Some("copy_depth"), depth, ..Default::default() },
-            &[&state.bindings],
+        let shader = Shader::raster(
+            present::Corner,
+            present::CopyDepth,
+            RasterState { depth, ..Default::default() },
         );
+        render.bind(shader, bind!(depth: state.visibility.targets.depth()));
         render.pass.draw(0..3, 0..1);
     }
 }

@@ -1,154 +1,193 @@
 //! Shades each bin's tiles, then blends over the result.
 
-use nanomesh_shaders::{DEBUG_NONE, DEBUG_NORMALS, PHASE_BLENDED};
+use nanomesh_shaders::passes::shade::{blended, gbuffer, tiles};
+use nanomesh_shaders::{DEBUG_NONE, DEBUG_NORMALS, Flags, PHASE_BLENDED};
 
-use super::batches::{self, Batch};
-use super::lists::{Lists, bin_offset};
-use super::tiles::{Tiles, arguments_offset};
-use super::{Frame, targets::COLOR_FORMAT};
-use crate::Profile;
+use super::batches::{self, Batch, Specialization};
+use super::targets::COLOR_FORMAT;
+use super::tiles::arguments_offset;
+use super::view::State;
+use crate::context::Context;
 use crate::gpu::{
-    Bindings, RasterState, Recorder, Render, Shader, color_target, groups_8x8, keep_color,
+    PipelineKey, Pipelines, RasterState, Recorder, Render, Resources, Shader, bind, color_target,
+    keep_color, workgroups_8x8,
 };
+use crate::gpu_scene::InView;
+use crate::hooks::Bindings;
 use crate::lighting::ShadingInputs;
+use crate::scene::MaterialKind;
+use crate::settings::Profile;
+use crate::stats::Pass;
+use crate::visibility::bin_offset;
 
-const GBUFFER: Shader = Shader::new("shade::gbuffer", "main");
-const DRAW_TILES: Shader = Shader::new("shade::tiles", "tile_corner");
-const DISPATCH_TILES: Shader = Shader::new("shade::tiles", "shade_block");
-const BLEND: Shader = Shader::new("shade::blended", "corner");
+pub(super) const GBUFFER: Shader<gbuffer::Main> = Shader::compute(gbuffer::Main);
+const DISPATCH_TILES: Shader<tiles::ShadeBlock> = Shader::compute(tiles::ShadeBlock);
 
-pub(super) fn write_gbuffer(recorder: &mut Recorder, frame: &Frame) {
-    let shader = GBUFFER.with("deformed", frame.scene.uploaded.has_deformed);
-    recorder.compute("normals and motion").dispatch(
-        shader,
-        &[frame.bindings],
-        groups_8x8(frame.view.size),
-    );
+fn draw_tiles() -> Shader<(tiles::TileCorner, tiles::ShadeFragment)> {
+    let state = RasterState { color: Some(COLOR_FORMAT), ..Default::default() };
+    Shader::raster(tiles::TileCorner, tiles::ShadeFragment, state)
+}
+
+fn blend() -> Shader<(blended::Corner, blended::Blend)> {
+    let (color, cull) = (Some(COLOR_FORMAT), Some(wgpu::Face::Back));
+    let state = RasterState { color, blend: true, cull, ..Default::default() };
+    Shader::raster(blended::Corner, blended::Blend, state)
+}
+
+fn opaque_key(profile: Profile, flags: Flags, specialization: Specialization) -> PipelineKey {
+    match profile {
+        Profile::Desktop => specialization.apply(DISPATCH_TILES.with(flags)).key,
+        _ => specialization.apply(draw_tiles().with(flags)).key,
+    }
+}
+
+/// Those of the sky, of each kind of material, and of the plain one that stands in for new kinds.
+pub(super) fn pipelines(
+    profile: Profile,
+    flags: Flags,
+    kinds: &[MaterialKind],
+    bank_textures: u32,
+) -> impl Iterator<Item = PipelineKey> {
+    let of_kind = move |&kind: &MaterialKind| match kind.blended {
+        true => Specialization::new(kind, 0).apply(blend().with(flags)).key,
+        false => opaque_key(profile, flags, Specialization::new(kind, bank_textures)),
+    };
+    let plain =
+        [Flags::SKY, flags].map(|flags| opaque_key(profile, flags, Specialization::plain()));
+    plain.into_iter().chain(kinds.iter().map(of_kind))
+}
+
+pub(super) fn write_gbuffer(recorder: &mut Recorder, context: &Context, state: &State) {
+    let (shader, workgroups) =
+        (GBUFFER.with(context.deformation()), workgroups_8x8(state.uniform.size));
+    recorder.compute(Pass::NormalsAndMotion).dispatch(shader, state.resources(context), workgroups);
 }
 
 pub(super) struct Shading<'a> {
-    pub frame: &'a Frame<'a>,
-    pub inputs: &'a ShadingInputs,
+    pub context: &'a Context<'a>,
+    pub state: &'a State,
+    pub in_view: &'a InView<'a>,
+    pub light: &'a ShadingInputs<'a>,
     pub hooks: &'a [Bindings],
-    pub lists: &'a Lists,
 }
 
-/// One bin's shader and its own resources.
-type Job = (u32, Shader, Bindings);
-
 impl Shading<'_> {
-    pub fn draw(&self, recorder: &mut Recorder, tiles: &Tiles, color: &wgpu::TextureView) {
-        let batches = self.opaque_batches(&recorder.gpu.device.limits());
-        tiles.classify(recorder, self.frame, &batches);
-        let blends = self.lists.blend_classes > 0 && !self.shows_blended_as_opaque();
-        let render = if self.frame.profile == Profile::Desktop {
-            self.dispatch_tiles(recorder, tiles, &batches);
-            blends.then(|| recorder.render("blend", keep_color(color), None))
+    /// Returns how many sets of textures it drew.
+    pub fn draw(&self, recorder: &mut Recorder) -> u32 {
+        let pipelines = &recorder.gpu.pipelines;
+        let (opaque, blended) = (self.opaque_batches(pipelines), self.blended_batches(pipelines));
+        let (profile, color) = (self.context.settings.profile, &self.state.targets.color);
+        self.state.tiles.classify(recorder, &opaque, self.state.resources(self.context));
+        let render = if profile == Profile::Desktop {
+            self.dispatch_tiles(recorder, &opaque);
+            (!blended.is_empty()).then(|| recorder.render(Pass::Blend, keep_color(color), None))
         } else {
-            Some(self.draw_tiles(recorder, tiles, &batches, color))
+            Some(self.draw_tiles(recorder, &opaque))
         };
-        if let Some(mut render) = render.filter(|_| blends) {
-            self.blend(&mut render);
+        if let Some(mut render) = render.filter(|_| !blended.is_empty()) {
+            self.blend(&mut render, &blended);
         }
+        self.in_view.shade.len() as u32
+    }
+
+    fn flags(&self) -> Flags {
+        self.light.flags | self.context.deformation()
     }
 
     fn shows_blended_as_opaque(&self) -> bool {
-        self.frame.view.debug_view == DEBUG_NORMALS
+        self.state.uniform.debug_view == DEBUG_NORMALS
     }
 
-    fn dispatch_tiles(&self, recorder: &mut Recorder, tiles: &Tiles, batches: &[Batch]) {
-        let (mut pass, mut last) = (recorder.compute("shade"), None);
-        for (bin, shader, own) in self.opaque_jobs(DISPATCH_TILES, batches, true) {
-            let index = pass.gpu.number("bin_index", bin);
-            let same = last.replace(shader) == Some(shader);
-            pass.bind(shader, &[&index, &own, &self.inputs.bindings, self.frame.bindings], same);
-            pass.pass.dispatch_workgroups_indirect(&tiles.arguments, arguments_offset(bin));
+    /// While pipelines are being compiled, each kind takes the best one that is ready.
+    fn opaque_batches(&self, pipelines: &Pipelines) -> Vec<Batch<'_>> {
+        let (profile, banks) = (self.context.settings.profile, self.state.bank_textures);
+        let classes = self.in_view.shade.iter().map(|&(number, class)| (number + 1, class));
+        let classes = classes.filter(|(_, class)| !class.blended || self.shows_blended_as_opaque());
+        batches::gather(classes, |kind| {
+            let kind = kind.with_hooks(self.hooks.len());
+            let best = Specialization::new(kind, banks);
+            let ready =
+                |it: &Specialization| pipelines.is_ready(&opaque_key(profile, self.flags(), *it));
+            let choices = [best, Specialization::new(kind, 0), Specialization::plain()];
+            Some(
+                self.state
+                    .is_compiling
+                    .then(|| choices.into_iter().find(ready))
+                    .flatten()
+                    .unwrap_or(best),
+            )
+        })
+    }
+
+    fn blended_batches(&self, pipelines: &Pipelines) -> Vec<Batch<'_>> {
+        let classes =
+            self.in_view.blend.iter().copied().filter(|_| !self.shows_blended_as_opaque());
+        batches::gather(classes, |kind| {
+            Some(Specialization::new(kind.with_hooks(self.hooks.len()), 0)).filter(|it| {
+                !self.state.is_compiling
+                    || pipelines.is_ready(&it.apply(blend().with(self.flags())).key)
+            })
+        })
+    }
+
+    fn resources<'r>(&'r self, bin: u32, batch: Option<&'r Batch>) -> impl Resources {
+        let material = batch.map(|batch| batch.resources(self.context.gpu_scene, self.hooks));
+        (
+            bind!(bin_index: bin),
+            material,
+            self.light.resources(),
+            self.state.resources(self.context),
+        )
+    }
+
+    /// The sky's bin and shader if it is `drawn`, then each batch's.
+    fn jobs<'r, P: Copy>(
+        &self,
+        shader: Shader<P>,
+        batches: &'r [Batch],
+        sky: bool,
+    ) -> impl Iterator<Item = (u32, Shader<P>, Option<&'r Batch<'r>>)> {
+        let lit = shader.with(self.flags());
+        let job =
+            move |batch: &'r Batch| (batch.bin(), batch.specialization.apply(lit), Some(batch));
+        sky.then(|| (0, shader.with(Flags::SKY), None)).into_iter().chain(batches.iter().map(job))
+    }
+
+    fn dispatch_tiles(&self, recorder: &mut Recorder, batches: &[Batch]) {
+        let (mut pass, arguments) = (recorder.compute(Pass::Shade), &self.state.tiles.arguments);
+        for (bin, shader, batch) in self.jobs(DISPATCH_TILES, batches, true) {
+            pass.dispatch_indirect(
+                shader,
+                self.resources(bin, batch),
+                arguments,
+                arguments_offset(bin),
+            );
         }
     }
 
     /// A sky of one colour is the clear colour, which a tile-based GPU gets for nothing.
-    fn draw_tiles<'r>(
-        &self,
-        recorder: &'r mut Recorder,
-        tiles: &Tiles,
-        batches: &[Batch],
-        color: &wgpu::TextureView,
-    ) -> Render<'r> {
-        let lit = self.frame.view.debug_view == DEBUG_NONE;
-        let sky = if lit { self.frame.scene.sky_color() } else { Some(glam::Vec3::ZERO) };
+    fn draw_tiles<'r>(&self, recorder: &'r mut Recorder, batches: &[Batch]) -> Render<'r> {
+        let lit = self.state.uniform.debug_view == DEBUG_NONE;
+        let sky = if lit { self.context.gpu_scene.sky.color() } else { Some(glam::Vec3::ZERO) };
         let [r, g, b] =
             sky.unwrap_or_default().to_array().map(|channel| channel.min(65000.0).into());
         let load = wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a: 0.0 });
-        let mut render = recorder.render("shade", color_target(color, load), None);
-        let state = RasterState {
-            fragment: Some("shade_fragment"),
-            color: Some(COLOR_FORMAT),
-            ..Default::default()
-        };
-        for (bin, shader, own) in self.opaque_jobs(DRAW_TILES, batches, sky.is_none()) {
-            self.bind(&mut render, bin, (shader, state), &own);
-            render.pass.draw_indirect(&tiles.arguments, arguments_offset(bin));
+        let mut render =
+            recorder.render(Pass::Shade, color_target(&self.state.targets.color, load), None);
+        for (bin, shader, batch) in self.jobs(draw_tiles(), batches, sky.is_none()) {
+            render.bind(shader, self.resources(bin, batch));
+            render.pass.draw_indirect(&self.state.tiles.arguments, arguments_offset(bin));
         }
         render
     }
 
-    fn blend(&self, render: &mut Render) {
-        let state = RasterState {
-            fragment: Some("blend"),
-            color: Some(COLOR_FORMAT),
-            blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-            cull: Some(wgpu::Face::Back),
-            ..Default::default()
-        };
-        let batches = batches::gather(self.frame.scene.materials.blend_classes.iter(), 0);
-        let jobs = Vec::from_iter(batches.iter().map(|batch| self.job(BLEND, batch)));
-        for slice in self.lists.bins(PHASE_BLENDED).step_by(self.lists.blend_classes as usize) {
-            for (number, shader, own) in &jobs {
-                self.bind(render, slice + number, (*shader, state), own);
-                render.pass.draw_indirect(&self.lists.buffers.bins, bin_offset(slice + number));
+    fn blend(&self, render: &mut Render, batches: &[Batch]) {
+        let lists = &self.state.visibility.culler.lists;
+        for slice in lists.bins(PHASE_BLENDED).step_by(lists.blend_classes as usize) {
+            for (number, shader, batch) in self.jobs(blend(), batches, false) {
+                render.bind(shader, self.resources(slice + number, batch));
+                render.pass.draw_indirect(&lists.buffers.bins, bin_offset(slice + number));
             }
         }
-    }
-
-    fn bind(
-        &self,
-        render: &mut Render,
-        bin: u32,
-        (shader, state): (Shader, RasterState),
-        own: &Bindings,
-    ) {
-        let index = render.gpu.number("bin_index", bin);
-        render.bind(shader, state, &[&index, own, &self.inputs.bindings, self.frame.bindings]);
-    }
-
-    /// Draws overlap by themselves, so only dispatches are batched.
-    fn opaque_batches(&self, limits: &wgpu::Limits) -> Vec<Batch<'_>> {
-        let Frame { scene, profile, .. } = *self.frame;
-        let classes = scene.materials.shade_classes.iter();
-        let classes = classes.filter(|(_, class)| !class.blended || self.shows_blended_as_opaque());
-        let spare =
-            if profile == Profile::Desktop { batches::spare_textures(scene, limits) } else { 0 };
-        let mut batches =
-            batches::gather(classes.map(|(number, class)| (number + 1, class)), spare);
-        batches.sort_by_key(Batch::pipeline);
-        batches
-    }
-
-    fn opaque_jobs(
-        &self,
-        shader: Shader,
-        batches: &[Batch],
-        sky: bool,
-    ) -> impl Iterator<Item = Job> {
-        let sky = sky.then(|| (0, shader.with("sky", true), Bindings::new()));
-        sky.into_iter().chain(batches.iter().map(move |batch| self.job(shader, batch)))
-    }
-
-    fn job(&self, shader: Shader, batch: &Batch) -> Job {
-        let scene = self.frame.scene;
-        let shader = self.inputs.flags.iter().fold(shader, |shader, flag| shader.with(flag, true));
-        let shader = shader.with("deformed", scene.uploaded.has_deformed);
-        let (shader, own) = batch.specialize(shader, scene, self.hooks);
-        (batch.bin(), shader, own)
     }
 }

@@ -1,17 +1,20 @@
 //! A camera's pictures, and all that is kept from one to the next.
 
+use std::fmt;
+
 use glam::{Mat4, UVec2, Vec2};
 use nanomesh_shaders as shaders;
 
-use super::cull::Viewpoint;
-use super::targets::{Needs, Targets, software_bytes};
-use super::{
-    Context, DebugView, ViewMode, governor::Governor, lists::Lists, present, pyramid::Pyramid,
-    tiles::Tiles,
-};
-use crate::gpu::{Bindings, Gpu, Recorder};
-use crate::lighting::{Lighting, ViewLighting};
-use crate::{Camera, LightId, Profile, Stats};
+use super::targets::{Needs, Targets};
+use super::{Variants, present, tiles::Tiles};
+use crate::camera::Camera;
+use crate::context::Context;
+use crate::gpu::{Gpu, Recorder, Resources, bind};
+use crate::lighting::{self, ViewLighting};
+use crate::scene::{LightId, Scene};
+use crate::settings::{DebugView, Settings, ViewMode};
+use crate::stats::Stats;
+use crate::visibility::{self, Culler, Viewpoint, Visibility};
 
 /// One camera's picture and history. Use it with one [`Renderer`](crate::Renderer) only. Its
 /// textures exist from its first frame, and are replaced when it is resized.
@@ -24,29 +27,28 @@ pub struct View {
     size: UVec2,
     has_history: bool,
     pub(super) state: Option<State>,
-    pub(super) prefetch_lists: Option<Lists>,
+    /// Those whose pipelines are ready, and those that the last frame called for.
+    variants: [Option<Variants>; 2],
+    prefetcher: Option<Culler>,
     pub(crate) lighting: ViewLighting,
 }
 
 pub(super) struct State {
     pub uniform: shaders::View,
+    pub visibility: Visibility,
     pub targets: Targets,
-    pub pyramid: Pyramid,
     pub tiles: Tiles,
-    pub lists: Lists,
-    pub governor: Governor,
+    pub lights: wgpu::Buffer,
     pub display: present::Display,
-    /// The camera of this frame's culling.
-    pub viewpoint: Viewpoint,
     pub frozen: bool,
-    /// Those of the last frame.
-    pub bindings: Bindings,
+    /// Whether some of this frame's pipelines are not ready.
+    pub is_compiling: bool,
+    pub bank_textures: u32,
     pub picture: wgpu::TextureView,
+    pub texture_sets: u32,
     pub mode: ViewMode,
-    /// The tick since which the camera, the size and the mode have been the same.
+    /// The frame since which the camera, the size and the mode have been the same.
     pub still_since: u64,
-    view_buffer: wgpu::Buffer,
-    lights_buffer: wgpu::Buffer,
 }
 
 impl View {
@@ -58,7 +60,8 @@ impl View {
             size: UVec2::new(width, height).max(UVec2::ONE),
             has_history: false,
             state: None,
-            prefetch_lists: None,
+            variants: [None, None],
+            prefetcher: None,
             lighting: ViewLighting::default(),
         }
     }
@@ -88,14 +91,14 @@ impl View {
 
     /// Its reversed depth, 0 where nothing is. Bind it as an unfilterable float texture.
     pub fn depth(&self) -> Option<&wgpu::TextureView> {
-        self.state.as_ref().map(|state| state.targets.depth())
+        self.state.as_ref().map(|state| state.visibility.targets.depth())
     }
 
     /// Under [`Settings::motion_vectors`](crate::Settings): in red and green, what to add to a
     /// pixel's UV to find its surface in the frame before.
     pub fn motion(&self) -> Option<&wgpu::TextureView> {
         let targets = &self.state.as_ref()?.targets;
-        targets.has_gbuffer().then_some(&targets.motion)
+        targets.needs.gbuffer.then_some(&targets.motion)
     }
 
     /// The matrix that its depth was drawn with, the jitter of anti-aliasing included.
@@ -103,15 +106,57 @@ impl View {
         self.state.as_ref().map_or(Mat4::IDENTITY, |state| state.uniform.clip_from_world)
     }
 
-    /// The tick since which nothing about the view has changed, its error threshold included.
+    /// The frame since which nothing about the view has changed, its error threshold included.
     pub(crate) fn still_since(&self) -> Option<u64> {
-        let state =
-            self.state.as_ref().filter(|state| self.has_history && state.mode == self.mode)?;
-        Some(state.still_since.max(state.governor.changed))
+        let state = self
+            .state
+            .as_ref()
+            .filter(|state| self.has_history && state.mode == self.mode && !state.is_compiling)?;
+        Some(state.still_since.max(state.visibility.governor.changed))
     }
 
     pub(crate) fn write_stats(&self, stats: &mut Stats) {
-        self.state.iter().for_each(|state| state.governor.write_stats(stats));
+        if let Some(state) = &self.state {
+            state.visibility.governor.write_stats(stats);
+            stats.texture_sets_drawn = state.texture_sets;
+        }
+    }
+
+    /// Sees to the pipelines of the next frame. Returns whether that frame deforms, and whether it
+    /// is the first to draw what had to be left out.
+    pub(crate) fn prepare(
+        &mut self,
+        gpu: &mut Gpu,
+        scene: &Scene,
+        settings: &Settings,
+    ) -> [bool; 2] {
+        let wanted = Variants::new(
+            &gpu.capabilities,
+            &gpu.pipelines,
+            scene,
+            settings,
+            (self.size, self.mode),
+        );
+        let [ready, last] = &mut self.variants;
+        let was_waiting = ready != last;
+        if ready.as_ref() != Some(&wanted)
+            && wanted.prepare(
+                &mut gpu.pipelines,
+                &gpu.capabilities,
+                ready.as_ref(),
+                settings.lighting.offline,
+            )
+        {
+            *ready = Some(wanted.clone());
+        }
+        *last = Some(wanted);
+        [ready.as_ref().is_some_and(|ready| ready.deformed), was_waiting && ready == last]
+    }
+
+    pub(crate) fn prefetch(&mut self, recorder: &mut Recorder, context: &Context, camera: &Camera) {
+        let (viewpoint, _) = Viewpoint::of_camera(camera, self.size, Vec2::ZERO);
+        let culler = self.prefetcher.get_or_insert_with(|| Culler::new(recorder.gpu, UVec2::ONE));
+        visibility::prefetch(recorder, context, culler, &viewpoint);
     }
 
     /// Makes the targets that the frame needs, and uploads its camera and lights.
@@ -122,18 +167,21 @@ impl View {
         camera: &Camera,
         lights: &[(LightId, shaders::Light)],
     ) -> (&mut State, &mut ViewLighting) {
-        let (needs, lit) = (self.needs(recorder.gpu, context), self.mode.is_lit());
-        let state = self.state.get_or_insert_with(|| State::new(recorder.gpu, needs));
+        let variants = self.variants[1].as_ref().expect("the view has been prepared");
+        let exact = self.mode == ViewMode::Debug(DebugView::Depth);
+        let needs = Needs { size: self.size, gbuffer: variants.passes.gbuffer, exact };
+        let state = self.state.get_or_insert_with(|| State::new(recorder.gpu, needs, variants));
         state.frozen = self.frozen && state.uniform.size == needs.size;
-        state.fit(recorder.gpu, needs, context);
+        state.is_compiling = self.variants[0] != self.variants[1];
+        state.fit(recorder.gpu, needs, variants, context);
         let has_history = std::mem::replace(&mut self.has_history, true) && state.mode == self.mode;
         let (last, frame) = (state.uniform, state.uniform.frame.wrapping_add(1));
-        let jitter =
-            if lit { Lighting::jitter(frame, &context.settings.lighting) } else { Vec2::ZERO };
+        let jitters = self.mode.is_lit() && context.settings.lighting.taa;
+        let jitter = if jitters { lighting::jitter(frame) } else { Vec2::ZERO };
         let (viewpoint, uniform) = Viewpoint::of_camera(camera, self.size, jitter);
         let previous = if has_history { last } else { uniform }.unjittered_clip_from_world;
         if !has_history || previous != uniform.unjittered_clip_from_world {
-            state.still_since = context.scene.streaming.tick;
+            state.still_since = context.frame;
         }
         state.uniform = shaders::View {
             previous_clip_from_world: previous,
@@ -142,76 +190,68 @@ impl View {
             debug_view: self.mode.code(),
             ..uniform
         };
-        state.viewpoint = if state.frozen { state.viewpoint } else { viewpoint };
+        if !state.frozen {
+            state.visibility.viewpoint = viewpoint;
+        }
         (state.mode, state.display.adapted) = (self.mode, state.display.adapted && has_history);
         state.upload(recorder, lights);
         (state, &mut self.lighting)
     }
+}
 
-    fn needs(&self, gpu: &Gpu, Context { settings, .. }: &Context) -> Needs {
-        let lit = self.mode.is_lit() && Lighting::needs_gbuffer(&settings.lighting);
-        Needs {
-            size: self.size,
-            software: settings.profile == Profile::Desktop
-                && software_bytes(self.size) <= gpu.max_storage_bytes(),
-            gbuffer: lit || settings.motion_vectors,
-            exact: self.mode == ViewMode::Debug(DebugView::Depth),
-        }
+impl fmt::Debug for View {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("View")
+            .field("size", &self.size)
+            .field("mode", &self.mode)
+            .field("frozen", &self.frozen)
+            .finish_non_exhaustive()
     }
 }
 
 impl State {
-    fn new(gpu: &Gpu, needs: Needs) -> Self {
+    fn new(gpu: &Gpu, needs: Needs, variants: &Variants) -> Self {
         let targets = Targets::new(gpu, needs);
         Self {
             uniform: shaders::View { frame: u32::MAX, ..Default::default() },
+            visibility: Visibility::new(gpu, needs.size, variants.passes.software),
             picture: targets.color.clone(),
             targets,
-            pyramid: Pyramid::new(gpu, needs.size),
-            tiles: Tiles::new(gpu, needs.size, 1),
-            lists: Lists::new(gpu),
-            governor: Governor::default(),
+            tiles: Tiles::new(gpu, needs.size, 1, variants.passes.profile),
+            lights: gpu.uniform_buffer::<shaders::Lights>("lights"),
             display: present::Display::new(gpu),
-            viewpoint: Viewpoint::default(),
             frozen: false,
-            bindings: Bindings::new(),
+            is_compiling: false,
+            bank_textures: 0,
+            texture_sets: 0,
             mode: ViewMode::Lit,
             still_since: 0,
-            view_buffer: gpu.uniform_buffer::<shaders::View>("view"),
-            lights_buffer: gpu.uniform_buffer::<shaders::Lights>("lights"),
         }
     }
 
-    fn fit(&mut self, gpu: &Gpu, needs: Needs, context: &Context) {
-        if self.targets.needs.size != needs.size {
-            self.pyramid = Pyramid::new(gpu, needs.size);
-        }
+    fn fit(&mut self, gpu: &Gpu, needs: Needs, variants: &Variants, context: &Context) {
         if self.targets.needs != needs {
             self.targets = Targets::new(gpu, needs);
         }
-        self.tiles.fit(gpu, needs.size, context.scene.materials.shade_classes.len() + 1);
-        self.lists.fit(gpu, context.scene, context.settings.max_clusters);
+        self.visibility.fit(gpu, needs.size, variants.passes.software);
+        let bins = context.gpu_scene.materials.shade_classes + 1;
+        self.tiles.fit(gpu, needs.size, bins, variants.passes.profile);
+        self.bank_textures = variants.bank_textures;
     }
 
     fn upload(&self, recorder: &mut Recorder, lights: &[(LightId, shaders::Light)]) {
-        recorder.write(&self.view_buffer, 0, &[self.uniform]);
+        recorder.write(&self.visibility.culler.view, 0, &[self.uniform]);
         let mut words = vec![0; std::mem::offset_of!(shaders::Lights, items) / 4];
         words[std::mem::offset_of!(shaders::Lights, count) / 4] = lights.len() as u32;
         lights
             .iter()
             .for_each(|(_, light)| words.extend_from_slice(bytemuck::cast_slice(&[*light])));
-        recorder.write(&self.lights_buffer, 0, &words);
+        recorder.write(&self.lights, 0, &words);
     }
 
-    pub fn collect_bindings(&self, context: &Context) -> Bindings {
-        let own =
-            Bindings::new().with("view", &self.view_buffer).with("lights", &self.lights_buffer);
-        let parts = [
-            self.targets.bindings(),
-            self.pyramid.bindings(),
-            self.tiles.bindings(),
-            self.lists.bindings(),
-        ];
-        parts.iter().fold(own, Bindings::and).and(&context.scene.uploaded.bindings)
+    /// All of the scene's and the view's.
+    pub fn resources<'a>(&'a self, context: &Context<'a>) -> impl Resources + use<'a> {
+        let own = (bind!(lights: &self.lights), self.targets.resources(), self.tiles.resources());
+        (own, self.visibility.resources(context))
     }
 }

@@ -3,17 +3,19 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use nanomesh_shaders::PATCH_WORDS;
+use nanomesh_shaders::{PATCH_WORDS, passes::upload};
 
-use super::{Bindings, Gpu, Recorder, Shader};
+use super::{Gpu, Recorder, Shader, bind};
+use crate::stats::Pass;
 
-const SCATTER: Shader = Shader::new("upload", "main");
+pub(crate) const SCATTER_PATCHES: Shader<upload::Main> = Shader::compute(upload::Main);
 /// Beyond this many runs, one dispatch is cheaper than a copy each.
 const MOST_COPIES: usize = 16;
+/// Runs this few bytes apart are copied as one, gap included, which is cheaper than packing them.
+const BRIDGED_BYTES: usize = 1024;
 
 pub(crate) struct Mirror<T> {
-    /// The WGSL variable, and the buffer's label.
-    name: &'static str,
+    label: &'static str,
     items: Vec<T>,
     dirty: Vec<Range<u32>>,
     buffer: wgpu::Buffer,
@@ -22,14 +24,14 @@ pub(crate) struct Mirror<T> {
 }
 
 impl<T: Pod> Mirror<T> {
-    pub fn new(gpu: &Gpu, name: &'static str) -> Self {
+    pub fn new(gpu: &Gpu, label: &'static str) -> Self {
         Self {
-            name,
+            label,
             items: Vec::new(),
             dirty: Vec::new(),
-            buffer: gpu.storage_buffer(name, size_of::<T>() as u64),
+            buffer: gpu.storage_buffer(label, size_of::<T>() as u64),
             patches: None,
-            limit: (gpu.max_storage_bytes() / size_of::<T>() as u64) as u32,
+            limit: (gpu.capabilities.storage_bytes / size_of::<T>() as u64) as u32,
         }
     }
 
@@ -46,8 +48,8 @@ impl<T: Pod> Mirror<T> {
         self.buffer.size()
     }
 
-    pub fn binding(&self) -> Bindings {
-        Bindings::new().with(self.name, &self.buffer)
+    pub fn buffer(&self) -> &wgpu::Buffer {
+        &self.buffer
     }
 
     /// Items to be changed. The array grows with zeros to hold them, within [`Self::limit`].
@@ -70,12 +72,12 @@ impl<T: Pod> Mirror<T> {
         let mut runs = std::mem::take(&mut self.dirty);
         if size_of_val(&self.items[..]) as u64 > self.buffer.size() {
             let count = (self.items.len() * 3 / 2).min(self.limit as usize);
-            self.buffer = recorder.gpu.storage_buffer(self.name, (count * size_of::<T>()) as u64);
+            self.buffer = recorder.gpu.storage_buffer(self.label, (count * size_of::<T>()) as u64);
             return recorder.write(&self.buffer, 0, &self.items);
         }
         runs.sort_unstable_by_key(|run| run.start);
         runs.dedup_by(|next, run| {
-            let joins = next.start <= run.end;
+            let joins = next.start <= run.end + (BRIDGED_BYTES / size_of::<T>()) as u32;
             run.end = if joins { run.end.max(next.end) } else { run.end };
             joins
         });
@@ -91,15 +93,15 @@ impl<T: Pod> Mirror<T> {
     fn scatter(&mut self, recorder: &mut Recorder, runs: &[Range<u32>]) -> bool {
         let patches = self.pack_patches(runs);
         let bytes = size_of_val(&patches[..]) as u64;
-        if bytes.next_power_of_two() > recorder.gpu.max_storage_bytes() {
+        if bytes.next_power_of_two() > recorder.gpu.capabilities.storage_bytes {
             return false;
         }
         let enough = self.patches.take().filter(|buffer| buffer.size() >= bytes);
         let create = || recorder.gpu.storage_buffer("patches", bytes.next_power_of_two());
         let buffer = self.patches.insert(enough.unwrap_or_else(create));
         recorder.write(buffer, 0, &patches);
-        let bindings = Bindings::new().with("patches", &*buffer).with("patched", &self.buffer);
-        recorder.compute("upload").dispatch(SCATTER, &[&bindings], [patches[0].min(4096), 1, 1]);
+        let (resources, runs) = (bind!(patches: &*buffer, patched: &self.buffer), patches[0]);
+        recorder.compute(Pass::Upload).dispatch(SCATTER_PATCHES, resources, [runs.min(4096), 1, 1]);
         true
     }
 

@@ -1,163 +1,161 @@
-//! Pipelines, compiled on first use, with layouts derived from their shaders.
+//! Compiles pipelines, beside the frame where the device allows. Layouts follow from the shaders.
 
-use nanomesh_shaders::{Binding, ComposeError, Composed, Request, compose};
+use std::sync::{Arc, RwLock};
+
+use nanomesh_shaders::{Binding, Composed, HOOK_MODULE, Request, Source, compose};
 use rustc_hash::FxHashMap;
-use wgpu::Limits;
 
-/// The module that a material hook replaces.
-const HOOK_MODULE: &str = "shade::hook";
-
-/// An entry point, and the `@if` flags that it is compiled with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Shader {
-    module: &'static str,
-    entry_point: &'static str,
-    /// Unused slots are empty.
-    flags: [&'static str; 16],
-    hook: Option<u32>,
-    lanes: usize,
-    zeroed: bool,
-}
-
-impl Shader {
-    /// `module` is an import path such as `cull::clusters`. For a draw, name the vertex stage.
-    pub const fn new(module: &'static str, entry_point: &'static str) -> Self {
-        Self { module, entry_point, flags: [""; 16], hook: None, lanes: 1, zeroed: true }
-    }
-
-    /// Skips the zeroing of workgroup memory, for a shader that writes before it reads.
-    pub const fn unzeroed(self) -> Self {
-        Self { zeroed: false, ..self }
-    }
-
-    /// Turns `flag` on if `on`.
-    pub fn with(mut self, flag: &'static str, on: bool) -> Self {
-        if on {
-            let free = self.flags.iter_mut().find(|slot| slot.is_empty());
-            *free.expect("a shader has at most sixteen flags") = flag;
-        }
-        self
-    }
-
-    /// Gives each map a bank of this many textures.
-    pub fn with_lanes(self, lanes: usize) -> Self {
-        Self { lanes, ..self }
-    }
-
-    /// Uses an entry of [`Pipelines::hooks`].
-    pub fn with_hook(self, hook: Option<u32>) -> Self {
-        Self { hook, ..self }
-    }
-}
-
-/// All of a render pipeline but its vertex stage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct RasterState {
-    /// An entry point in the vertex stage's module.
-    pub fragment: Option<&'static str>,
-    pub color: Option<wgpu::TextureFormat>,
-    pub blend: Option<wgpu::BlendState>,
-    /// Depth is written wherever the test passes.
-    pub depth: Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
-    pub cull: Option<wgpu::Face>,
-    pub topology: wgpu::PrimitiveTopology,
-}
+use super::{PipelineKey, RasterState};
+use crate::device::Capabilities;
+use crate::tasks::{Job, Tasks};
 
 /// One bind group of a pipeline.
 pub(super) struct Layout {
     pub label: &'static str,
     pub group: wgpu::BindGroupLayout,
     /// In the order of their bindings.
-    pub names: Vec<String>,
+    pub sources: Vec<Source>,
 }
 
-#[derive(Default)]
+pub(super) enum Pipeline {
+    Compute(wgpu::ComputePipeline),
+    Render(wgpu::RenderPipeline),
+}
+
+pub(crate) struct Compiled {
+    pub(super) pipeline: Pipeline,
+    pub(super) layouts: Vec<Layout>,
+}
+
 pub(crate) struct Pipelines {
-    compute: FxHashMap<Shader, (wgpu::ComputePipeline, Vec<Layout>)>,
-    render: FxHashMap<(Shader, RasterState), (wgpu::RenderPipeline, Vec<Layout>)>,
     /// The source of each material hook.
-    pub hooks: Vec<String>,
+    pub hooks: Vec<Arc<str>>,
+    /// How many a frame has had to wait for.
+    pub stalls: u32,
+    device: wgpu::Device,
+    opaque_uniforms: bool,
+    /// None where compiling would hold a frame up wherever it ran.
+    tasks: Option<Tasks>,
+    jobs: FxHashMap<PipelineKey, Job<Compiled>>,
+    compiling: Vec<Job<Compiled>>,
+    /// Each compilation holds this for reading.
+    running: Arc<RwLock<()>>,
 }
 
 impl Pipelines {
-    pub(super) fn compute(
-        &mut self,
-        device: &wgpu::Device,
-        shader: Shader,
-    ) -> &(wgpu::ComputePipeline, Vec<Layout>) {
-        self.compute.entry(shader).or_insert_with(|| {
-            let (module, bindings) = create_module(device, &shader, None, &self.hooks);
-            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(shader.module),
+    pub(super) fn new(device: &wgpu::Device, capabilities: &Capabilities, tasks: &Tasks) -> Self {
+        let threaded = capabilities.compiles_on_threads && !tasks.share_the_frame();
+        Self {
+            hooks: Vec::new(),
+            stalls: 0,
+            device: device.clone(),
+            opaque_uniforms: capabilities.opaque_uniforms,
+            tasks: threaded.then(|| tasks.clone()),
+            jobs: FxHashMap::default(),
+            compiling: Vec::new(),
+            running: Arc::default(),
+        }
+    }
+
+    /// Whether a pipeline that is requested gets ready by itself.
+    pub fn compile_in_background(&self) -> bool {
+        self.tasks.is_some()
+    }
+
+    pub fn request(&mut self, key: PipelineKey) -> &Job<Compiled> {
+        self.jobs.entry(key).or_insert_with(|| {
+            let hook = key.hook.map(|index| self.hooks[index as usize].clone());
+            let (device, opaque, running) =
+                (self.device.clone(), self.opaque_uniforms, self.running.clone());
+            let work = move || {
+                let _running = running.read();
+                compile(&device, &key, hook.as_deref(), opaque)
+            };
+            let Some(tasks) = &self.tasks else { return Job::deferred(work) };
+            self.compiling.retain(|job| !job.is_done());
+            self.compiling.push_mut(tasks.spawn(work)).clone()
+        })
+    }
+
+    pub fn is_ready(&self, key: &PipelineKey) -> bool {
+        self.jobs.get(key).is_some_and(Job::is_done)
+    }
+
+    /// How many are being compiled in the background.
+    pub fn compiling(&self) -> u32 {
+        self.compiling.iter().filter(|job| !job.is_done()).count() as u32
+    }
+
+    /// Waits for the pipeline if it is not ready.
+    pub fn get(&mut self, key: PipelineKey) -> &Compiled {
+        self.stalls += u32::from(!self.is_ready(&key));
+        self.request(key).wait()
+    }
+}
+
+impl Drop for Pipelines {
+    /// A driver may crash if the process ends while it is compiling.
+    fn drop(&mut self) {
+        self.jobs.clear();
+        self.compiling.clear();
+        drop(self.running.write());
+    }
+}
+
+fn compile(device: &wgpu::Device, key: &PipelineKey, hook: Option<&str>, opaque: bool) -> Compiled {
+    let (entry, (module, bindings)) = (key.entry.entry(), create_module(device, key, hook, opaque));
+    let pipeline = match &key.raster {
+        Some((fragment, state)) => {
+            let names = [entry.module, entry.name, fragment.entry().name];
+            Pipeline::Render(create_render_pipeline(device, &module, names, state))
+        }
+        None => {
+            Pipeline::Compute(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(entry.module),
                 layout: None,
                 module: &module,
-                entry_point: Some(shader.entry_point),
+                entry_point: Some(entry.name),
                 compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: shader.zeroed,
+                    zero_initialize_workgroup_memory: key.zeroed,
                     ..Default::default()
                 },
                 cache: None,
-            });
-            let layouts = layouts(&shader, &bindings, |i| pipeline.get_bind_group_layout(i));
-            (pipeline, layouts)
-        })
-    }
-
-    pub(super) fn render(
-        &mut self,
-        device: &wgpu::Device,
-        shader: Shader,
-        state: RasterState,
-    ) -> &(wgpu::RenderPipeline, Vec<Layout>) {
-        self.render.entry((shader, state)).or_insert_with(|| {
-            let (module, bindings) = create_module(device, &shader, state.fragment, &self.hooks);
-            let pipeline = create_render_pipeline(device, &module, &shader, &state);
-            let layouts = layouts(&shader, &bindings, |i| pipeline.get_bind_group_layout(i));
-            (pipeline, layouts)
-        })
-    }
-}
-
-/// Composes `shader`, with `hook` as the material hook.
-pub(crate) fn compose_shader(
-    shader: &Shader,
-    fragment: Option<&str>,
-    hook: Option<&str>,
-    without_uniforms: bool,
-) -> Result<Composed, ComposeError> {
-    let entry_points = Vec::from_iter([shader.entry_point].into_iter().chain(fragment));
-    compose(&Request {
-        module: shader.module,
-        entry_points: &entry_points,
-        flags: &shader.flags,
-        lanes: shader.lanes,
-        without_uniforms,
-        extra_modules: hook.map(|source| (HOOK_MODULE, source)).as_slice(),
-    })
-}
-
-/// Mesa 22's software Vulkan specializes a shader that branches on a uniform at every draw, and frees
-/// none of the results, which comes to gigabytes in seconds. It leaves storage buffers alone.
-fn shuns_uniforms(device: &wgpu::Device) -> bool {
-    let (adapter, limits) = (device.adapter_info(), device.limits());
-    let needed = Limits::default().max_storage_buffers_per_shader_stage
-        + Limits::default().max_uniform_buffers_per_shader_stage;
-    (adapter.device_type, adapter.backend) == (wgpu::DeviceType::Cpu, wgpu::Backend::Vulkan)
-        && limits.max_storage_buffers_per_shader_stage >= needed
+            }))
+        }
+    };
+    let layout = |index| Layout {
+        label: entry.module,
+        group: match &pipeline {
+            Pipeline::Compute(pipeline) => pipeline.get_bind_group_layout(index),
+            Pipeline::Render(pipeline) => pipeline.get_bind_group_layout(index),
+        },
+        sources: bindings.iter().filter(|b| b.group == index).map(|b| b.source.clone()).collect(),
+    };
+    let count = bindings.iter().map(|binding| binding.group + 1).max().unwrap_or(0);
+    Compiled { layouts: (0..count).map(layout).collect(), pipeline }
 }
 
 fn create_module(
     device: &wgpu::Device,
-    shader: &Shader,
-    fragment: Option<&str>,
-    hooks: &[String],
+    key: &PipelineKey,
+    hook: Option<&str>,
+    opaque_uniforms: bool,
 ) -> (wgpu::ShaderModule, Vec<Binding>) {
-    let hook = shader.hook.map(|index| hooks[index as usize].as_str());
-    let Composed { wgsl, bindings } =
-        compose_shader(shader, fragment, hook, shuns_uniforms(device))
-            .unwrap_or_else(|error| panic!("{} does not compose: {error}", shader.module));
+    let entry = key.entry.entry();
+    let fragment =
+        key.raster.filter(|(_, state)| !state.vertex_only).map(|(id, _)| id.entry().name);
+    let request = Request {
+        module: entry.module,
+        entry_points: &Vec::from_iter([entry.name].into_iter().chain(fragment)),
+        flags: key.flags,
+        bank_layers: key.bank_layers,
+        opaque_uniforms,
+        host_modules: &Vec::from_iter(hook.map(|source| (HOOK_MODULE, source))),
+    };
+    let Composed { wgsl, bindings } = compose(&request)
+        .unwrap_or_else(|error| panic!("{} does not compose: {error}", entry.module));
     let source = wgpu::ShaderSource::Wgsl(wgsl.into());
-    let descriptor = wgpu::ShaderModuleDescriptor { label: Some(shader.module), source };
+    let descriptor = wgpu::ShaderModuleDescriptor { label: Some(entry.module), source };
     let checks = wgpu::ShaderRuntimeChecks {
         force_loop_bounding: hook.is_some(),
         ..wgpu::ShaderRuntimeChecks::checked()
@@ -170,18 +168,19 @@ fn create_module(
 fn create_render_pipeline(
     device: &wgpu::Device,
     module: &wgpu::ShaderModule,
-    shader: &Shader,
+    [label, vertex, fragment]: [&str; 3],
     state: &RasterState,
 ) -> wgpu::RenderPipeline {
+    let blend = state.blend.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
     let write_mask = wgpu::ColorWrites::ALL;
-    let target = |format| Some(wgpu::ColorTargetState { format, blend: state.blend, write_mask });
+    let target = |format| Some(wgpu::ColorTargetState { format, blend, write_mask });
     let targets = state.color.map(target);
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some(shader.module),
+        label: Some(label),
         layout: None,
         vertex: wgpu::VertexState {
             module,
-            entry_point: Some(shader.entry_point),
+            entry_point: Some(vertex),
             compilation_options: Default::default(),
             buffers: &[],
         },
@@ -198,24 +197,13 @@ fn create_render_pipeline(
             bias: Default::default(),
         }),
         multisample: Default::default(),
-        fragment: state.fragment.map(|entry_point| wgpu::FragmentState {
+        fragment: (!state.vertex_only).then(|| wgpu::FragmentState {
             module,
-            entry_point: Some(entry_point),
+            entry_point: Some(fragment),
             compilation_options: Default::default(),
             targets: targets.as_slice(),
         }),
         multiview_mask: None,
         cache: None,
     })
-}
-
-fn layouts(
-    shader: &Shader,
-    bindings: &[Binding],
-    derived: impl Fn(u32) -> wgpu::BindGroupLayout,
-) -> Vec<Layout> {
-    let count = bindings.iter().map(|binding| binding.group + 1).max().unwrap_or(0);
-    let names = |group| bindings.iter().filter(move |b| b.group == group).map(|b| b.name.clone());
-    let layout = |i| Layout { label: shader.module, group: derived(i), names: names(i).collect() };
-    (0..count).map(layout).collect()
 }

@@ -58,7 +58,7 @@ impl Recorder<'_> {
     }
 }
 
-pub(super) fn create_staging(device: &wgpu::Device, size: u64) -> wgpu::Buffer {
+pub(crate) fn create_staging(device: &wgpu::Device, size: u64) -> wgpu::Buffer {
     device.create_buffer(&wgpu::BufferDescriptor {
         label: Some("readback"),
         size,

@@ -1,8 +1,12 @@
 //! Records uploads and passes into the host's encoder.
 
 use bytemuck::Pod;
+use nanomesh_shaders::{EntryPoint, Source, stage};
 
-use super::{Bindings, Gpu, RasterState, Shader};
+use super::pipelines::Pipeline;
+use super::resources::require_slots;
+use super::{Gpu, Handle, PipelineKey, Resources, Shader};
+use crate::stats::Pass;
 
 /// The host's encoder, for the length of one call into the library.
 pub(crate) struct Recorder<'a> {
@@ -29,29 +33,29 @@ impl Recorder<'_> {
         }
     }
 
-    /// Begins a compute pass. Passes that share a label are timed as one.
-    pub fn compute(&mut self, label: &'static str) -> Compute<'_> {
-        let timer = self.gpu.timers.start(&self.gpu.device, label);
+    /// Begins a compute pass. Passes of a kind are timed as one.
+    pub fn compute(&mut self, kind: Pass) -> Compute<'_> {
+        let timer = self.gpu.timers.start(&self.gpu.device, kind);
         let timestamp_writes = timer.map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
             query_set,
             beginning_of_pass_write_index: Some(first),
             end_of_pass_write_index: Some(first + 1),
         });
-        let descriptor = wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes };
-        Compute { pass: self.encoder.begin_compute_pass(&descriptor), gpu: self.gpu }
+        let descriptor = wgpu::ComputePassDescriptor { label: Some(kind.name()), timestamp_writes };
+        Compute { pass: self.encoder.begin_compute_pass(&descriptor), gpu: self.gpu, bound: None }
     }
 
-    /// Begins a render pass. Passes that share a label are timed as one.
+    /// Begins a render pass. Passes of a kind are timed as one.
     pub fn render(
         &mut self,
-        label: &'static str,
+        kind: Pass,
         color: Option<wgpu::RenderPassColorAttachment>,
         depth: Option<wgpu::RenderPassDepthStencilAttachment>,
     ) -> Render<'_> {
         self.gpu.timers.count_render_pass(color.as_ref(), depth.as_ref());
-        let timer = self.gpu.timers.start(&self.gpu.device, label);
+        let timer = self.gpu.timers.start(&self.gpu.device, kind);
         let pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            label: Some(label),
+            label: Some(kind.name()),
             color_attachments: color.map(Some).as_slice(),
             depth_stencil_attachment: depth,
             timestamp_writes: timer.map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
@@ -65,63 +69,83 @@ impl Recorder<'_> {
     }
 }
 
-/// A compute pass. Each resource comes from the first of the given sets that has its name.
+/// A compute pass. While its pipeline stays the same so does bind group 0: what changes from one
+/// dispatch to the next belongs in group 1.
 pub(crate) struct Compute<'a> {
-    pub pass: wgpu::ComputePass<'a>,
-    pub gpu: &'a mut Gpu,
+    pass: wgpu::ComputePass<'a>,
+    gpu: &'a mut Gpu,
+    bound: Option<PipelineKey>,
 }
 
 impl Compute<'_> {
-    pub fn dispatch(&mut self, shader: Shader, sets: &[&Bindings], [x, y, z]: [u32; 3]) {
-        self.bind(shader, sets, false);
+    pub fn dispatch<C: EntryPoint<Stage = stage::Compute>, R: Resources>(
+        &mut self,
+        shader: Shader<C>,
+        resources: R,
+        [x, y, z]: [u32; 3],
+    ) {
+        const { require_slots(C::ID.entry().slots, R::SLOTS) };
+        self.bind(shader.key, &|source| resources.get(source));
         self.pass.dispatch_workgroups(x, y, z);
     }
 
     /// The shader must not bind `arguments` as writable.
-    pub fn dispatch_indirect(
+    pub fn dispatch_indirect<C: EntryPoint<Stage = stage::Compute>, R: Resources>(
         &mut self,
-        shader: Shader,
-        sets: &[&Bindings],
+        shader: Shader<C>,
+        resources: R,
         arguments: &wgpu::Buffer,
         byte_offset: u64,
     ) {
-        self.bind(shader, sets, false);
+        const {
+            require_slots(C::ID.entry().slots, R::SLOTS);
+            assert!(
+                !C::ID.entry().reads_workgroup_count,
+                "on D3D12, `num_workgroups` is 0 in an indirect dispatch that wgpu does not validate"
+            );
+        }
+        self.bind(shader.key, &|source| resources.get(source));
         self.pass.dispatch_workgroups_indirect(arguments, byte_offset);
     }
 
-    /// Sets the pipeline for a dispatch on [`pass`](Self::pass). If it is the `same` as the last
-    /// one, group 0 stays as it is.
-    pub fn bind(&mut self, shader: Shader, sets: &[&Bindings], same: bool) {
-        let Gpu { device, pipelines, groups, .. } = self.gpu;
-        let (pipeline, layouts) = pipelines.compute(device, shader);
-        if !same {
+    fn bind<'r>(&mut self, key: PipelineKey, find: &dyn Fn(&Source) -> Option<Handle<'r>>) {
+        let Gpu { device, pipelines, bind_groups, .. } = self.gpu;
+        let (compiled, same) = (pipelines.get(key), self.bound.replace(key) == Some(key));
+        if let (Pipeline::Compute(pipeline), false) = (&compiled.pipeline, same) {
             self.pass.set_pipeline(pipeline);
         }
-        for (index, layout) in (0..).zip(layouts).skip(same.into()) {
-            self.pass.set_bind_group(index, groups.get(device, layout, sets), &[]);
+        for (index, layout) in (0..).zip(&compiled.layouts).skip(same.into()) {
+            self.pass.set_bind_group(index, bind_groups.get(device, layout, find), &[]);
         }
     }
 }
 
-/// A render pass: call [`bind`](Self::bind), then draw on [`pass`](Self::pass).
+/// A render pass: call [`bind`](Self::bind), then draw on [`pass`](Self::pass). Bind group 0 stays
+/// as in a [`Compute`] pass.
 pub(crate) struct Render<'a> {
     pub pass: wgpu::RenderPass<'a>,
-    pub gpu: &'a mut Gpu,
-    bound: Option<(Shader, RasterState)>,
+    gpu: &'a mut Gpu,
+    bound: Option<PipelineKey>,
 }
 
 impl Render<'_> {
-    /// Sets the pipeline, and takes each resource from the first set that has its name. While the
-    /// pipeline stays the same so does group 0: what changes from draw to draw belongs in group 1.
-    pub fn bind(&mut self, vertex: Shader, state: RasterState, sets: &[&Bindings]) {
-        let Gpu { device, pipelines, groups, .. } = self.gpu;
-        let (pipeline, layouts) = pipelines.render(device, vertex, state);
-        let same = self.bound.replace((vertex, state)) == Some((vertex, state));
-        if !same {
+    pub fn bind<V: EntryPoint, F: EntryPoint, R: Resources>(
+        &mut self,
+        shader: Shader<(V, F)>,
+        resources: R,
+    ) {
+        const { require_slots(V::ID.entry().slots | F::ID.entry().slots, R::SLOTS) };
+        self.bind_key(shader.key, &|source| resources.get(source));
+    }
+
+    fn bind_key<'r>(&mut self, key: PipelineKey, find: &dyn Fn(&Source) -> Option<Handle<'r>>) {
+        let Gpu { device, pipelines, bind_groups, .. } = self.gpu;
+        let (compiled, same) = (pipelines.get(key), self.bound.replace(key) == Some(key));
+        if let (Pipeline::Render(pipeline), false) = (&compiled.pipeline, same) {
             self.pass.set_pipeline(pipeline);
         }
-        for (index, layout) in (0..).zip(layouts).skip(same.into()) {
-            self.pass.set_bind_group(index, groups.get(device, layout, sets), &[]);
+        for (index, layout) in (0..).zip(&compiled.layouts).skip(same.into()) {
+            self.pass.set_bind_group(index, bind_groups.get(device, layout, find), &[]);
         }
     }
 }

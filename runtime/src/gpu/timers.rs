@@ -3,25 +3,17 @@
 use std::{collections::VecDeque, mem::take};
 
 use super::{Readback, Recorder};
+use crate::stats::{Pass, PassTime};
 
 /// Passes beyond this many in one call go untimed.
 const MAX_PASSES: u32 = 512;
 
-/// The GPU time of all passes of one name in a frame.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct PassTime {
-    /// The name, which GPU debuggers show too.
-    pub name: &'static str,
-    /// Their total time.
-    pub milliseconds: f32,
-}
-
 /// The passes of one call into the library, and their timestamps in pairs.
-type Batch = (Vec<&'static str>, Readback<u64>);
+type Batch = (Vec<Pass>, Readback<u64>);
 
 #[derive(Default)]
 pub(crate) struct Timers {
-    /// Has no effect without `TIMESTAMP_QUERY`.
+    /// Needs `TIMESTAMP_QUERY`.
     pub enabled: bool,
     /// In the frame being recorded.
     pub render_passes: u32,
@@ -29,7 +21,7 @@ pub(crate) struct Timers {
     pub attachment_bytes: u64,
     nanoseconds_per_tick: f32,
     queries: Option<(wgpu::QuerySet, wgpu::Buffer)>,
-    open: Vec<&'static str>,
+    open: Vec<Pass>,
     frame: Vec<Batch>,
     /// Earlier frames, from the latest one that has arrived on.
     in_flight: VecDeque<Vec<Batch>>,
@@ -44,14 +36,13 @@ impl Timers {
     pub(super) fn start(
         &mut self,
         device: &wgpu::Device,
-        label: &'static str,
+        pass: Pass,
     ) -> Option<(&wgpu::QuerySet, u32)> {
         let index = self.open.len() as u32;
-        let supported = || device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        if !self.enabled || index == MAX_PASSES || !supported() {
+        if !self.enabled || index == MAX_PASSES {
             return None;
         }
-        self.open.push(label);
+        self.open.push(pass);
         Some((&self.queries.get_or_insert_with(|| create_queries(device)).0, index * 2))
     }
 
@@ -79,13 +70,13 @@ impl Timers {
     pub fn times(&self) -> Vec<PassTime> {
         let latest = self.in_flight.iter().chain([&self.frame]).rfind(|frame| has_arrived(frame));
         let mut times = Vec::<PassTime>::new();
-        for (names, ticks) in latest.filter(|_| self.enabled).into_iter().flatten() {
-            for (&name, pair) in names.iter().zip(ticks.get().unwrap_or_default().chunks(2)) {
+        for (passes, ticks) in latest.filter(|_| self.enabled).into_iter().flatten() {
+            for (&pass, pair) in passes.iter().zip(ticks.get().unwrap_or_default().chunks(2)) {
                 let milliseconds =
                     pair[1].saturating_sub(pair[0]) as f32 * self.nanoseconds_per_tick * 1e-6;
-                match times.iter_mut().find(|time| time.name == name) {
+                match times.iter_mut().find(|time| time.pass == pass) {
                     Some(time) => time.milliseconds += milliseconds,
-                    None => times.push(PassTime { name, milliseconds }),
+                    None => times.push(PassTime { pass, milliseconds }),
                 }
             }
         }
@@ -99,13 +90,13 @@ fn has_arrived(frame: &[Batch]) -> bool {
 
 impl Recorder<'_> {
     pub(super) fn resolve_timers(&mut self) {
-        let names = take(&mut self.gpu.timers.open);
+        let passes = take(&mut self.gpu.timers.open);
         if let Some((queries, resolved)) = self.gpu.timers.queries.clone()
-            && !names.is_empty()
+            && !passes.is_empty()
         {
-            self.encoder.resolve_query_set(&queries, 0..names.len() as u32 * 2, &resolved, 0);
-            let ticks = self.read_back(&resolved, 0, names.len() * 2);
-            self.gpu.timers.frame.push((names, ticks));
+            self.encoder.resolve_query_set(&queries, 0..passes.len() as u32 * 2, &resolved, 0);
+            let ticks = self.read_back(&resolved, 0, passes.len() * 2);
+            self.gpu.timers.frame.push((passes, ticks));
         }
     }
 }

@@ -1,40 +1,18 @@
 //! Draws the [`LightingView`]s.
 
 use glam::UVec2;
+use nanomesh_shaders::Flags;
 use nanomesh_shaders::lighting::{
     Inspection, SHOW_ALBEDO, SHOW_BRICKS, SHOW_EMISSION, SHOW_LIGHT, SHOW_NORMALS, SHOW_VOXELS,
 };
+use nanomesh_shaders::passes::lighting::debug::{Cascades, DenseMip, Indirect, Sparse};
 
-use super::{LightingView, ShadingInputs};
-use crate::frame::Frame;
-use crate::gpu::{Bindings, Gpu, Recorder, Shader, groups_8x8};
-
-impl LightingView {
-    /// Whether it shows the voxel scene, which is then built even with no tracer.
-    pub(super) fn shows_voxels(self) -> bool {
-        !matches!(self, Self::Indirect | Self::Cascades)
-    }
-
-    /// Whether it shows a volume, which is then fitted even for the brick tracer.
-    pub(super) fn shows_volume(self) -> bool {
-        matches!(self, Self::DirectRadiance | Self::FinalRadiance)
-    }
-
-    /// The entry point, and what it shows.
-    fn shader(self, mip: u32) -> (&'static str, u32) {
-        match self {
-            Self::Voxels => ("sparse", SHOW_VOXELS),
-            Self::Bricks => ("sparse", SHOW_BRICKS),
-            Self::VoxelAlbedo => ("sparse", SHOW_ALBEDO),
-            Self::VoxelNormals => ("sparse", SHOW_NORMALS),
-            Self::VoxelEmissive => ("sparse", SHOW_EMISSION),
-            Self::DirectRadiance | Self::FinalRadiance if mip > 0 => ("dense_mip", 0),
-            Self::DirectRadiance | Self::FinalRadiance | Self::FaceLight => ("sparse", SHOW_LIGHT),
-            Self::Indirect => ("indirect", 0),
-            Self::Cascades => ("cascades", 0),
-        }
-    }
-}
+use super::inputs::LitView;
+use super::targets::picture;
+use super::world::World;
+use crate::gpu::{Gpu, Recorder, Resources, Shader, bind, workgroups_8x8};
+use crate::settings::LightingView;
+use crate::stats::Pass;
 
 /// One view's debug picture.
 pub struct Inspector {
@@ -46,30 +24,45 @@ pub struct Inspector {
 impl Inspector {
     pub fn new(gpu: &Gpu, size: UVec2) -> Self {
         let uniform = gpu.uniform_buffer::<Inspection>("inspection");
-        Self { size, picture: super::picture(gpu, size), uniform }
+        Self { size, picture: picture(gpu, size), uniform }
     }
 
-    /// None while what `view` shows is not there yet.
+    /// None while what the view shows is not there yet.
     pub fn draw(
         &self,
         recorder: &mut Recorder,
-        frame: &Frame,
-        view: LightingView,
-        inputs: &ShadingInputs,
+        lit: &LitView,
+        world: Option<&World>,
+        (flags, shading): (Flags, impl Resources),
     ) -> Option<wgpu::TextureView> {
-        let mip = frame.settings.lighting.debug_mip.min(8);
-        let (entry, show) = view.shader(mip);
-        match entry {
-            "sparse" => inputs.bindings.get("voxels")?,
-            "dense_mip" => inputs.bindings.get("radiance_mips")?,
-            _ => inputs.bindings.get("shadows")?,
+        let (view, mip) = (lit.debug?, lit.settings().debug_mip.min(8));
+        let show = match view {
+            LightingView::Voxels => SHOW_VOXELS,
+            LightingView::Bricks => SHOW_BRICKS,
+            LightingView::VoxelAlbedo => SHOW_ALBEDO,
+            LightingView::VoxelNormals => SHOW_NORMALS,
+            LightingView::VoxelEmissive => SHOW_EMISSION,
+            _ => SHOW_LIGHT,
         };
         recorder.write(&self.uniform, 0, &[Inspection { show, mip, ..Default::default() }]);
-        let plain = Shader::new("lighting::debug", entry);
-        let shader = inputs.flags.iter().fold(plain, |shader, flag| shader.with(flag, true));
-        let own = Bindings::new().with("inspection", &self.uniform).with("picture", &self.picture);
-        let sets = [&own, &inputs.bindings, frame.bindings];
-        recorder.compute("lighting view").dispatch(shader, &sets, groups_8x8(self.size));
+        let resources =
+            (bind!(inspection: &self.uniform, picture: &self.picture), shading, lit.resources());
+        let (mut pass, workgroups) =
+            (recorder.compute(Pass::LightingView), workgroups_8x8(self.size));
+        let world = world.filter(|world| world.voxels.have_come());
+        match view {
+            LightingView::Indirect => {
+                pass.dispatch(Shader::compute(Indirect).with(flags), resources, workgroups)
+            }
+            LightingView::Cascades => {
+                pass.dispatch(Shader::compute(Cascades).with(flags), resources, workgroups)
+            }
+            _ if view.shows_volume() && mip > 0 => {
+                world?.dense.as_ref()?;
+                pass.dispatch(Shader::compute(DenseMip), resources, workgroups);
+            }
+            _ => world.map(|_| pass.dispatch(Shader::compute(Sparse), resources, workgroups))?,
+        }
         Some(self.picture.clone())
     }
 }

@@ -1,19 +1,25 @@
 //! The dense part of a volume: its radiance mips, and light that propagates through its air.
 
-use nanomesh_shaders::NONE;
 use nanomesh_shaders::lighting::{Cones, DensePass};
+use nanomesh_shaders::passes::lighting::{mips, propagate};
+use nanomesh_shaders::{EntryPoint, NONE, stage};
 
-use super::ConeSettings;
 use super::inject::Faces;
-use super::settings::bounded;
-use super::volume::FADE;
-use crate::gpu::{Bindings, Gpu, Recorder, Shader, texture_descriptor};
+use super::targets::linear_sampler;
+use crate::gpu::{Gpu, PipelineKey, Recorder, Resources, Shader, bind, texture_descriptor};
+use crate::settings::{ConeSettings, FADE, bounded};
+use crate::stats::Pass;
 
-const FROM_FACES: Shader = Shader::new("lighting::mips", "from_faces");
-const FROM_FINER: Shader = Shader::new("lighting::mips", "from_finer");
-const SPREAD: Shader = Shader::new("lighting::propagate", "spread");
-const ABSORB: Shader = Shader::new("lighting::propagate", "absorb");
+const FROM_FACES: Shader<mips::FromFaces> = Shader::compute(mips::FromFaces);
+const FROM_FINER: Shader<mips::FromFiner> = Shader::compute(mips::FromFiner);
+const SPREAD: Shader<propagate::Spread> = Shader::compute(propagate::Spread);
+const ABSORB: Shader<propagate::Absorb> = Shader::compute(propagate::Absorb);
 const TEXEL_BYTES: u32 = 8;
+
+pub fn pipelines(propagates: bool) -> impl Iterator<Item = PipelineKey> {
+    let propagation = [SPREAD.key, ABSORB.key].into_iter().filter(move |_| propagates);
+    propagation.chain([FROM_FACES.key, FROM_FINER.key])
+}
 
 /// Where one mip of one level lies in the scratch buffer, in texels.
 #[derive(Clone, Copy, Default)]
@@ -42,12 +48,12 @@ pub struct Dense {
     resolution: u32,
     levels: u32,
     propagates: bool,
-    mips: wgpu::Texture,
+    mips: wgpu::TextureView,
+    sampler: wgpu::Sampler,
     /// One level's mips, or two steps of its propagation.
     scratch: wgpu::Buffer,
     pass: wgpu::Buffer,
     cones: wgpu::Buffer,
-    pub bindings: Bindings,
 }
 
 impl Dense {
@@ -64,14 +70,14 @@ impl Dense {
         let scratch = gpu.storage_buffer("dense scratch", u64::from(texels * TEXEL_BYTES));
         let (pass, cones) =
             (gpu.uniform_buffer::<DensePass>("dense"), gpu.uniform_buffer::<Cones>("cones"));
-        let bindings = Bindings::new()
-            .with("radiance_mips", &mips.create_view(&Default::default()))
-            .with("radiance_sampler", &super::linear_sampler(gpu, None))
-            .with("texels", &scratch)
-            .with("air_light", &scratch)
-            .with("dense", &pass)
-            .with("cones", &cones);
-        Self { resolution, levels, propagates, mips, scratch, pass, cones, bindings }
+        let (mips, sampler) = (mips.create_view(&Default::default()), linear_sampler(gpu, None));
+        Self { resolution, levels, propagates, mips, sampler, scratch, pass, cones }
+    }
+
+    pub fn resources(&self) -> impl Resources {
+        let Self { mips, sampler, scratch, pass, cones, .. } = self;
+        let traced = bind!(radiance_mips: mips, radiance_sampler: sampler, cones: cones);
+        (traced, bind!(texels: scratch, air_light: scratch, dense: pass))
     }
 
     pub fn suits(&self, resolution: u32, levels: u32, propagates: bool) -> bool {
@@ -109,7 +115,7 @@ impl Dense {
                 pass.source = pass.destination;
             }
             recorder.write(&self.pass, 0, &[pass]);
-            faces.relight(recorder, ABSORB, &self.bindings);
+            faces.relight(recorder, ABSORB, self.resources());
         }
     }
 
@@ -127,10 +133,13 @@ impl Dense {
                     destination_pitch: mip.pitch,
                     ..Default::default()
                 };
-                let (shader, runs) =
-                    if finer.is_some() { (FROM_FINER, 6) } else { (FROM_FACES, 1) };
-                let groups = [runs * mip.side, mip.side, mip.side].map(|texels| texels.div_ceil(4));
-                self.dispatch(recorder, faces, shader, pass, groups);
+                let workgroups = |runs| {
+                    [runs * mip.side, mip.side, mip.side].map(|texels: u32| texels.div_ceil(4))
+                };
+                match finer {
+                    Some(_) => self.dispatch(recorder, faces, FROM_FINER, pass, workgroups(6)),
+                    None => self.dispatch(recorder, faces, FROM_FACES, pass, workgroups(1)),
+                }
                 finer = Some(mip);
             }
             (0..)
@@ -143,16 +152,13 @@ impl Dense {
         &self,
         recorder: &mut Recorder,
         faces: &Faces,
-        shader: Shader,
+        shader: Shader<impl EntryPoint<Stage = stage::Compute>>,
         pass: DensePass,
-        groups: [u32; 3],
+        workgroups: [u32; 3],
     ) {
         recorder.write(&self.pass, 0, &[pass]);
-        recorder.compute("gi volume").dispatch(
-            shader,
-            &[&self.bindings, faces.bindings[0]],
-            groups,
-        );
+        let resources = (self.resources(), faces.buffers.resources());
+        recorder.compute(Pass::GiVolume).dispatch(shader, resources, workgroups);
     }
 
     fn copy(&self, recorder: &mut Recorder, level: u32, mip_level: u32, mip: Mip) {
@@ -164,7 +170,7 @@ impl Dense {
         let origin = wgpu::Origin3d { x: 0, y: 0, z: level * mip.side };
         recorder.encoder.copy_buffer_to_texture(
             wgpu::TexelCopyBufferInfo { buffer: &self.scratch, layout },
-            wgpu::TexelCopyTextureInfo { mip_level, origin, ..self.mips.as_image_copy() },
+            wgpu::TexelCopyTextureInfo { mip_level, origin, ..self.mips.texture().as_image_copy() },
             wgpu::Extent3d {
                 width: 6 * mip.side,
                 height: mip.side,

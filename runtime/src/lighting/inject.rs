@@ -3,13 +3,16 @@
 //! After a change, new light quickly replaces old while the bounces spread. Then passes are
 //! averaged to lose their noise, and at last they stop: a still scene costs nothing.
 
-use nanomesh_shaders::lighting::Injection;
+use nanomesh_shaders::{EntryPoint, lighting::Injection, passes::lighting::inject, stage};
 
+use super::inputs::LitView;
+use super::shadows::Shadows;
 use super::voxels::Buffers;
-use super::{Bounce, LightingSettings};
-use crate::gpu::{Bindings, Gpu, Recorder, Shader};
+use crate::gpu::{Gpu, Recorder, Resources, Shader, bind};
+use crate::settings::{Bounce, LightingSettings};
+use crate::stats::Pass;
 
-const INJECT: Shader = Shader::new("lighting::inject", "main");
+pub const INJECT: Shader<inject::Main> = Shader::compute(inject::Main);
 /// Passes in which the bounces spread, and the weight of each against those before.
 const SPREADING: u32 = 14;
 const SPREADING_BLEND: f32 = 0.85;
@@ -23,15 +26,25 @@ const LONE_RAYS: u32 = 4;
 pub struct Faces<'a> {
     pub buffers: &'a Buffers,
     pub count: u32,
-    pub bindings: [&'a Bindings; 2],
+    pub shadows: &'a Shadows,
+    pub lit: &'a LitView<'a>,
 }
 
 impl Faces<'_> {
     /// Runs a shader that writes `next_light`, and makes that the faces' light.
-    pub fn relight(&self, recorder: &mut Recorder, shader: Shader, own: &Bindings) {
-        let [world, frame] = self.bindings;
-        let groups = [self.count.div_ceil(64), 1, 1];
-        recorder.compute("gi inject").dispatch(shader, &[own, world, frame], groups);
+    pub fn relight(
+        &self,
+        recorder: &mut Recorder,
+        shader: Shader<impl EntryPoint<Stage = stage::Compute>>,
+        own: impl Resources,
+    ) {
+        let resources =
+            (own, self.buffers.resources(), self.shadows.resources(), self.lit.resources());
+        recorder.compute(Pass::GiInject).dispatch(
+            shader,
+            resources,
+            [self.count.div_ceil(64), 1, 1],
+        );
         let Buffers { next_light, face_light, .. } = self.buffers;
         recorder.encoder.copy_buffer_to_buffer(
             next_light,
@@ -115,6 +128,6 @@ impl Injector {
 
     fn pass(&self, recorder: &mut Recorder, faces: &Faces, injection: Injection) {
         recorder.write(&self.uniform, 0, &[injection]);
-        faces.relight(recorder, INJECT, &Bindings::new().with("injection", &self.uniform));
+        faces.relight(recorder, INJECT, bind!(injection: &self.uniform));
     }
 }

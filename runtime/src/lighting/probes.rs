@@ -1,16 +1,23 @@
 //! The screen side of both tracers: a grid of probes that is traced, averaged and filtered.
 
 use glam::UVec2;
+use nanomesh_shaders::Flags;
 use nanomesh_shaders::lighting::{Placement, ProbeGrid};
+use nanomesh_shaders::passes::lighting::gather;
 
-use super::Gi;
-use super::settings::nearest_power_of_two;
-use super::view::Stillness;
-use crate::Profile;
-use crate::frame::Frame;
-use crate::gpu::{Bindings, Gpu, Recorder, Shader, groups_8x8};
+use super::inputs::LitView;
+use super::stillness::Stillness;
+use crate::device::Capabilities;
+use crate::gpu::{PipelineKey, Recorder, Resources, Shader, bind, workgroups_8x8};
+use crate::settings::{Gi, Profile, nearest_power_of_two};
+use crate::stats::Pass;
 
-const MODULE: &str = "lighting::gather";
+const PLACE: Shader<gather::Place> = Shader::compute(gather::Place);
+const TRACE: Shader<gather::Trace> = Shader::compute(gather::Trace);
+const INTEGRATE: Shader<gather::Integrate> = Shader::compute(gather::Integrate);
+const BLUR: Shader<gather::Blur> = Shader::compute(gather::Blur);
+/// A probe's texels, which lie side by side.
+const TEXELS: u32 = 3;
 /// The square roots of about how many probes the two tracers place. At 1920×1080 that is one for
 /// 16×16 pixels and one for 4×4.
 const BRICK_PROBES: f32 = 90.0;
@@ -27,9 +34,18 @@ const BRICK_FILTERS: &[(u32, f32, f32)] = &[(1, 0.5, 0.0), (2, 0.2, 0.1)];
 /// alike, so that on a flat surface the noise cancels.
 const CONE_FILTERS: &[(u32, f32, f32)] = &[(1, 0.447, 0.0), (3, 0.0, 0.0), (3, 0.25, 0.25)];
 
+pub fn tracer(gi: Gi) -> Flags {
+    Flags::CONES.when(gi == Gi::Cones)
+}
+
+pub fn pipelines(gi: Gi) -> [PipelineKey; 4] {
+    let flags = tracer(gi);
+    [PLACE.with(flags).key, TRACE.with(flags).key, INTEGRATE.with(flags).key, BLUR.with(flags).key]
+}
+
 /// This frame's grid and rays.
-pub fn plan(frame: &Frame, stillness: &Stillness) -> ProbeGrid {
-    let (settings, size) = (&frame.settings.lighting, frame.view.size);
+pub fn plan(lit: &LitView, stillness: &Stillness, device: &Capabilities) -> ProbeGrid {
+    let (settings, size) = (lit.settings(), lit.view.size);
     let side = (size.x as f32 * size.y as f32).sqrt();
     let mut grid = if settings.gi == Gi::Cones {
         let rays = nearest_power_of_two(settings.cones.count, 1, 8);
@@ -43,21 +59,26 @@ pub fn plan(frame: &Frame, stillness: &Stillness) -> ProbeGrid {
         }
     } else {
         // The mobile profile spreads a probe's 64 directions over four frames.
-        let rays = if frame.profile == Profile::Mobile && !settings.offline { 16 } else { 64 };
+        let rays = if lit.context.settings.profile == Profile::Mobile && !settings.offline {
+            16
+        } else {
+            64
+        };
         let (sequence, history) = match settings.offline {
             true => (stillness.frames, stillness.frames),
-            false => (frame.view.frame, HISTORY[usize::from(!stillness.light_is_changing)]),
+            false => (lit.view.frame, HISTORY[usize::from(!stillness.light_is_changing)]),
         };
         ProbeGrid {
             spacing: ((side / BRICK_PROBES).round() as u32).max(3),
             rays,
             upper_rays: rays * 3 / 4,
             sequence,
-            history: (history * frame.view.has_history) as f32,
+            history: (history * lit.view.has_history) as f32,
             blue_noise: 1,
             ..Default::default()
         }
     };
+    grid.spacing = grid.spacing.max(size.x.div_ceil(device.texture_side / TEXELS));
     grid.count = size.map(|pixels| pixels.div_ceil(grid.spacing));
     grid
 }
@@ -74,14 +95,17 @@ pub struct Probes {
 }
 
 impl Probes {
-    pub fn new(gpu: &Gpu, grid: ProbeGrid) -> Self {
+    pub fn new(recorder: &mut Recorder, grid: ProbeGrid) -> Self {
+        let uniform = recorder.gpu.uniform_buffer::<ProbeGrid>("probe grid");
+        recorder.write(&uniform, 0, &[grid]);
+        let gpu = &*recorder.gpu;
         let count = u64::from(grid.count.element_product());
         let (format, usage) =
             (wgpu::TextureFormat::Rgba32Uint, wgpu::TextureUsages::STORAGE_BINDING);
-        let texture = || gpu.texture("probes", grid.count * UVec2::new(3, 1), format, usage);
+        let texture = || gpu.texture("probes", grid.count * UVec2::new(TEXELS, 1), format, usage);
         Self {
             grid,
-            uniform: gpu.uniform_buffer::<ProbeGrid>("probe grid"),
+            uniform,
             placements: gpu.storage_buffer("placements", count * size_of::<Placement>() as u64),
             rays: gpu.storage_buffer("rays", count * u64::from(grid.rays) * 8),
             averages: [texture(), texture()],
@@ -95,40 +119,37 @@ impl Probes {
     }
 
     /// The indirect light, for shading.
-    pub fn bindings(&self) -> Bindings {
-        Bindings::new().with("probe_grid", &self.uniform).with("probes", &self.filtered)
+    pub fn resources(&self) -> impl Resources {
+        bind!(probe_grid: &self.uniform, probes: &self.filtered)
     }
 
     pub fn trace(
         &mut self,
         recorder: &mut Recorder,
-        frame: &Frame,
-        world: &Bindings,
+        lit: &LitView,
+        world: impl Resources,
         grid: ProbeGrid,
     ) {
-        let cones = frame.settings.lighting.gi == Gi::Cones;
+        let gi = lit.settings().gi;
         self.averages.reverse();
         let [latest, before] = &self.averages;
-        let run = |recorder: &mut Recorder,
-                   (label, entry),
-                   [source, target]: [&wgpu::TextureView; 2],
-                   groups| {
-            let own = Bindings::new()
-                .with("probe_grid", &self.uniform)
-                .with("placements", &self.placements)
-                .with("rays", &self.rays)
-                .with("probes", source)
-                .with("next_probes", target);
-            let shader = Shader::new(MODULE, entry).with("cones", cones);
-            recorder.compute(label).dispatch(shader, &[&own, world, frame.bindings], groups);
-        };
-        let per_probe = groups_8x8(grid.count);
+        let own = bind!(probe_grid: &self.uniform, placements: &self.placements, rays: &self.rays);
+        let (shared, flags) = ((own, world, lit.resources()), tracer(gi));
+        let between = |source, target| (bind!(probes: source, next_probes: target), &shared);
+        let per_probe = workgroups_8x8(grid.count);
         let per_ray = [(grid.count.x * grid.rays).div_ceil(64), grid.count.y, 1];
         recorder.write(&self.uniform, 0, &[grid]);
-        run(recorder, ("gi trace", "place"), [before, latest], per_probe);
-        run(recorder, ("gi trace", "trace"), [before, latest], per_ray);
-        run(recorder, ("gi filter", "integrate"), [before, latest], per_probe);
-        let (filters, mut source) = (if cones { CONE_FILTERS } else { BRICK_FILTERS }, latest);
+        let mut pass = recorder.compute(Pass::GiTrace);
+        pass.dispatch(PLACE.with(flags), between(before, latest), per_probe);
+        pass.dispatch(TRACE.with(flags), between(before, latest), per_ray);
+        drop(pass);
+        recorder.compute(Pass::GiFilter).dispatch(
+            INTEGRATE.with(flags),
+            between(before, latest),
+            per_probe,
+        );
+        let (filters, mut source) =
+            (if gi == Gi::Cones { CONE_FILTERS } else { BRICK_FILTERS }, latest);
         for (index, &(filter_stride, filter_falloff, filter_tolerance)) in
             filters.iter().enumerate()
         {
@@ -139,7 +160,11 @@ impl Probes {
                 0,
                 &[ProbeGrid { filter_stride, filter_falloff, filter_tolerance, ..grid }],
             );
-            run(recorder, ("gi filter", "blur"), [source, target], per_probe);
+            recorder.compute(Pass::GiFilter).dispatch(
+                BLUR.with(flags),
+                between(source, target),
+                per_probe,
+            );
             source = target;
         }
     }

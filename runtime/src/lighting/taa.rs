@@ -1,13 +1,15 @@
 //! Temporal anti-aliasing.
 
 use glam::{UVec2, Vec2};
-use nanomesh_shaders::lighting::Temporal;
+use nanomesh_shaders::{lighting::Temporal, passes::lighting::taa};
 
-use super::view::Stillness;
-use crate::frame::Frame;
-use crate::gpu::{Bindings, Gpu, Recorder, Shader, groups_8x8};
+use super::inputs::LitView;
+use super::stillness::Stillness;
+use super::targets::{linear_sampler, picture};
+use crate::gpu::{Gpu, Recorder, Shader, bind, workgroups_8x8};
+use crate::stats::Pass;
 
-const RESOLVE: Shader = Shader::new("lighting::taa", "main");
+pub const RESOLVE: Shader<taa::Main> = Shader::compute(taa::Main);
 /// Eight rooks on a board of sixteenths of a pixel, centred on it.
 const OFFSETS: [[i8; 2]; 8] =
     [[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [7, -7], [-7, -1], [3, 7]];
@@ -24,7 +26,7 @@ pub struct Taa {
     pub size: UVec2,
     /// The latest result, and the one before.
     pictures: [wgpu::TextureView; 2],
-    bindings: Bindings,
+    sampler: wgpu::Sampler,
     uniform: wgpu::Buffer,
     /// How many frames the history holds.
     frames: u32,
@@ -33,23 +35,21 @@ pub struct Taa {
 impl Taa {
     pub fn new(gpu: &Gpu, size: UVec2) -> Self {
         let uniform = gpu.uniform_buffer::<Temporal>("temporal");
-        let sampler = super::linear_sampler(gpu, None);
-        let bindings = Bindings::new().with("temporal", &uniform).with("history_sampler", &sampler);
-        let pictures = [(); 2].map(|()| super::picture(gpu, size));
-        Self { size, pictures, bindings, uniform, frames: 0 }
+        let pictures = [(); 2].map(|()| picture(gpu, size));
+        Self { size, pictures, sampler: linear_sampler(gpu, None), uniform, frames: 0 }
     }
 
     pub fn resolve(
         &mut self,
         recorder: &mut Recorder,
-        frame: &Frame,
+        lit: &LitView,
         stillness: &Stillness,
         color: &wgpu::TextureView,
     ) -> wgpu::TextureView {
-        let offline = frame.settings.lighting.offline;
+        let offline = lit.settings().offline;
         let steady = stillness.frames > 0 && (offline || !stillness.light_is_changing);
         let kept = match steady {
-            _ if frame.view.has_history == 0 => 0,
+            _ if lit.view.has_history == 0 => 0,
             true => FRAMES[1] - 1,
             false if offline => 0,
             false => FRAMES[0] - 1,
@@ -61,12 +61,13 @@ impl Taa {
         recorder.write(&self.uniform, 0, &[temporal]);
         self.pictures.reverse();
         let [resolved, history] = &self.pictures;
-        let own = Bindings::new()
-            .with("color", color)
-            .with("history", history)
-            .with("resolved", resolved);
-        let sets = [&own, &self.bindings, frame.bindings];
-        recorder.compute("taa").dispatch(RESOLVE, &sets, groups_8x8(self.size));
+        let pictures = bind!(color: color, history: history, resolved: resolved);
+        let resources = (
+            pictures,
+            bind!(temporal: &self.uniform, history_sampler: &self.sampler),
+            lit.resources(),
+        );
+        recorder.compute(Pass::Taa).dispatch(RESOLVE, resources, workgroups_8x8(self.size));
         resolved.clone()
     }
 }

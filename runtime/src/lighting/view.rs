@@ -1,101 +1,95 @@
-//! What each view keeps between frames.
+//! What each view keeps between frames, and what its shading is given.
+
+use nanomesh_shaders::Flags;
 
 use super::debug::Inspector;
+use super::inputs::LitView;
+use super::passes::Passes;
 use super::probes::{self, Probes};
+use super::shadows::Shadows;
+use super::stillness::Stillness;
 use super::taa::Taa;
-use super::{Gi, LightingSettings, ShadingInputs};
-use crate::frame::Frame;
-use crate::gpu::{Bindings, Recorder};
+use super::world::World;
+use crate::gpu::{Recorder, Resources};
+use crate::settings::{Gi, LightingSettings};
 
-/// Still frames after which a view has settled, offline and otherwise.
-const SETTLED_OFFLINE: u32 = 8;
-const SETTLED: u32 = 48;
-
-/// How long a view's picture has had no cause to change.
-#[derive(Default)]
-pub(super) struct Stillness {
-    pub frames: u32,
-    pub light_is_changing: bool,
-    epoch: u64,
-}
-
-/// What each view keeps between frames. It outlives a resize.
+/// It outlives a resize.
 #[derive(Default)]
 pub(crate) struct ViewLighting {
     pub(super) stillness: Stillness,
     pub(super) probes: Option<Probes>,
+    pub(super) inspector: Option<Inspector>,
     taa: Option<Taa>,
-    inspector: Option<Inspector>,
-    /// What the debug views need.
-    pub(super) inputs: ShadingInputs,
 }
 
-impl Stillness {
-    pub fn advance(&mut self, frame: &Frame, epoch: u64, light_is_changing: bool) {
-        let view = frame.view;
-        let moved = view.has_history == 0
-            || view.unjittered_clip_from_world != view.previous_clip_from_world;
-        let frames = if moved || epoch != self.epoch { 0 } else { self.frames.saturating_add(1) };
-        *self = Self { frames, light_is_changing, epoch };
+/// What `package::lighting::apply` reads.
+#[derive(Default)]
+pub(crate) struct ShadingInputs<'a> {
+    pub flags: Flags,
+    shadows: Option<&'a Shadows>,
+    world: Option<&'a World>,
+    probes: Option<&'a Probes>,
+}
+
+impl ShadingInputs<'_> {
+    pub fn resources(&self) -> impl Resources {
+        let (shadows, world) =
+            (self.shadows.map(Shadows::resources), self.world.map(World::resources));
+        (shadows, world, self.probes.map(Probes::resources))
     }
 }
 
 impl ViewLighting {
     pub(super) fn is_settled(&self, settings: &LightingSettings) -> bool {
         let averages = self.taa.is_some() || self.probes.is_some();
-        !averages || self.stillness.frames + 1 >= settled_after(settings)
+        !averages || self.stillness.frames_to_go(settings) <= 1
     }
 
-    /// The debug view or the anti-aliased picture, where one is asked for.
+    /// Traces the probes unless they have settled. Until voxels have come they hold nothing, and
+    /// the sky lights the scene.
+    pub(super) fn gather(&mut self, recorder: &mut Recorder, lit: &LitView, world: Option<&World>) {
+        let gi = lit.settings().gi;
+        let traces =
+            |world: &&World| gi == Gi::Bricks || (gi == Gi::Cones && world.dense.is_some());
+        let Some(world) = world.filter(traces) else {
+            self.probes = None;
+            return;
+        };
+        let grid = probes::plan(lit, &self.stillness, &recorder.gpu.capabilities);
+        self.probes.take_if(|probes| !probes.suits(&grid));
+        let frozen = self.probes.is_some()
+            && self.stillness.frames_to_go(lit.settings()) == 0
+            && !self.stillness.light_is_changing;
+        let probes = self.probes.get_or_insert_with(|| Probes::new(recorder, grid));
+        if !frozen && world.voxels.have_come() {
+            probes.trace(recorder, lit, world.resources(), grid);
+        }
+    }
+
+    pub(super) fn shading_inputs<'a>(
+        &'a self,
+        settings: &LightingSettings,
+        shadows: Option<&'a Shadows>,
+        world: Option<&'a World>,
+    ) -> ShadingInputs<'a> {
+        let has_volume = world.is_some_and(|world| world.dense.is_some());
+        let flags = Passes::new(settings).flags(self.probes.is_some(), has_volume);
+        ShadingInputs { flags, shadows, world, probes: self.probes.as_ref() }
+    }
+
+    /// Returns the anti-aliased picture, or sees to the inspector where one is asked for.
     pub(super) fn finish(
         &mut self,
         recorder: &mut Recorder,
-        frame: &Frame,
+        lit: &LitView,
         color: &wgpu::TextureView,
     ) -> Option<wgpu::TextureView> {
-        let (size, smooth) =
-            (frame.view.size, frame.settings.lighting.taa && frame.debug.is_none());
+        let (size, smooth) = (lit.view.size, lit.settings().taa && lit.debug.is_none());
+        let kept = self.inspector.take().filter(|inspector| inspector.size == size);
+        self.inspector =
+            lit.debug.map(|_| kept.unwrap_or_else(|| Inspector::new(recorder.gpu, size)));
         self.taa.take_if(|taa| taa.size != size || !smooth);
-        self.inspector.take_if(|inspector| inspector.size != size || frame.debug.is_none());
-        if let Some(view) = frame.debug {
-            let inspector =
-                self.inspector.get_or_insert_with(|| Inspector::new(recorder.gpu, size));
-            return inspector.draw(recorder, frame, view, &self.inputs);
-        }
         let taa = smooth.then(|| self.taa.get_or_insert_with(|| Taa::new(recorder.gpu, size)))?;
-        Some(taa.resolve(recorder, frame, &self.stillness, color))
+        Some(taa.resolve(recorder, lit, &self.stillness, color))
     }
-
-    /// Traces the probes unless they have settled, and adds them to what shading gets.
-    pub(super) fn gather(
-        &mut self,
-        recorder: &mut Recorder,
-        frame: &Frame,
-        world: &Bindings,
-        dense: bool,
-        inputs: &mut ShadingInputs,
-    ) {
-        let settings = &frame.settings.lighting;
-        inputs.bindings = std::mem::take(&mut inputs.bindings).and(world);
-        if settings.gi == Gi::Off || (settings.gi == Gi::Cones && !dense) {
-            self.probes = None;
-            return;
-        }
-        let grid = probes::plan(frame, &self.stillness);
-        self.probes.take_if(|probes| !probes.suits(&grid));
-        let frozen = self.probes.is_some()
-            && self.stillness.frames >= settled_after(settings)
-            && !self.stillness.light_is_changing;
-        let probes = self.probes.get_or_insert_with(|| Probes::new(recorder.gpu, grid));
-        if !frozen {
-            probes.trace(recorder, frame, world, grid);
-        }
-        inputs.bindings = std::mem::take(&mut inputs.bindings).and(&probes.bindings());
-        let flags = [("probes", true), ("glossy", dense), ("cones", settings.gi == Gi::Cones)];
-        inputs.flags.extend(flags.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag));
-    }
-}
-
-fn settled_after(settings: &LightingSettings) -> u32 {
-    if settings.offline { SETTLED_OFFLINE } else { SETTLED }
 }

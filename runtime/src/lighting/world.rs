@@ -2,21 +2,25 @@
 
 use nanomesh_format::Aabb;
 use nanomesh_shaders::Light;
+use nanomesh_shaders::lighting::BlueNoise;
 
 use super::dense::Dense;
 use super::inject::{Faces, Injector};
-use super::settings::bounded;
-use super::voxels::{Buffers, Capacity, Request, Shape, Voxels};
-use super::{Bounce, ConeSettings, Gi, GiVolume, LightingView, noise};
-use crate::frame::Frame;
-use crate::gpu::{Bindings, Recorder};
-use crate::scene::{LightId, Scene};
+use super::inputs::LitView;
+use super::noise;
+use super::shadows::Shadows;
+use super::voxels::{Capacity, Request, Shape, Voxels};
+use crate::device::Capabilities;
+use crate::gpu::{Recorder, Resources, bind};
+use crate::scene::{Change, LightId, Scene};
+use crate::settings::{Bounce, ConeSettings, Gi, GiVolume, LightingView, bounded};
+use crate::stats::LightingStats;
+use crate::tasks::Tasks;
 
-/// What the faces' light depends on, beside the voxels.
+/// What the faces' light depends on, beside the voxels and the sky.
 #[derive(PartialEq)]
 struct Sources {
     lights: Vec<(LightId, Light)>,
-    sky_version: u64,
     bounce: Bounce,
     cones: ConeSettings,
 }
@@ -26,72 +30,65 @@ pub struct World {
     pub dense: Option<Dense>,
     pub injector: Injector,
     blue_noise: wgpu::Buffer,
+    /// None until the faces are lit by the sky that there is.
     sources: Option<Sources>,
 }
 
 impl World {
-    pub fn new(recorder: &mut Recorder, scene: &Scene) -> Self {
-        let blue_noise =
-            recorder.gpu.uniform_buffer::<nanomesh_shaders::lighting::BlueNoise>("blue noise");
+    pub fn new(recorder: &mut Recorder, lit: &LitView, tasks: &Tasks) -> Self {
+        let blue_noise = recorder.gpu.uniform_buffer::<BlueNoise>("blue noise");
         recorder.write(&blue_noise, 0, &[noise::blue_noise()]);
-        let injector = Injector::new(recorder.gpu);
-        Self { voxels: Voxels::new(scene), dense: None, injector, blue_noise, sources: None }
+        let voxels = Voxels::new(recorder.gpu, lit.context.scene, capacity(lit), tasks);
+        Self {
+            voxels,
+            dense: None,
+            injector: Injector::new(recorder.gpu),
+            blue_noise,
+            sources: None,
+        }
     }
 
-    /// None until the first voxels have come.
-    pub fn bindings(&self) -> Option<Bindings> {
-        let sparse = self.voxels.buffers.as_ref()?.bindings().with("blue_noise", &self.blue_noise);
-        Some(self.dense.iter().fold(sparse, |all, dense| all.and(&dense.bindings)))
+    pub fn resources(&self) -> impl Resources {
+        let dense = self.dense.as_ref().map(Dense::resources);
+        (bind!(blue_noise: &self.blue_noise), self.voxels.buffers.resources(), dense)
     }
 
     pub fn is_settled(&self) -> bool {
-        self.voxels.is_complete() && (self.injector.is_done() || self.voxels.buffers.is_none())
+        self.voxels.is_complete() && self.injector.is_done()
     }
 
-    pub fn counters(&self) -> [(&'static str, u64); 8] {
-        let Voxels { counts, grid, buffers, .. } = &self.voxels;
-        [
-            ("voxel_levels", grid.level_count.into()),
-            ("voxel_micrometres", (f64::from(grid.levels[0].voxel_size) * 1e6).round() as u64),
-            ("voxel_bricks", counts.bricks.into()),
-            ("voxel_faces", counts.faces.into()),
-            ("voxel_bricks_built", counts.built_bricks.into()),
-            ("voxel_bricks_dropped", counts.dropped_bricks.into()),
-            ("voxel_bytes", buffers.as_ref().map_or(0, Buffers::bytes)),
-            ("volume_bytes", self.dense.as_ref().map_or(0, Dense::bytes)),
-        ]
+    pub fn write_stats(&self, stats: &mut LightingStats) {
+        self.voxels.write_stats(stats);
+        stats.volume_bytes = self.dense.as_ref().map_or(0, Dense::bytes);
+    }
+
+    pub fn follow(&mut self, scene: &Scene, changes: &[Change]) {
+        self.voxels.follow(scene, changes);
+        self.sources.take_if(|_| changes.iter().any(|change| matches!(change, Change::Sky)));
     }
 
     /// Follows a frame's first view. Returns whether the light has begun to change.
     pub fn update(
         &mut self,
         recorder: &mut Recorder,
-        frame: &Frame,
+        lit: &LitView,
         scene: Aabb,
-        shadows: &Bindings,
+        shadows: &Shadows,
     ) -> bool {
-        let settings = &frame.settings.lighting;
-        let reshaped =
-            self.voxels.update(recorder, frame.scene, request(frame, scene), settings.offline);
-        let sources = Sources {
-            lights: frame.lights.to_vec(),
-            sky_version: frame.scene.sky_version(),
-            bounce: if frame.debug == Some(LightingView::DirectRadiance) {
-                Bounce::None
-            } else {
-                settings.bounce
-            },
-            cones: settings.cones.clone(),
-        };
-        let (bounce, changed) =
-            (sources.bounce, reshaped || self.sources.as_ref() != Some(&sources));
+        let (settings, request) = (lit.settings(), request(lit, scene, &recorder.gpu.capabilities));
+        let reshaped = self.voxels.update(recorder, lit.context.scene, request, settings.offline);
+        let direct = lit.debug == Some(LightingView::DirectRadiance);
+        let bounce = if direct { Bounce::None } else { settings.bounce };
+        let sources =
+            Sources { lights: lit.lights.to_vec(), bounce, cones: settings.cones.clone() };
+        let changed = reshaped || self.sources.as_ref() != Some(&sources);
         if changed {
             self.sources = Some(sources);
             self.injector.restart();
             self.fit_dense(recorder, &settings.cones, bounce == Bounce::Propagation);
         }
-        if !self.injector.is_done() {
-            self.light(recorder, frame, bounce, shadows);
+        if !self.injector.is_done() && self.voxels.have_come() {
+            self.light(recorder, lit, bounce, shadows);
         }
         changed
     }
@@ -107,24 +104,17 @@ impl World {
         }
     }
 
-    fn light(
-        &mut self,
-        recorder: &mut Recorder,
-        frame: &Frame,
-        bounce: Bounce,
-        shadows: &Bindings,
-    ) {
-        let Some(buffers) = &self.voxels.buffers else { return };
-        let (settings, bindings) = (&frame.settings.lighting, buffers.bindings().and(shadows));
+    fn light(&mut self, recorder: &mut Recorder, lit: &LitView, bounce: Bounce, shadows: &Shadows) {
         let faces = Faces {
-            buffers,
+            buffers: &self.voxels.buffers,
             count: self.voxels.grid.face_count,
-            bindings: [&bindings, frame.bindings],
+            shadows,
+            lit,
         };
-        self.injector.run(recorder, &faces, bounce, settings);
+        self.injector.run(recorder, &faces, bounce, lit.settings());
         if let Some(dense) = &self.dense {
             if bounce == Bounce::Propagation {
-                dense.propagate(recorder, &faces, &settings.cones);
+                dense.propagate(recorder, &faces, &lit.settings().cones);
             }
             dense.filter(recorder, &faces);
         }
@@ -132,26 +122,33 @@ impl World {
 }
 
 /// The volume that applies to a view, if any.
-pub fn volume(frame: &Frame, scene: &Aabb) -> Option<GiVolume> {
-    let settings = &frame.settings.lighting;
-    let needed = settings.gi == Gi::Cones || frame.debug.is_some_and(LightingView::shows_volume);
+pub fn volume(lit: &LitView, scene: &Aabb) -> Option<GiVolume> {
+    let settings = lit.settings();
+    let needed = settings.gi == Gi::Cones || lit.debug.is_some_and(LightingView::shows_volume);
     let fitted = (needed && settings.volumes.is_empty()).then(|| GiVolume::fitted(scene));
-    settings.volumes.iter().copied().chain(fitted).find(|volume| volume.applies(frame.view.eye))
+    settings.volumes.iter().copied().chain(fitted).find(|volume| volume.applies(lit.view.eye))
 }
 
-fn request(frame: &Frame, scene: Aabb) -> Request {
-    let (settings, voxels) = (&frame.settings.lighting, &frame.settings.lighting.voxels);
-    let shape = match (volume(frame, &scene), voxels.voxel_size) {
-        (Some(volume), _) => Shape::Volume { cube: volume.cube(), cover: settings.gi != Gi::Cones },
+fn capacity(lit: &LitView) -> Capacity {
+    Capacity::within((bounded(lit.settings().voxels.megabytes, 0.0, 125.0) * 1e6) as u64)
+}
+
+fn request(lit: &LitView, scene: Aabb, device: &Capabilities) -> Request {
+    let (settings, voxels) = (lit.settings(), &lit.settings().voxels);
+    let shape = match (volume(lit, &scene), voxels.voxel_size) {
+        (Some(volume), _) => Shape::Volume {
+            cube: volume.cube().within(device.volume_side),
+            cover: settings.gi != Gi::Cones,
+        },
         (None, Some(size)) => Shape::Fixed(bounded(size, 1e-9, 1e9)),
         (None, None) => Shape::Fitted,
     };
     Request {
         shape,
-        capacity: Capacity::within((bounded(voxels.megabytes, 0.0, 125.0) * 1e6) as u64),
+        capacity: capacity(lit),
         bounds: scene,
-        eye: frame.view.eye,
-        forward: frame.view.forward,
+        eye: lit.view.eye,
+        forward: lit.view.forward,
         budget: if settings.offline { u32::MAX } else { voxels.bricks_per_frame.max(1) },
     }
 }

@@ -29,12 +29,8 @@ impl<K: Copy + Eq + Hash> Classes<K> {
         (self.numbers.len() as u32) < limit
     }
 
-    /// The keys in use, with their numbers.
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &K)> {
-        (0..)
-            .zip(&self.entries)
-            .filter(|(_, entry)| entry.1 > 0)
-            .map(|(number, entry)| (number, &entry.0))
+    pub(super) fn keys(&self) -> impl Iterator<Item = &K> {
+        self.numbers.keys()
     }
 
     pub(super) fn acquire(&mut self, key: K) -> u32 {

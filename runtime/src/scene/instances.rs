@@ -1,13 +1,11 @@
 //! Placed meshes.
 
-use std::ops::Range;
-
 use glam::Affine3A;
 use nanomesh_format::{Aabb, GeometryId, MeshId, NodeId};
 
 use super::poses::Deformation;
-use super::{MaterialKey, ModelId, PackId, Scene, Totals, slot};
-use crate::Error;
+use super::{Change, MaterialKey, ModelId, PackId, Scene};
+use crate::error::{Error, Item};
 
 slotmap::new_key_type! {
     /// Names an instance in a [`Scene`].
@@ -29,26 +27,34 @@ pub struct Instance {
     pub visible: bool,
     /// The model and node that it belongs to, if it came from [`Scene::spawn`].
     pub node: Option<(ModelId, NodeId)>,
-    pub(super) geometry: GeometryId,
+    pub(crate) geometry: GeometryId,
     /// In mesh space, in its current pose.
-    pub(super) local_bounds: Aabb,
-    pub(super) deformation: Option<Box<Deformation>>,
-    pub(super) overrides: Option<Box<Overrides>>,
-    /// Whether it is listed for the next update.
-    pub(super) touched: bool,
-}
-
-/// An instance's own table of material slots.
-#[derive(Debug)]
-pub(super) struct Overrides {
-    pub rows: Range<u32>,
-    materials: Vec<Option<MaterialKey>>,
+    pub(crate) local_bounds: Aabb,
+    pub(crate) deformation: Option<Box<Deformation>>,
+    /// For each material slot, unless none is overridden.
+    pub(crate) overrides: Option<Box<[Option<MaterialKey>]>>,
+    /// Its place among the instances of its mesh.
+    rank: u32,
+    /// Whether the log names it.
+    pub(super) logged: bool,
 }
 
 impl Instance {
     /// The material that replaces the pack's in one of the mesh's slots.
     pub fn material_override(&self, slot: u32) -> Option<MaterialKey> {
-        *self.overrides.as_ref()?.materials.get(slot as usize)?
+        *self.overrides.as_ref()?.get(slot as usize)?
+    }
+
+    /// The boxes are filled in when the log is taken.
+    pub(super) fn log(&mut self, id: InstanceId, log: &mut Vec<Change>) {
+        if !std::mem::replace(&mut self.logged, true) {
+            log.push(Change::Instance { id, before: None, after: None });
+        }
+    }
+
+    pub(super) fn move_to(&mut self, world_from_mesh: Affine3A) {
+        self.world_from_mesh = world_from_mesh;
+        self.bounds = self.local_bounds.transformed(&world_from_mesh);
     }
 
     /// Its box if it is drawn. One that a transform has flattened to nothing finite is not.
@@ -66,14 +72,14 @@ impl Scene {
         mesh: MeshId,
         world_from_mesh: Affine3A,
     ) -> Result<InstanceId, Error> {
-        let table = self.loaded(pack)?.pack.table();
-        let geometry = table.meshes.get(mesh.index()).ok_or(Error::NotFound("mesh"))?.geometry;
+        self.room.check_instance(self.instances.len())?;
+        let loaded = self.packs.get_mut(&pack).ok_or(Error::NotFound(Item::Pack))?;
+        let table = loaded.asset.pack().table();
+        let geometry = table.meshes.get(mesh.index()).ok_or(Error::NotFound(Item::Mesh))?.geometry;
         let source = &table.geometries[geometry.index()];
         let local_bounds = if source.groups.is_empty() { Aabb::EMPTY } else { source.info.bounds };
-        if self.instances.len() + 1 >= self.records.instances.limit() as usize {
-            return Err(Error::Full("instances"));
-        }
-        self.tally(pack, geometry, u64::wrapping_add);
+        self.totals.apply(loaded.totals[geometry.index()], u64::wrapping_add);
+        let siblings = &mut loaded.instances[mesh.index()];
         let id = self.instances.insert(Instance {
             pack,
             mesh,
@@ -85,23 +91,25 @@ impl Scene {
             local_bounds,
             deformation: None,
             overrides: None,
-            touched: true,
+            rank: siblings.len() as u32,
+            logged: false,
         });
-        self.records.touched.push((id, None));
-        Ok(id)
+        siblings.push(id);
+        self.touch(id).map(|_| id)
     }
 
     /// Removes an instance.
     pub fn remove_instance(&mut self, id: InstanceId) -> Result<(), Error> {
-        self.touch(id)?;
-        let instance = self.instances.remove(id).ok_or(Error::NotFound("instance"))?;
-        self.tally(instance.pack, instance.geometry, u64::wrapping_sub);
-        self.tables.free(instance.overrides.map_or(0..0, |overrides| overrides.rows));
-        self.records
-            .pose_ranges
-            .free(instance.deformation.map_or(0..0, |deformation| deformation.rows));
-        *self.records.instances.edit_one(slot(id)) = Default::default();
-        Ok(())
+        self.write_overrides(id, None)?;
+        let instance = self.instances.remove(id).ok_or(Error::NotFound(Item::Instance))?;
+        let loaded = self.packs.get_mut(&instance.pack).ok_or(Error::NotFound(Item::Pack))?;
+        self.totals.apply(loaded.totals[instance.geometry.index()], u64::wrapping_sub);
+        let siblings = &mut loaded.instances[instance.mesh.index()];
+        siblings.swap_remove(instance.rank as usize);
+        if let Some(&moved) = siblings.get(instance.rank as usize) {
+            self.instances[moved].rank = instance.rank;
+        }
+        self.room.resize_pose(instance.deformation.map_or(0, |pose| pose.rows()), 0)
     }
 
     /// Moves an instance. Any affine map will do, mirrored and sheared ones too.
@@ -110,10 +118,7 @@ impl Scene {
         id: InstanceId,
         world_from_mesh: Affine3A,
     ) -> Result<(), Error> {
-        let instance = self.touch(id)?;
-        instance.world_from_mesh = world_from_mesh;
-        instance.bounds = instance.local_bounds.transformed(&world_from_mesh);
-        Ok(())
+        self.touch(id).map(|instance| instance.move_to(world_from_mesh))
     }
 
     /// Shows or hides an instance.
@@ -129,14 +134,13 @@ impl Scene {
         slot: Option<u32>,
         material: Option<MaterialKey>,
     ) -> Result<(), Error> {
-        let instance = self.instance(id).ok_or(Error::NotFound("instance"))?;
-        let slots = self.loaded(instance.pack)?.pack.table().meshes[instance.mesh.index()]
-            .materials
-            .len() as u32;
+        let instance = self.instance(id).ok_or(Error::NotFound(Item::Instance))?;
+        let table = self.loaded(instance.pack)?.asset.pack().table();
+        let slots = table.meshes[instance.mesh.index()].materials.len() as u32;
         if slot.is_some_and(|slot| slot >= slots) {
-            return Err(Error::NotFound("material slot"));
+            return Err(Error::NotFound(Item::MaterialSlot));
         } else if material.is_some_and(|key| self.material(key).is_none()) {
-            return Err(Error::NotFound("material"));
+            return Err(Error::NotFound(Item::Material));
         }
         let pick = |at| {
             if slot.is_none_or(|slot| slot == at) {
@@ -145,7 +149,7 @@ impl Scene {
                 instance.material_override(at)
             }
         };
-        self.write_overrides(id, (0..slots).map(pick).collect())
+        self.write_overrides(id, Some((0..slots).map(pick).collect()))
     }
 
     /// An instance, unless it was removed.
@@ -158,57 +162,31 @@ impl Scene {
         self.instances.iter()
     }
 
-    /// Lists an instance for the next update.
+    /// Logs an instance that is about to change.
     pub(super) fn touch(&mut self, id: InstanceId) -> Result<&mut Instance, Error> {
-        let instance = self.instances.get_mut(id).ok_or(Error::NotFound("instance"))?;
-        if !std::mem::replace(&mut instance.touched, true) {
-            self.records.touched.push((id, instance.drawn_bounds()));
-        }
+        let instance = self.instances.get_mut(id).ok_or(Error::NotFound(Item::Instance))?;
+        instance.log(id, &mut self.log);
         Ok(instance)
     }
 
-    /// Brings back the pack's material wherever an override has been unloaded.
-    pub(super) fn drop_stale_overrides(&mut self) {
-        let known = |key: &MaterialKey| self.material(*key).is_some();
-        let stale = self.instances.iter().filter_map(|(id, instance)| {
-            let materials = &instance.overrides.as_ref()?.materials;
-            let kept = || (id, materials.iter().map(|key| key.filter(known)).collect());
-            (!materials.iter().flatten().all(known)).then(kept)
-        });
-        for (id, materials) in Vec::from_iter(stale) {
-            // The instance exists and has its rows already, so this cannot fail.
-            let _ = self.write_overrides(id, materials);
-        }
+    /// Brings back the pack's material wherever an unloaded one overrode it.
+    pub(super) fn drop_override(&mut self, id: InstanceId, gone: MaterialKey) {
+        let old = self.instance(id).and_then(|instance| instance.overrides.as_ref());
+        let kept = old.map(|old| old.iter().map(|key| key.filter(|&key| key != gone)).collect());
+        drop(self.write_overrides(id, kept));
     }
 
     fn write_overrides(
         &mut self,
         id: InstanceId,
-        materials: Vec<Option<MaterialKey>>,
+        overrides: Option<Box<[Option<MaterialKey>]>>,
     ) -> Result<(), Error> {
-        let Instance { pack, mesh, .. } = *self.touch(id)?;
-        let loaded = self.loaded(pack)?;
-        let slots = loaded.pack.table().meshes[mesh.index()].materials.iter().zip(&materials);
-        let words = Vec::from_iter(
-            slots.map(|(own, other)| slot(other.unwrap_or(loaded.materials[own.index()]))),
-        );
-        let overrides = &mut self.instances[id].overrides;
-        self.tables.free(overrides.take().map_or(0..0, |old| old.rows));
-        if materials.iter().any(Option::is_some) {
-            *overrides = Some(Box::new(Overrides { rows: self.tables.add(&words)?, materials }));
+        let overrides = overrides.filter(|slots| slots.iter().any(Option::is_some));
+        let old = std::mem::replace(&mut self.touch(id)?.overrides, overrides);
+        for (overrides, uses) in [(&old, false), (&self.instances[id].overrides, true)] {
+            let keys = overrides.iter().flatten().flatten();
+            keys.for_each(|&key| self.materials.set_overrider(key, id, uses));
         }
         Ok(())
-    }
-
-    /// Adds a geometry to the totals, or takes it away.
-    fn tally(&mut self, pack: PackId, geometry: GeometryId, apply: fn(u64, u64) -> u64) {
-        let loaded = &self.packs[&pack];
-        let info = &loaded.pack.table().geometries[geometry.index()].info;
-        let roots = loaded.layout.geometries[geometry.index()].root_clusters;
-        self.totals = Totals {
-            clusters: apply(self.totals.clusters, info.clusters.into()),
-            root_clusters: apply(self.totals.root_clusters, roots.into()),
-            source_triangles: apply(self.totals.source_triangles, info.source_triangles.into()),
-        };
     }
 }

@@ -4,8 +4,8 @@ use glam::{Vec2, Vec3};
 use nanomesh_format::{Emitter, LightKind};
 use nanomesh_shaders::{self as shaders, LIGHT_DIRECTIONAL, LIGHT_POINT, LIGHT_SPOT, MAX_LIGHTS};
 
-use super::Scene;
-use crate::Error;
+use super::{Change, Scene};
+use crate::error::{Error, Item};
 
 slotmap::new_key_type! {
     /// Names a light in a [`Scene`].
@@ -75,21 +75,23 @@ impl Light {
 impl Scene {
     /// Adds a light. A view is lit by the 255 that are brightest where its camera is.
     pub fn add_light(&mut self, light: Light) -> LightId {
-        self.edited = true;
+        self.note(Change::Lights);
         self.lights.insert(light)
     }
 
     /// Changes a light.
     pub fn set_light(&mut self, id: LightId, light: Light) -> Result<(), Error> {
-        let old = self.lights.get_mut(id).ok_or(Error::NotFound("light"))?;
-        self.edited |= std::mem::replace(old, light) != light;
+        let old = self.lights.get_mut(id).ok_or(Error::NotFound(Item::Light))?;
+        if std::mem::replace(old, light) != light {
+            self.note(Change::Lights);
+        }
         Ok(())
     }
 
     /// Removes a light.
     pub fn remove_light(&mut self, id: LightId) -> Result<(), Error> {
-        self.edited = true;
-        self.lights.remove(id).map(drop).ok_or(Error::NotFound("light"))
+        self.note(Change::Lights);
+        self.lights.remove(id).map(drop).ok_or(Error::NotFound(Item::Light))
     }
 
     /// A light, unless it was removed.

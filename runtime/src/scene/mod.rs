@@ -1,7 +1,10 @@
 //! What is drawn: packs, instances, models, materials, lights and the sky.
 //!
-//! Edits only mark what they touch. [`Scene::update`] uploads that much and no more.
+//! There is no GPU here. Every edit goes into one log of [`Change`]s, which the renderer takes once
+//! a frame, and which streaming, uploads, shadows and voxels all read.
 
+mod bounds;
+mod changes;
 mod classes;
 mod instances;
 mod lights;
@@ -10,147 +13,167 @@ mod models;
 mod packs;
 mod player;
 mod poses;
-mod records;
+mod rig;
+mod room;
 mod sky;
-mod tables;
+mod textures;
 
+pub(crate) use changes::Change;
 pub use instances::{Instance, InstanceId};
 pub use lights::{Light, LightId};
-pub(crate) use materials::{MapKey, Materials, RasterClass, ShadeClass};
-pub use materials::{Material, MaterialKey};
+pub use materials::{HookId, Material, MaterialKey};
+pub(crate) use materials::{MapKey, MaterialEntry, MaterialKind, RasterClass, ShadeClass};
 pub use models::ModelId;
 pub use packs::PackId;
 pub use player::Player;
+pub(crate) use room::{Room, Totals};
 pub use sky::Sky;
-pub(crate) use tables::Tables;
+pub(crate) use textures::TextureKey;
 
-use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use nanomesh_format::Aabb;
+use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
-use crate::gpu::{Bindings, Gpu, Recorder};
-use crate::stream::Streaming;
-use crate::{Error, Settings, Stats};
+use crate::error::Error;
+
+/// Errors that the host does not take are dropped beyond this many.
+const MAX_ERRORS: usize = 256;
 
 /// Packs, and the instances, lights and sky placed from them. Every edit costs in proportion to
 /// what it changes, and shows from the next [`Renderer::update`](crate::Renderer::update).
+///
+/// A scene needs no GPU. One that was built elsewhere, such as the next level on a loading thread,
+/// can be assigned to [`Renderer::scene`](crate::Renderer::scene).
 pub struct Scene {
-    packs: BTreeMap<PackId, packs::Loaded>,
-    next_pack: u64,
+    packs: FxHashMap<PackId, packs::Loaded>,
     instances: SlotMap<InstanceId, Instance>,
     models: SlotMap<ModelId, models::Model>,
     lights: SlotMap<LightId, Light>,
-    tables: Tables,
-    records: records::Records,
-    sky: sky::SkyState,
-    /// Whether anything but an instance was edited since the last update.
-    edited: bool,
-    /// The sums over `instances`.
+    sky: Sky,
+    /// The instance in each slot, as of the last log that was taken.
+    slots: Vec<InstanceId>,
+    /// Packs with skins or morph targets.
+    deformable_packs: u32,
+    bounds: bounds::Bounds,
     totals: Totals,
-    pub(crate) materials: Materials,
-    pub(crate) streaming: Streaming,
-    /// What the last update left on the GPU, which later edits do not disturb.
-    pub(crate) uploaded: Uploaded,
+    scratch: rig::Scratch,
+    log: Vec<Change>,
+    /// Renewed whenever the log is taken, so that its reader can tell whether it has missed any.
+    stamp: u64,
+    errors: Vec<Error>,
+    pub(crate) room: Room,
+    pub(crate) materials: materials::Materials,
+    pub(crate) textures: textures::Textures,
 }
 
-/// Sums over instances, from which views size their queues.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Totals {
-    pub clusters: u64,
-    pub root_clusters: u64,
-    pub source_triangles: u64,
-}
-
-#[derive(Default)]
-pub(crate) struct Uploaded {
-    pub bindings: Bindings,
-    pub totals: Totals,
-    /// The length of the instance array, holes included.
-    pub instance_slots: u32,
-    /// The most nodes on a path down any BVH.
-    pub bvh_depth: u32,
-    pub has_deformed: bool,
+impl Default for Scene {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Scene {
-    pub(crate) fn new(gpu: &Gpu) -> Self {
+    /// An empty scene under a black sky. It holds what the default limits of a device do, until a
+    /// renderer has drawn it.
+    pub fn new() -> Self {
         Self {
-            packs: BTreeMap::new(),
-            next_pack: 0,
+            packs: FxHashMap::default(),
             instances: SlotMap::default(),
             models: SlotMap::default(),
             lights: SlotMap::default(),
-            tables: Tables::new(gpu),
-            records: records::Records::new(gpu),
-            sky: sky::SkyState::new(gpu),
-            edited: true,
+            sky: Sky::color(glam::Vec3::ZERO),
+            slots: Vec::new(),
+            deformable_packs: 0,
+            bounds: Default::default(),
             totals: Totals::default(),
-            materials: Materials::new(gpu),
-            streaming: Streaming::new(gpu),
-            uploaded: Uploaded::default(),
+            scratch: Default::default(),
+            log: Vec::new(),
+            stamp: unique(),
+            errors: Vec::new(),
+            room: Room::default(),
+            materials: Default::default(),
+            textures: Default::default(),
         }
     }
 
     /// What streaming could not load since the last call. The coarser level stays drawn in its
     /// place. A failed read of a page is tried again some seconds later.
     pub fn take_errors(&mut self) -> Vec<Error> {
-        std::mem::take(&mut self.streaming.errors)
+        std::mem::take(&mut self.errors)
     }
 
     /// Removes every pack and light, and makes the sky black.
     pub fn clear(&mut self) {
-        for pack in Vec::from_iter(self.packs.keys().copied()) {
-            drop(self.remove_pack(pack));
-        }
+        let mut packs = Vec::from_iter(self.packs.keys().copied());
+        packs.sort_unstable();
+        packs.into_iter().for_each(|pack| drop(self.remove_pack(pack)));
         self.lights.clear();
         self.set_sky(Sky::color(glam::Vec3::ZERO));
     }
 
-    pub(crate) fn update(&mut self, recorder: &mut Recorder, settings: &Settings, changed: bool) {
-        self.streaming.update(recorder, settings, &mut self.tables, &self.materials);
-        self.update_records(recorder);
-        self.tables.rows.flush(recorder);
-        self.materials.flush(recorder);
-        self.sky.flush(recorder);
-        if std::mem::take(&mut self.edited) || changed || !self.changes().is_empty() {
-            self.streaming.edited = self.streaming.tick;
+    /// Replaces the sky, which is black at first.
+    pub fn set_sky(&mut self, sky: Sky) {
+        self.sky = sky;
+        self.note(Change::Sky);
+    }
+
+    /// The box around all that is drawn.
+    pub fn bounds(&self) -> Aabb {
+        if self.log.iter().any(|change| matches!(change, Change::Instance { .. })) {
+            let boxes = self.instances.values().filter_map(Instance::drawn_bounds);
+            return boxes.fold(Aabb::EMPTY, Aabb::union);
         }
-        let mirrors =
-            [self.tables.rows.binding(), self.materials.records.binding(), self.records.bindings()];
-        self.uploaded = Uploaded {
-            bindings: mirrors
-                .iter()
-                .fold(self.streaming.bindings().and(&self.sky.bindings()), Bindings::and),
-            totals: self.totals,
-            instance_slots: self.records.instances.items().len() as u32,
-            bvh_depth: self.packs.values().map(|pack| pack.layout.bvh_depth).max().unwrap_or(0),
-            has_deformed: self.records.pose_ranges.used() > 0,
-        };
+        self.bounds.whole()
     }
 
-    /// Whether the needs of a frame no older than `tick`, nor than the last change, have been heard
-    /// and left nothing to load.
-    pub(crate) fn is_quiet_since(&self, tick: u64) -> bool {
-        let Streaming { heard, busy, edited, .. } = self.streaming;
-        heard >= tick.max(busy).max(edited) && !self.edited && self.records.touched.is_empty()
+    pub(crate) fn sky(&self) -> &Sky {
+        &self.sky
     }
 
-    /// Changes whenever a page arrives or leaves.
-    pub(crate) fn geometry_version(&self) -> u64 {
-        self.streaming.pages.version
+    pub(crate) fn totals(&self) -> Totals {
+        self.totals
     }
 
-    pub(crate) fn write_stats(&self, stats: &mut Stats) {
-        stats.instances = self.instances.len() as u32;
-        stats.source_triangles = self.totals.source_triangles;
-        stats.table_bytes =
-            self.tables.rows.bytes() + self.materials.records.bytes() + self.records.bytes();
-        self.streaming.pages.write_stats(stats);
-        self.streaming.textures.write_stats(stats);
+    /// The live instance in a slot of the renderer's array.
+    pub(crate) fn instance_at(&self, slot: u32) -> Option<InstanceId> {
+        self.slots.get(slot as usize).copied().filter(|&id| self.instances.contains_key(id))
+    }
+
+    /// Whether any instance is deformed, and whether any could be.
+    pub(crate) fn deformation(&self) -> [bool; 2] {
+        [self.room.holds_poses(), self.deformable_packs > 0]
+    }
+
+    pub(crate) fn instance_count(&self) -> u32 {
+        self.instances.len() as u32
+    }
+
+    pub(crate) fn report(&mut self, errors: impl IntoIterator<Item = Error>) {
+        self.errors.extend(errors);
+        self.errors.truncate(MAX_ERRORS);
     }
 }
 
-/// The place of a key in its slot map, which is also its place in the GPU's array.
-fn slot(key: impl slotmap::Key) -> u32 {
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Scene")
+            .field("packs", &self.packs.len())
+            .field("instances", &self.instances.len())
+            .field("lights", &self.lights.len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// The place of a key in its slot map. Places are dense, so arrays on the GPU use them too.
+pub(crate) fn slot(key: impl slotmap::Key) -> u32 {
     key.data().as_ffi() as u32
+}
+
+/// A number that no scene has had before.
+fn unique() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use nanomesh_format::{NodeId, Pack, Pose, SceneGraph};
-use rustc_hash::FxHashMap;
+use nanomesh_format::{NodeId, Pose};
 
+use super::rig::{Rig, model_from_mesh};
 use super::{InstanceId, Light, LightId, PackId, Player, Scene};
-use crate::{Camera, Error};
+use crate::camera::Camera;
+use crate::error::{Error, Item};
 
 slotmap::new_key_type! {
     /// Names a model in a [`Scene`].
@@ -15,12 +16,11 @@ slotmap::new_key_type! {
 }
 
 pub(super) struct Model {
-    pub pack: PackId,
-    /// Which of the pack's scenes.
-    scene: usize,
+    pack: PackId,
+    rig: Arc<Rig>,
     world_from_model: Affine3A,
     model_from_nodes: Vec<Affine3A>,
-    /// One per placement, in their order.
+    /// One per part of the rig, in their order.
     instances: Vec<InstanceId>,
     lights: Vec<(NodeId, Option<LightId>)>,
     visible: bool,
@@ -39,32 +39,32 @@ impl Scene {
         scene: usize,
         world_from_model: Affine3A,
     ) -> Result<ModelId, Error> {
-        let source = self.loaded(pack)?.pack.clone();
-        let graph = &source.table().graph;
-        if scene > 0 && scene >= graph.scenes.len() {
-            return Err(Error::NotFound("scene"));
+        let loaded = self.loaded_mut(pack)?;
+        let source = &loaded.asset.reader.pack;
+        if scene > 0 && scene >= source.table().graph.scenes.len() {
+            return Err(Error::NotFound(Item::Scene));
         }
-        let pose = Pose::rest(graph);
-        let lit = graph
-            .scene_nodes(scene)
-            .into_iter()
-            .filter(|id| graph.nodes[id.index()].light.is_some());
+        let rig =
+            loaded.rigs.entry(scene).or_insert_with(|| Rig::new(source, scene).into()).clone();
         let id = self.models.insert(Model {
             pack,
-            scene,
+            rig: rig.clone(),
             world_from_model,
-            model_from_nodes: pose.world_from_nodes(graph),
+            model_from_nodes: Vec::new(),
             instances: Vec::new(),
-            lights: lit.map(|node| (node, None)).collect(),
+            lights: rig.lit_nodes.iter().map(|&node| (node, None)).collect(),
             visible: true,
         });
-        let placed = self.add_parts(id, graph).and_then(|()| self.apply_pose(id, &pose, true));
+        self.loaded_mut(pack)?.models.insert(id);
+        let placed =
+            self.add_parts(id, &rig).and_then(|()| self.apply_pose(id, &rig, &rig.rest, true));
         placed.map(|()| id).inspect_err(|_| drop(self.despawn(id)))
     }
 
     /// Removes a model with its instances and lights.
     pub fn despawn(&mut self, id: ModelId) -> Result<(), Error> {
-        let model = self.models.remove(id).ok_or(Error::NotFound("model"))?;
+        let model = self.models.remove(id).ok_or(Error::NotFound(Item::Model))?;
+        self.loaded_mut(model.pack)?.models.remove(&id);
         // The host may have removed some of them already.
         model.instances.into_iter().for_each(|instance| drop(self.remove_instance(instance)));
         model
@@ -77,34 +77,40 @@ impl Scene {
 
     /// Moves a model.
     pub fn move_model(&mut self, id: ModelId, world_from_model: Affine3A) -> Result<(), Error> {
-        let pack = self.model_pack(id)?;
+        let rig = self.rig(id)?.clone();
         self.models[id].world_from_model = world_from_model;
-        self.place(id, &pack);
+        self.place(id, &rig);
         Ok(())
     }
 
     /// Shows or hides a model's instances and lights.
     pub fn show_model(&mut self, id: ModelId, visible: bool) -> Result<(), Error> {
-        let pack = self.model_pack(id)?;
+        let rig = self.rig(id)?.clone();
         self.models[id].visible = visible;
         for instance in self.models[id].instances.clone() {
             drop(self.set_visible(instance, visible));
         }
-        self.place_lights(id, &pack);
+        self.place_lights(id, &rig);
         Ok(())
     }
 
     /// Poses a model as `player` stands. Outside a cross-fade, this culls with the tight bounds
     /// that were cooked for the pack's clips.
     pub fn animate(&mut self, id: ModelId, player: &Player) -> Result<(), Error> {
-        let pose = player.pose(&self.model_pack(id)?.table().graph)?;
-        self.apply_pose(id, &pose, !player.is_fading())
+        let rig = self.rig(id)?.clone();
+        let mut pose = self.scratch.pose.take().unwrap_or_else(|| rig.rest.clone());
+        pose.transforms.clone_from(&rig.rest.transforms);
+        pose.weights.clone_from(&rig.rest.weights);
+        player.move_pose(rig.graph(), &mut pose)?;
+        self.apply_pose(id, &rig, &pose, !player.is_fading())?;
+        self.scratch.pose = Some(pose);
+        Ok(())
     }
 
     /// Poses a model's nodes, such as from a blend tree, IK or a ragdoll. Start from
     /// [`Pose::rest`] or [`Player::pose`]. Culling is safe in any pose.
     pub fn set_pose(&mut self, id: ModelId, pose: &Pose) -> Result<(), Error> {
-        self.apply_pose(id, pose, false)
+        self.apply_pose(id, &self.rig(id)?.clone(), pose, false)
     }
 
     /// A model's instances. Each says which node it belongs to.
@@ -119,7 +125,7 @@ impl Scene {
 
     /// The first node of this name in a model's pack.
     pub fn find_node(&self, id: ModelId, name: &str) -> Option<NodeId> {
-        self.model_pack(id).ok()?.table().graph.find_node(name)
+        self.rig(id).ok()?.graph().find_node(name)
     }
 
     /// Where a node is now, for attaching things to it.
@@ -130,8 +136,8 @@ impl Scene {
 
     /// The first of the pack's cameras that the model shows, where it is now.
     pub fn model_camera(&self, id: ModelId) -> Option<Camera> {
-        let pack = self.model_pack(id).ok()?;
-        let (table, nodes) = (pack.table(), pack.table().graph.scene_nodes(self.models[id].scene));
+        let rig = self.rig(id).ok()?;
+        let (table, nodes) = (rig.pack.table(), rig.graph().scene_nodes(rig.scene));
         let with_camera =
             |node: NodeId| Some((*table.graph.nodes[node.index()].camera.as_ref()?, node));
         let (camera, node) = nodes.into_iter().filter_map(with_camera).min()?;
@@ -141,68 +147,70 @@ impl Scene {
         ))
     }
 
-    fn model_pack(&self, id: ModelId) -> Result<Arc<Pack>, Error> {
-        let model = self.models.get(id).ok_or(Error::NotFound("model"))?;
-        Ok(self.loaded(model.pack)?.pack.clone())
+    fn rig(&self, id: ModelId) -> Result<&Arc<Rig>, Error> {
+        Ok(&self.models.get(id).ok_or(Error::NotFound(Item::Model))?.rig)
     }
 
-    fn add_parts(&mut self, id: ModelId, graph: &SceneGraph) -> Result<(), Error> {
-        let Model { pack, scene, world_from_model, .. } = self.models[id];
-        for placement in graph.placements(scene, &self.models[id].model_from_nodes) {
-            let instance = self.add_instance(
-                pack,
-                placement.mesh,
-                world_from_model * placement.world_from_mesh,
-            )?;
-            self.instances[instance].node = Some((id, placement.node));
+    /// The first pose places them.
+    fn add_parts(&mut self, id: ModelId, rig: &Rig) -> Result<(), Error> {
+        for part in &rig.parts {
+            let instance =
+                self.add_instance(self.models[id].pack, part.mesh, Affine3A::IDENTITY)?;
+            self.instances[instance].node = Some((id, part.node));
             self.models[id].instances.push(instance);
         }
         Ok(())
     }
 
-    fn apply_pose(&mut self, id: ModelId, pose: &Pose, cooked: bool) -> Result<(), Error> {
-        let pack = self.model_pack(id)?;
-        let graph = &pack.table().graph;
+    fn apply_pose(
+        &mut self,
+        id: ModelId,
+        rig: &Rig,
+        pose: &Pose,
+        cooked: bool,
+    ) -> Result<(), Error> {
+        let graph = rig.graph();
         let (needed, actual) = (graph.nodes.len(), pose.transforms.len().min(pose.weights.len()));
         if actual < needed {
-            return Err(Error::PoseMismatch { what: "nodes", needed, actual });
+            return Err(Error::PoseMismatch { what: Item::Node, needed, actual });
         }
         self.models[id].model_from_nodes = pose.world_from_nodes(graph);
-        self.place(id, &pack);
-        let mut skins = FxHashMap::<_, Vec<Affine3A>>::default();
-        for instance in self.models[id].instances.clone() {
-            let Some((_, node)) = self.instance(instance).and_then(|instance| instance.node) else {
-                continue;
-            };
-            let skin = graph.nodes[node.index()].skin.as_ref().copied();
-            let nodes = &self.models[id].model_from_nodes;
-            let bones = skins.entry(skin).or_insert_with(|| {
-                skin.iter()
-                    .flat_map(|skin| graph.skins[skin.index()].world_from_mesh(nodes))
-                    .collect()
-            });
-            self.deform(instance, bones, &pose.weights[node.index()], skin.filter(|_| cooked))?;
+        self.place(id, rig);
+        let (mut bones, mut skin) = (std::mem::take(&mut self.scratch.bones), None);
+        for (index, part) in rig.parts.iter().enumerate() {
+            let model = &self.models[id];
+            // The meshes of one skin mostly follow each other, and then share its matrices.
+            if index == 0 || skin != part.skin {
+                skin = part.skin;
+                bones.clear();
+                let skin = skin.map(|skin| &graph.skins[skin.index()]);
+                skin.inspect(|skin| bones.extend(skin.world_from_mesh(&model.model_from_nodes)));
+            }
+            let (instance, weights) = (model.instances[index], &pose.weights[part.node.index()]);
+            if self.instances.contains_key(instance) {
+                self.deform(instance, &bones, weights, skin.filter(|_| cooked))?;
+            }
         }
+        self.scratch.bones = bones;
         Ok(())
     }
 
     /// Moves those instances that are not where their nodes say, and the lights.
-    fn place(&mut self, id: ModelId, pack: &Pack) {
+    fn place(&mut self, id: ModelId, rig: &Rig) {
         let model = &self.models[id];
-        let placements = pack.table().graph.placements(model.scene, &model.model_from_nodes);
-        let targets =
-            placements.iter().map(|placement| model.world_from_model * placement.world_from_mesh);
-        let moved = model.instances.iter().copied().zip(targets).filter(|&(instance, target)| {
-            self.instance(instance).is_some_and(|instance| instance.world_from_mesh != target)
-        });
-        for (instance, target) in Vec::from_iter(moved) {
-            drop(self.set_transform(instance, target));
+        for (part, &key) in rig.parts.iter().zip(&model.instances) {
+            let target = model.world_from_model * model_from_mesh(part, &model.model_from_nodes);
+            let instance = self.instances.get_mut(key);
+            if let Some(instance) = instance.filter(|it| it.world_from_mesh != target) {
+                instance.log(key, &mut self.log);
+                instance.move_to(target);
+            }
         }
-        self.place_lights(id, pack);
+        self.place_lights(id, rig);
     }
 
-    fn place_lights(&mut self, id: ModelId, pack: &Pack) {
-        let (table, mut lights) = (pack.table(), std::mem::take(&mut self.models[id].lights));
+    fn place_lights(&mut self, id: ModelId, rig: &Rig) {
+        let (table, mut lights) = (rig.pack.table(), std::mem::take(&mut self.models[id].lights));
         for (node, placed) in &mut lights {
             let source =
                 table.graph.nodes[node.index()].light.as_ref().zip(self.world_from_node(id, *node));

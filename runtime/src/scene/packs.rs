@@ -1,83 +1,98 @@
 //! Loading and unloading packs.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
-use nanomesh_format::Pack;
+use nanomesh_format::{MeshId, Pack, Table};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tables::{Layout, lay_out};
-use super::{MaterialKey, Scene, slot};
-use crate::{Asset, Error};
+use super::rig::Rig;
+use super::{Change, InstanceId, MaterialKey, ModelId, Scene, Totals, unique};
+use crate::asset::Asset;
+use crate::error::{Error, Item};
 
 /// Names a pack in a [`Scene`]. It is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PackId(u64);
 
-pub(super) struct Loaded {
-    pub pack: Arc<Pack>,
-    pub rows: Range<u32>,
-    pub layout: Layout,
-    /// Its first slot in the feedback buffer.
-    pub first_page: u32,
+pub(crate) struct Loaded {
+    pub asset: Asset,
+    /// The pack's own in their order, then the host's copies of them.
     pub materials: Vec<MaterialKey>,
+    /// Of each geometry.
+    pub(super) totals: Vec<Totals>,
+    /// Of each mesh.
+    pub(super) instances: Vec<Vec<InstanceId>>,
+    pub(super) models: FxHashSet<ModelId>,
+    /// Of each of its scenes that has been spawned.
+    pub(super) rigs: FxHashMap<usize, Arc<Rig>>,
 }
 
 impl Scene {
     /// Makes a pack's meshes available. Nothing is drawn until they are placed with
     /// [`spawn`](Self::spawn) or [`add_instance`](Self::add_instance).
-    pub fn add_pack(&mut self, mut asset: Asset) -> Result<PackId, Error> {
-        let id = PackId(self.next_pack);
-        self.next_pack += 1;
-        self.edited = true;
-        let loaded = self.load(id, &mut asset).inspect_err(|_| self.release(id))?;
+    pub fn add_pack(&mut self, asset: Asset) -> Result<PackId, Error> {
+        let (id, table) = (PackId(unique()), asset.pack().table());
+        self.room.add_pack(table)?;
+        let textures = self.textures.add(id, &asset, &mut self.log);
+        self.deformable_packs += u32::from(is_deformable(table));
+        let mut materials = Vec::new();
+        let added = table.materials.iter().try_for_each(|source| {
+            let key = self.materials.add(id, source, &textures, &self.room, &mut self.log)?;
+            materials.push(key);
+            Ok(())
+        });
+        for (index, mesh) in (0..).zip(table.meshes.iter()) {
+            let keys = mesh.materials.iter().filter_map(|own| materials.get(own.index()));
+            keys.for_each(|&key| self.materials.add_mesh(key, MeshId(index)));
+        }
+        let loaded = Loaded {
+            materials,
+            totals: table.geometries.iter().map(Totals::of).collect(),
+            instances: vec![Vec::new(); table.meshes.len()],
+            models: FxHashSet::default(),
+            rigs: FxHashMap::default(),
+            asset,
+        };
         self.packs.insert(id, loaded);
-        Ok(id)
+        self.log.push(Change::Pack(id));
+        added.map(|()| id).inspect_err(|_| drop(self.remove_pack(id)))
     }
 
-    /// Unloads a pack with its models, instances and materials. This visits every instance.
+    /// Unloads a pack with its models, instances and materials.
     pub fn remove_pack(&mut self, id: PackId) -> Result<(), Error> {
-        self.loaded(id)?;
-        let models = self.models.iter().filter(|(_, model)| model.pack == id);
-        for model in Vec::from_iter(models.map(|(key, _)| key)) {
+        for model in self.loaded(id)?.models.clone() {
             self.despawn(model)?;
         }
-        let instances = self.instances.iter().filter(|(_, instance)| instance.pack == id);
-        for instance in Vec::from_iter(instances.map(|(key, _)| key)) {
+        for instance in self.loaded(id)?.instances.concat() {
             self.remove_instance(instance)?;
         }
-        self.release(id);
-        self.drop_stale_overrides();
-        if let Some(loaded) = self.packs.remove(&id) {
-            self.tables.free(loaded.rows);
+        let loaded = self.packs.remove(&id).ok_or(Error::NotFound(Item::Pack))?;
+        for key in loaded.materials {
+            for instance in self.materials.remove(key, &mut self.log) {
+                self.drop_override(instance, key);
+            }
         }
-        self.edited = true;
+        self.textures.remove(id, loaded.asset.pack().table(), &mut self.log);
+        self.deformable_packs -= u32::from(is_deformable(loaded.asset.pack().table()));
+        self.room.remove_pack(loaded.asset.pack().table());
+        self.log.push(Change::Pack(id));
         Ok(())
     }
 
     /// A loaded pack, whose table holds names, extras, cameras and clips.
     pub fn pack(&self, id: PackId) -> Option<&Arc<Pack>> {
-        self.packs.get(&id).map(|loaded| &loaded.pack)
+        self.packs.get(&id).map(|loaded| &loaded.asset.reader.pack)
     }
 
-    pub(super) fn loaded(&self, id: PackId) -> Result<&Loaded, Error> {
-        self.packs.get(&id).ok_or(Error::NotFound("pack"))
+    pub(crate) fn loaded(&self, id: PackId) -> Result<&Loaded, Error> {
+        self.packs.get(&id).ok_or(Error::NotFound(Item::Pack))
     }
 
-    fn load(&mut self, id: PackId, asset: &mut Asset) -> Result<Loaded, Error> {
-        let pack = asset.pack.clone();
-        let textures = self.streaming.textures.add(id, asset);
-        let materials = pack.table().materials.iter().map(|m| self.materials.add(id, m, &textures));
-        let materials = materials.collect::<Result<Vec<_>, _>>()?;
-        let (words, layout) =
-            lay_out(pack.table(), &Vec::from_iter(materials.iter().map(|&key| slot(key))));
-        let rows = self.tables.add(&words)?;
-        let first_page = self.streaming.pages.add(id, asset, rows.start * 4);
-        let first_page = first_page.inspect_err(|_| self.tables.free(rows.clone()))?;
-        Ok(Loaded { pack, rows, layout, first_page, materials })
+    pub(super) fn loaded_mut(&mut self, id: PackId) -> Result<&mut Loaded, Error> {
+        self.packs.get_mut(&id).ok_or(Error::NotFound(Item::Pack))
     }
+}
 
-    fn release(&mut self, id: PackId) {
-        self.materials.remove_pack(id);
-        self.streaming.textures.remove(id);
-        self.streaming.pages.remove(id);
-    }
+fn is_deformable(table: &Table) -> bool {
+    table.geometries.iter().any(|it| !it.joint_bounds.is_empty() || !it.morph_reach.is_empty())
 }

@@ -2,7 +2,7 @@
 
 use nanomesh_format::{Pose, SceneGraph};
 
-use crate::Error;
+use crate::error::{Error, Item};
 
 /// A place in a clip, and maybe a fade from another. Give it to
 /// [`Scene::animate`](crate::Scene::animate) each frame.
@@ -80,15 +80,20 @@ impl Player {
     /// The pose of every node, for a host that adjusts it before
     /// [`Scene::set_pose`](crate::Scene::set_pose).
     pub fn pose(&self, graph: &SceneGraph) -> Result<Pose, Error> {
-        let clip = graph.clips.get(self.clip).ok_or(Error::NotFound("clip"))?;
+        let mut pose = Pose::rest(graph);
+        self.move_pose(graph, &mut pose).map(|()| pose)
+    }
+
+    /// `pose` must be the rest pose.
+    pub(super) fn move_pose(&self, graph: &SceneGraph, pose: &mut Pose) -> Result<(), Error> {
+        let clip = graph.clips.get(self.clip).ok_or(Error::NotFound(Item::Clip))?;
         let period = self.looping.then(|| clip.duration()).filter(|&end| end > 0.0);
         // The very end of a clip shows its last pose; only later times wrap around.
         let period = period.filter(|end| !(0.0..=*end).contains(&self.time));
-        let mut pose = Pose::rest(graph);
         pose.sample(clip, period.map_or(self.time, |period| self.time.rem_euclid(period)));
         if let Some(fade) = &self.fade {
             pose.blend(&fade.from.pose(graph)?, 1.0 - (fade.elapsed / fade.duration).max(0.0));
         }
-        Ok(pose)
+        Ok(())
     }
 }

@@ -1,41 +1,27 @@
 //! Bone matrices and morph weights of one instance.
 
-use std::ops::Range;
-
-use glam::{Affine3A, Vec4};
+use glam::Affine3A;
 use nanomesh_format::{Aabb, Geometry, SkinId, stretch};
 
-use super::records::rows_of;
 use super::{Instance, InstanceId, Scene};
-use crate::Error;
-use crate::gpu::Mirror;
+use crate::error::{Error, Item};
 
 #[derive(Debug, Default)]
-pub(super) struct Deformation {
+pub(crate) struct Deformation {
     pub bones: Vec<Affine3A>,
     pub weights: Vec<f32>,
     /// The skin whose main-bone bounds hold, since the pose is one that they were cooked for.
     pub cooked: Option<SkinId>,
-    /// Two poses in `poses`, which take turns as this frame's and the last one's.
-    pub rows: Range<u32>,
-    /// Whether the pose is newer than the GPU's.
-    pub changed: bool,
+}
+
+/// The rows of four floats that hold a pose.
+fn rows(bones: usize, weights: usize) -> u32 {
+    (3 * bones + weights.div_ceil(4)) as u32
 }
 
 impl Deformation {
-    /// Writes the pose over the one that is not at `current`, and returns where.
-    pub fn upload(&mut self, poses: &mut Mirror<Vec4>, current: u32) -> u32 {
-        let length = self.rows.len() as u32 / 2;
-        let start = self.rows.start + if current == self.rows.start { length } else { 0 };
-        let (bones, weights) = poses.edit(start..start + length).split_at_mut(3 * self.bones.len());
-        bones
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .zip(&self.bones)
-            .for_each(|(rows, bone)| *rows = rows_of(bone));
-        bytemuck::cast_slice_mut(weights)[..self.weights.len()].copy_from_slice(&self.weights);
-        start
+    pub fn rows(&self) -> u32 {
+        rows(self.bones.len(), self.weights.len())
     }
 
     /// At least the most that any bone stretches a length.
@@ -80,11 +66,11 @@ impl Scene {
         weights: &[f32],
         cooked: Option<SkinId>,
     ) -> Result<(), Error> {
-        let instance = self.instances.get(id).ok_or(Error::NotFound("instance"))?;
-        let pack = self.loaded(instance.pack)?.pack.clone();
-        let geometry = &pack.table().geometries[instance.geometry.index()];
+        let instance = self.instances.get_mut(id).ok_or(Error::NotFound(Item::Instance))?;
+        let table = self.packs[&instance.pack].asset.pack().table();
+        let geometry = &table.geometries[instance.geometry.index()];
         let needed = if bones.is_empty() { 0 } else { geometry.joint_bounds.len() };
-        let mismatch = || Error::PoseMismatch { what: "bones", needed, actual: bones.len() };
+        let mismatch = || Error::PoseMismatch { what: Item::Bone, needed, actual: bones.len() };
         let bones = bones.get(..needed).ok_or_else(mismatch)?;
         let weights =
             (0..geometry.morph_reach.len()).map(|target| *weights.get(target).unwrap_or(&0.0));
@@ -99,27 +85,17 @@ impl Scene {
         if same {
             return Ok(());
         }
-        let rows = self.pose_rows(id, 2 * (3 * bones.len() + weights.len().div_ceil(4)) as u32)?;
-        let instance = self.touch(id)?;
+        let held = instance.deformation.as_ref().map_or(0, |old| old.rows());
+        self.room.resize_pose(held, rows(bones.len(), weights.len()))?;
+        instance.log(id, &mut self.log);
         let deformation = instance.deformation.get_or_insert_default();
-        (deformation.rows, deformation.cooked, deformation.changed) = (rows, cooked, true);
+        deformation.cooked = cooked;
         bones.clone_into(&mut deformation.bones);
-        deformation.weights.splice(.., weights);
+        deformation.weights.clear();
+        deformation.weights.extend(weights);
         instance.local_bounds = posed_bounds(geometry, deformation);
-        instance.bounds = instance.local_bounds.transformed(&instance.world_from_mesh);
+        instance.move_to(instance.world_from_mesh);
         Ok(())
-    }
-
-    /// The instance's rows, which are replaced unless there are just `count` of them.
-    fn pose_rows(&mut self, id: InstanceId, count: u32) -> Result<Range<u32>, Error> {
-        let old = self.instances[id].deformation.as_ref().map_or(0..0, |old| old.rows.clone());
-        if old.len() == count as usize {
-            return Ok(old);
-        }
-        let (ranges, limit) = (&mut self.records.pose_ranges, self.records.poses.limit());
-        let rows = ranges.allocate_within(count, limit).ok_or(Error::Full("bones"))?;
-        ranges.free(old);
-        Ok(rows)
     }
 }
 

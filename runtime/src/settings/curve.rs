@@ -3,7 +3,7 @@
 use glam::Vec4;
 use nanomesh_shaders::{Cull, MAX_CURVE_SEGMENTS};
 
-use crate::Error;
+use crate::error::{Error, InvalidArgument};
 
 /// A factor on the pixel error by distance in world units. It never falls, or cuts would crack.
 ///
@@ -40,11 +40,9 @@ impl LodCurve {
         let rising = points.is_sorted_by(|a, b| a[0] < b[0] && a[1] <= b[1]);
         let sane = |&[distance, factor]: &[f32; 2]| (distance + factor).is_finite() && factor > 0.0;
         if !(1..=MAX_CURVE_SEGMENTS as usize + 1).contains(&points.len()) {
-            Err(Error::Invalid("an LOD curve has 1 to 17 points"))
+            Err(InvalidArgument::CurveLength.into())
         } else if !rising || !points.iter().all(sane) {
-            Err(Error::Invalid(
-                "an LOD curve needs rising distances, and positive factors that never fall",
-            ))
+            Err(InvalidArgument::CurveShape.into())
         } else {
             Ok(Self(points.into()))
         }

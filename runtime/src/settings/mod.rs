@@ -1,10 +1,25 @@
 //! What a host can tune.
 
 mod curve;
+mod lighting;
+mod mode;
+mod volume;
 
 pub use curve::LodCurve;
+pub use lighting::{
+    Bounce, ConeSettings, Gi, LightingSettings, LightingView, ShadowSettings, VoxelSettings,
+};
+pub(crate) use lighting::{bounded, nearest_power_of_two};
+pub use mode::{DebugView, ViewMode};
+pub use volume::GiVolume;
+pub(crate) use volume::{Cube, FADE};
 
-use crate::LightingSettings;
+use crate::device::Capabilities;
+
+/// The type of a field that only `..Default::default()` can fill. `#[non_exhaustive]` would forbid
+/// that too.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RoomToGrow(());
 
 const MIB: u64 = 1 << 20;
 
@@ -41,6 +56,10 @@ pub struct Settings {
     pub exposure: Exposure,
     /// Shadows, global illumination and anti-aliasing.
     pub lighting: LightingSettings,
+    /// Keeps a literal from naming every field, so that fields can be added.
+    #[doc(hidden)]
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub _room_to_grow: RoomToGrow,
 }
 
 impl Default for Settings {
@@ -60,6 +79,7 @@ impl Default for Settings {
             timings: false,
             exposure: Exposure::default(),
             lighting: LightingSettings::default(),
+            _room_to_grow: RoomToGrow(()),
         }
     }
 }
@@ -94,10 +114,10 @@ named_enum! {
 }
 
 impl Profile {
-    pub(crate) fn resolve(self, adapter: wgpu::DeviceType) -> Self {
-        match (self, adapter) {
-            (Self::Auto, wgpu::DeviceType::DiscreteGpu) => Self::Desktop,
-            (Self::Auto, _) => Self::Mobile,
+    pub(crate) fn resolve(self, device: &Capabilities) -> Self {
+        match (self, device.is_discrete) {
+            (Self::Auto, true) => Self::Desktop,
+            (Self::Auto, false) => Self::Mobile,
             (chosen, _) => chosen,
         }
     }

@@ -171,9 +171,35 @@ fn half_a_kilometre_fits_in_fifteen_megabytes_with_half_metre_voxels() {
         rig.camera = Camera::look_at(eye, Vec3::ZERO, 1.0);
         rig.frame();
         assert_eq!(
-            (rig.counter("voxel_micrometres"), rig.counter("voxel_bricks_dropped")),
+            (rig.stats().lighting.voxel_micrometres, rig.stats().lighting.voxel_bricks_dropped),
             (500_000, 0)
         );
-        assert!(rig.counter("voxel_bytes") <= 15_000_000 && rig.counter("voxel_faces") > 200_000);
+        assert!(
+            rig.stats().lighting.voxel_bytes <= 15_000_000
+                && rig.stats().lighting.voxel_faces > 200_000
+        );
     }
+}
+
+#[test]
+fn a_material_edit_sends_only_its_users_to_the_voxels_and_only_if_they_would_change() {
+    let mut scene = rooms::ground(8.0, 0.8);
+    for index in 0..20 {
+        let place = Vec3::new(index as f32 * 0.3 - 3.0, 0.5, 0.0);
+        scene
+            .add(&solids::cube(0.25).translated(place), &Material::matte([index as f32 / 20.0; 3]));
+    }
+    let mut rig = rig(Gi::Bricks, &scene);
+    rig.settled();
+    let pack = rig.renderer.scene.instances().next().unwrap().1.pack;
+    let key = rig.renderer.scene.pack_material(pack, nanomesh_format::MaterialId(5)).unwrap();
+    let mut sent = |edit: fn(&mut nanomesh_runtime::Material)| {
+        rig.renderer.scene.edit_material(key, edit).unwrap();
+        rig.frame();
+        rig.stats().lighting.voxel_instances_sent
+    };
+    assert_eq!(
+        [sent(|it| it.factors.base_color[0] = 1.0), sent(|it| it.factors.roughness = 0.1)],
+        [1, 0]
+    );
 }

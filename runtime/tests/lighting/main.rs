@@ -2,11 +2,14 @@
 
 mod bricks;
 mod cones;
+mod devices;
 mod measure;
 mod references;
 mod rig;
 mod shadows;
+mod stalls;
 mod taa;
+mod threads;
 mod views;
 
 use std::sync::LazyLock;

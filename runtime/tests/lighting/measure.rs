@@ -98,7 +98,7 @@ pub fn coarse_shadows(rig: &mut Rig, triangles: usize) -> (f32, f32) {
     rig.add(&scene);
     let [(coarse, few), (full, all)] = [rig.lighting().shadows.texel_error, 0.0].map(|error| {
         rig.lighting().shadows.texel_error = error;
-        (rig.settled(), rig.counter("shadow_triangles"))
+        (rig.settled(), rig.stats().lighting.shadow_triangles)
     });
     (
         few as f32 / all as f32,

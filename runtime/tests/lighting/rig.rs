@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::{Affine3A, UVec2, Vec3, Vec3Swizzles, Vec4};
 use nanomesh_fixtures::Gltf;
 use nanomesh_runtime::lighting::{Gi, LightingSettings};
-use nanomesh_runtime::{Asset, Camera, Headless, ModelId, Renderer, Sky, View};
+use nanomesh_runtime::{Asset, Camera, Headless, ModelId, Renderer, Sky, Stats, Threads, View};
 
 /// Far more frames than any picture needs.
 const MAX_FRAMES: u32 = 3000;
@@ -20,8 +20,18 @@ pub struct Rig {
 
 impl Rig {
     /// An empty scene under a black sky.
-    pub fn new(gpu: &Headless, gi: Gi, [width, height]: [u32; 2]) -> Self {
-        let mut renderer = Renderer::new(&gpu.adapter, &gpu.device, &gpu.queue).unwrap();
+    pub fn new(gpu: &Headless, gi: Gi, size: [u32; 2]) -> Self {
+        Self::with_threads(gpu, gi, size, Threads::Own)
+    }
+
+    pub fn with_threads(
+        gpu: &Headless,
+        gi: Gi,
+        [width, height]: [u32; 2],
+        threads: Threads,
+    ) -> Self {
+        let mut renderer =
+            Renderer::with_threads(&gpu.adapter, &gpu.device, &gpu.queue, threads).unwrap();
         renderer.settings.lighting = LightingSettings { gi, offline: true, ..Default::default() };
         renderer.settings.upload_bytes = 64 << 20;
         renderer.scene.set_sky(Sky::color(Vec3::ZERO));
@@ -32,8 +42,12 @@ impl Rig {
     /// Cooks and places a file, and looks through its camera if it has one.
     pub fn load(&mut self, path: &Path, place: Affine3A) -> ModelId {
         let cooked = nanomesh_cooker::cook(path, &Default::default()).unwrap();
+        self.spawn(Asset::from_source("test", cooked.pack).unwrap(), place)
+    }
+
+    pub fn spawn(&mut self, asset: Asset, place: Affine3A) -> ModelId {
         let scene = &mut self.renderer.scene;
-        let pack = scene.add_pack(Asset::from_source("test", cooked.pack).unwrap()).unwrap();
+        let pack = scene.add_pack(asset).unwrap();
         let model = scene.spawn(pack, place).unwrap();
         self.camera = scene.model_camera(model).unwrap_or(self.camera);
         model
@@ -82,9 +96,8 @@ impl Rig {
         (0..9).map(|i| picture.get(pixel + UVec2::new(i % 3, i / 3) - 1)).sum::<Vec3>() / 9.0
     }
 
-    pub fn counter(&self, name: &str) -> u64 {
-        let counters = self.renderer.stats(&self.view).lighting;
-        counters.into_iter().find(|(key, _)| *key == name).expect(name).1
+    pub fn stats(&self) -> Stats {
+        self.renderer.stats(&self.view)
     }
 }
 

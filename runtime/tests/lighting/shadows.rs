@@ -78,15 +78,18 @@ fn a_still_scene_redraws_nothing_and_a_move_only_what_it_touches() {
         rig.settled();
         rig.camera = Camera::look_at(rig.camera.eye(), Vec3::X, 0.9);
         rig.frame();
-        assert_eq!(rig.counter("shadow_maps_redrawn"), 0);
+        assert_eq!(rig.stats().lighting.shadow_maps_redrawn, 0);
 
         rig.renderer.scene.move_model(awning, Affine3A::from_translation(Vec3::X * 0.7)).unwrap();
         rig.frame();
-        let (patched, touched) = (rig.picture(), rig.counter("shadow_texels_redrawn"));
+        let (patched, touched) = (rig.picture(), rig.stats().lighting.shadow_texels_redrawn);
         rig.renderer.scene.remove_light(lamp).unwrap();
         rig.renderer.scene.add_light(light);
         rig.frame();
-        assert!(touched > 0 && touched * 5 < rig.counter("shadow_texels_redrawn"), "{light:?}");
+        assert!(
+            touched > 0 && touched * 5 < rig.stats().lighting.shadow_texels_redrawn,
+            "{light:?}"
+        );
         assert!(patched.share_differing(&rig.picture(), 0.02) < 0.001);
     }
 }

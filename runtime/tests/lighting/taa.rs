@@ -43,6 +43,15 @@ fn a_moving_object_leaves_no_trail() {
             .unwrap();
         rig.frame();
     }
-    let moving = rig.picture();
-    assert_eq!(moving.share_differing(&rig.settled(), 0.7), 0.0);
+    let (moving, still) = (rig.picture(), rig.settled());
+    // An edge may differ by the coverage of a few samples. Nothing else may differ at all.
+    let edge = |at: usize| {
+        let around = (0..9).map(|i| still.pixels[at + i % 3 + i / 3 * 96 - 97].x);
+        around.clone().any(|value| value < 0.99) && around.clone().any(|value| value > 0.01)
+    };
+    for at in 97..96 * 63 - 1 {
+        let difference = (moving.pixels[at].x - still.pixels[at].x).abs();
+        assert!(difference <= if edge(at) { 0.4 } else { 0.01 }, "{difference} at {at}");
+    }
+    assert_near(moving.mean(), still.mean(), 0.02);
 }

@@ -4,14 +4,13 @@ use glam::{Affine3A, Vec3};
 use nanomesh_fixtures::{Gltf, Material, Node, solids};
 use nanomesh_runtime::format::{MaterialId, MeshId};
 use nanomesh_runtime::{
-    Bindings, Camera, DebugView, Error, Headless, Profile, Renderer, View, ViewMode,
+    Asset, Camera, DebugView, Error, Headless, Item, Profile, Renderer, Scene, View, ViewMode,
 };
-use wgpu::util::DeviceExt;
 
 use crate::materials::card;
 use crate::rig::{Bytes, FOV, GPU, PROFILES, ROCK, Rig, assert_near, cook, covered};
 
-fn painted_card(color: Vec3) -> Bytes {
+pub fn painted_card(color: Vec3) -> Bytes {
     let mut gltf = Gltf::new();
     gltf.add(&card(1.0), &Material::matte(color.into()));
     cook(&gltf)
@@ -41,10 +40,10 @@ fn instances_are_added_moved_hidden_and_removed_in_any_number() {
             _ => {}
         }
     }
-    assert!(matches!(scene.set_visible(ids[4], true), Err(Error::NotFound("instance"))));
+    assert!(matches!(scene.set_visible(ids[4], true), Err(Error::NotFound(Item::Instance))));
     assert!(matches!(
         scene.add_instance(pack, MeshId(1), cell(0, 0.0)),
-        Err(Error::NotFound("mesh"))
+        Err(Error::NotFound(Item::Mesh))
     ));
     scene.add_instance(pack, MeshId(0), Affine3A::from_scale(Vec3::NAN)).unwrap();
     rig.frame();
@@ -121,57 +120,6 @@ fn five_hundred_materials_each_keep_their_own_pixels() {
         (0..)
             .zip(rig.picture("albedo"))
             .for_each(|(index, pixel)| assert_near(pixel, color(index), 2e-3));
-    }
-}
-
-#[test]
-fn a_hook_runs_the_hosts_wgsl_and_a_wrong_one_is_refused() {
-    let source = "
-        import package::shade::{material::Sample, surface::Surface};
-        @group(2) var<uniform> tint: vec4f;
-        fn customize(sample: Sample, surface: Surface) -> Sample {
-            var tinted = sample;
-            tinted.base_color *= tint * -surface.position.z;
-            return tinted;
-        }";
-    let mut rig = Rig::new(9, 9);
-    let (contents, usage) =
-        (bytemuck::bytes_of(&[0.5f32, 0.25, 0.0, 1.0]), wgpu::BufferUsages::UNIFORM);
-    let tint = GPU.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: None,
-        contents,
-        usage,
-    });
-    let resources = Bindings::new().with("tint", &tint);
-    for wrong in [
-        "fn",
-        "",
-        &source.replace("return tinted", "return 1"),
-        &source.replace("tint:", "other:"),
-        &source.replace("(2)", "(0)"),
-    ] {
-        assert!(
-            matches!(rig.renderer.add_material_hook(wrong, resources.clone()), Err(Error::Hook(_))),
-            "{wrong}"
-        );
-    }
-    assert!(
-        rig.renderer
-            .add_material_hook(source, Bindings::new())
-            .unwrap_err()
-            .to_string()
-            .contains("`tint`")
-    );
-    let sampler = Bindings::new().with("tint", &GPU.device.create_sampler(&Default::default()));
-    assert!(rig.renderer.add_material_hook(source, sampler).is_err());
-    let hook = rig.renderer.add_material_hook(source, resources).unwrap();
-    let pack = rig.load(&painted_card(Vec3::ONE));
-    rig.place(pack, Affine3A::from_translation(Vec3::Z * -2.0));
-    let key = rig.renderer.scene.pack_material(pack, MaterialId(0)).unwrap();
-    rig.renderer.scene.edit_material(key, |material| material.hook = Some(hook)).unwrap();
-    for profile in PROFILES {
-        rig.renderer.settings.profile = profile;
-        assert_near(rig.middle("albedo"), Vec3::new(1.0, 0.5, 0.0), 1e-3);
     }
 }
 
@@ -293,4 +241,66 @@ fn a_device_that_lacks_a_limit_is_refused_by_its_name() {
         error.to_string(),
         "the device's limit max_sampled_textures_per_shader_stage is 8, but 16 is needed"
     );
+}
+
+#[test]
+fn a_scene_that_was_built_with_no_gpu_takes_the_place_of_another_and_gives_it_back() {
+    let mut rig = Rig::new(9, 9);
+    rig.spawn(&painted_card(Vec3::X));
+    assert_near(rig.middle("albedo"), Vec3::X, 1e-3);
+    let build = || {
+        let mut scene = Scene::new();
+        let pack = scene.add_pack(Asset::from_source("next", painted_card(Vec3::Y)).unwrap());
+        scene.spawn(pack.unwrap(), Affine3A::IDENTITY).unwrap();
+        scene
+    };
+    let mut other = std::thread::spawn(build).join().unwrap();
+    for color in [Vec3::Y, Vec3::X, Vec3::Y] {
+        std::mem::swap(&mut rig.renderer.scene, &mut other);
+        assert!(!rig.renderer.is_settled(&rig.view));
+        rig.frame();
+        assert_near(rig.pixels()[40], color, 1e-3);
+    }
+}
+
+#[test]
+fn every_view_of_a_target_is_given_the_same_picture() {
+    use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
+    let mut rig = Rig::new(9, 9);
+    rig.spawn(&painted_card(Vec3::splat(0.2)));
+    rig.picture("albedo");
+    let expected = GPU.screenshot(&mut rig.renderer, &mut rig.view)[40];
+    let flags = GPU.adapter.get_downlevel_capabilities().flags;
+    let pairs = [[Rgba8UnormSrgb; 2], [Rgba8Unorm, Rgba8UnormSrgb], [Rgba8UnormSrgb, Rgba8Unorm]];
+    let possible = |[a, b]: &[_; 2]| a == b || flags.contains(wgpu::DownlevelFlags::VIEW_FORMATS);
+    for ([format, seen_as], mips) in
+        pairs.into_iter().filter(possible).flat_map(|it| [(it, 1), (it, 2)])
+    {
+        let texture = GPU.device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: rig.view.color().unwrap().texture().size(),
+            mip_level_count: mips,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            view_formats: &[seen_as],
+            texture_binding_view_dimension: None,
+        });
+        let (format, mip_level_count) = (Some(seen_as), Some(1));
+        let target = texture.create_view(&wgpu::TextureViewDescriptor {
+            format,
+            mip_level_count,
+            ..Default::default()
+        });
+        GPU.submit(|encoder| match mips {
+            1 => rig.renderer.present(encoder, &mut rig.view, &target),
+            _ => rig.renderer.present_as(encoder, &mut rig.view, &target, seen_as),
+        });
+        let found = GPU.read_texture::<[u8; 4]>(&texture)[40];
+        assert!(
+            found[0].abs_diff(expected[0]) <= 1 && expected[0] > 100,
+            "{found:?} as {seen_as:?}"
+        );
+    }
 }

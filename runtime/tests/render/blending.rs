@@ -4,7 +4,7 @@ use glam::Vec3;
 use nanomesh_fixtures::{Alpha, Gltf, Material, solids};
 
 use crate::materials::card;
-use crate::rig::{PROFILES, Rig, assert_near, cook};
+use crate::rig::{PROFILES, Rig, assert_near, cook, covered, differing};
 
 fn film(color: Vec3, alpha: Alpha) -> Material {
     Material {
@@ -87,4 +87,39 @@ fn both_walls_of_a_glass_are_drawn_once_and_in_order() {
                 <= 2
         );
     }
+}
+
+#[test]
+fn a_mask_is_cut_alike_in_compute_and_in_hardware_under_perspective() {
+    let (mut gltf, mut rig) = (Gltf::new(), Rig::new(96, 96));
+    let stripes =
+        |x: u32, y: u32| [255, 255, 255, if (x / 8 + y / 16).is_multiple_of(2) { 255 } else { 0 }];
+    let base_color_texture = Some(gltf.texture([64; 2], stripes));
+    gltf.add(&card(2.0), &Material { base_color_texture, ..film(Vec3::ONE, Alpha::Mask(0.5)) });
+    rig.spawn(&cook(&gltf));
+    rig.look(Vec3::new(2.2, 0.7, 2.0), Vec3::ZERO);
+    let [hardware, compute] = PROFILES.map(|profile| {
+        rig.renderer.settings.profile = profile;
+        rig.settled_distances()
+    });
+    assert_eq!(rig.stats().clusters_in_compute, rig.stats().clusters_drawn);
+    assert!((1000..3000).contains(&covered(&hardware)), "{}", covered(&hardware));
+    assert!(differing(&hardware, &compute, 1e-3) * 50 < covered(&hardware));
+}
+
+#[test]
+fn culling_the_triangles_of_glass_changes_no_pixel() {
+    let (mut gltf, mut rig) = (Gltf::new(), Rig::new(48, 48));
+    for index in 0..6 {
+        let ball = solids::sphere(0.5, 96, 48).translated(Vec3::new(0.2, 0.1, -1.1) * index as f32);
+        let glass = film(Vec3::AXES[index % 3], Alpha::Blend);
+        gltf.add(&ball, &Material { double_sided: index % 2 == 0, ..glass });
+    }
+    rig.spawn(&cook(&gltf));
+    rig.renderer.settings.pixel_error = 0.0;
+    let [culled, whole] = [true, false].map(|culling| {
+        rig.renderer.settings.culling = culling;
+        rig.picture("lit")
+    });
+    assert!(whole.iter().filter(|pixel| pixel.w > 0.0).count() > 200 && culled == whole);
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use glam::{Vec2, Vec3};
 use nanomesh_fixtures::{Alpha, Gltf, Material, solids};
-use nanomesh_runtime::{Exposure, Light, Sky};
+use nanomesh_runtime::{Exposure, Light, LightingSettings, Sky};
 
 use crate::materials::card;
-use crate::rig::{GPU, PROFILES, Rig, cook};
+use crate::rig::{GPU, PROFILES, Rig, cook_fully};
 
 const SIZE: [u32; 2] = [160, 90];
 
@@ -68,7 +68,7 @@ fn assert_golden(name: &str, actual: &[[u8; 3]]) {
 #[test]
 fn golden_still_life() {
     let mut rig = Rig::new(SIZE[0], SIZE[1]);
-    rig.spawn(&cook(&still_life()));
+    rig.spawn(&cook_fully(&still_life()));
     rig.look(Vec3::new(0.5, 2.6, 4.6), Vec3::Y * 0.4);
     rig.renderer.scene.add_light(Light::sun(Vec3::new(1.0, -2.0, -1.5), Vec3::splat(1.8)));
     rig.renderer.scene.add_light(Light::point(Vec3::new(2.0, 1.0, 2.0), Vec3::new(0.5, 1.0, 2.0)));
@@ -77,9 +77,13 @@ fn golden_still_life() {
         (0.0, Exposure { automatic: false, stops: 0.0 });
     for profile in PROFILES {
         rig.renderer.settings.profile = profile;
+        rig.renderer.settings.lighting = LightingSettings::off();
         for mode in ["lit", "albedo", "normals"] {
             rig.picture(mode);
             assert_golden(mode, &GPU.screenshot(&mut rig.renderer, &mut rig.view));
         }
+        rig.light_fully();
+        rig.picture("lit");
+        assert_golden("shadows-gi-taa", &GPU.screenshot(&mut rig.renderer, &mut rig.view));
     }
 }

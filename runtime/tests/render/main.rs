@@ -9,6 +9,7 @@ mod culling;
 mod cut;
 mod damage;
 mod golden;
+mod hooks;
 mod materials;
 mod reference;
 mod rig;

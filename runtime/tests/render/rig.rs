@@ -34,6 +34,13 @@ pub fn cook_as(gltf: &Gltf, textures: nanomesh_cooker::TextureFamily) -> Bytes {
     cook_file(&folder.path().join("scene.glb"), textures)
 }
 
+/// With the voxels that global illumination takes its colours from.
+pub fn cook_fully(gltf: &Gltf) -> Bytes {
+    let file = tempfile::NamedTempFile::with_suffix(".glb").unwrap();
+    gltf.write(&file);
+    nanomesh_cooker::cook(file.path(), &Default::default()).unwrap().pack.into()
+}
+
 pub fn cook_file(path: &Path, textures: nanomesh_cooker::TextureFamily) -> Bytes {
     let mut settings = nanomesh_cooker::Settings::default();
     (settings.textures, settings.voxels) = (textures, false);
@@ -50,6 +57,15 @@ pub struct Rig {
     pub camera: Camera,
 }
 
+impl Drop for Rig {
+    /// The shared renderer is never dropped, and a driver may crash if it is compiling at the exit.
+    fn drop(&mut self) {
+        while self.stats().pipelines_compiling > 0 {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    }
+}
+
 impl Rig {
     /// An empty scene, seen from +Z, with direct light only.
     pub fn new(width: u32, height: u32) -> Self {
@@ -63,6 +79,11 @@ impl Rig {
         let mut view = View::new(width, height);
         view.mode = ViewMode::Debug(DebugView::Depth);
         Self { renderer, view, camera: Camera::look_at(Vec3::Z * 3.0, Vec3::ZERO, FOV) }
+    }
+
+    /// Shadows, global illumination and anti-aliasing, as a screenshot has them.
+    pub fn light_fully(&mut self) {
+        self.renderer.settings.lighting = LightingSettings { offline: true, ..Default::default() };
     }
 
     pub fn load(&mut self, bytes: &Bytes) -> PackId {
@@ -94,13 +115,15 @@ impl Rig {
     }
 
     pub fn settle(&mut self) {
-        for _ in 0..1000 {
+        let mut frames = 0;
+        loop {
             self.frame();
             if self.renderer.is_settled(&self.view) {
                 return;
             }
+            frames += u32::from(self.stats().pipelines_compiling == 0);
+            assert!(frames < 1000, "not settled: {:?}", self.stats());
         }
-        panic!("not settled: {:?}", self.stats());
     }
 
     pub fn stats(&self) -> Stats {

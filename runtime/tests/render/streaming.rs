@@ -12,7 +12,7 @@ use nanomesh_runtime::format::Source;
 use nanomesh_runtime::{Asset, Camera};
 
 use crate::reference::{all_clusters, assert_closed};
-use crate::rig::{FOV, GPU, ROCK, Rig, open};
+use crate::rig::{FOV, GPU, ROCK, Rig, covered, open};
 
 #[derive(Default)]
 struct Disk {
@@ -186,6 +186,7 @@ fn loading_and_unloading_a_thousand_times_leaks_nothing() {
         (0..if round.is_multiple_of(100) { 3 } else { 0 }).for_each(|_| rig.frame());
         GPU.submit(|encoder| rig.renderer.update(encoder));
         rig.renderer.scene.remove_pack(pack).unwrap();
+        GPU.submit(|encoder| rig.renderer.update(encoder));
         let stats = rig.stats();
         (stats.instances, stats.resident_bytes, stats.pool_bytes, stats.table_bytes)
     };
@@ -194,4 +195,23 @@ fn loading_and_unloading_a_thousand_times_leaks_nothing() {
     rig.renderer.scene.remove_pack(kept).unwrap();
     rig.settle();
     assert_eq!((rig.stats().pool_bytes, Arc::strong_count(&disk)), (0, 1));
+}
+
+#[test]
+fn a_file_that_is_written_over_gives_errors_and_one_that_is_replaced_stays_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, next] = ["rock", "next"].map(|name| folder.path().join(name));
+    for (in_place, length) in [(true, 10), (true, ROCK.len()), (false, 10)] {
+        let mut rig = Rig::new(64, 64);
+        std::fs::write(&path, &*ROCK).unwrap();
+        let pack = rig.renderer.scene.add_pack(Asset::open(&path).unwrap()).unwrap();
+        std::fs::write(if in_place { &path } else { &next }, vec![7; length]).unwrap();
+        assert!(in_place || std::fs::rename(&next, &path).is_ok());
+        rig.renderer.scene.spawn(pack, Affine3A::IDENTITY).unwrap();
+        rig.renderer.settings.pixel_error = 0.1;
+        assert!(covered(&rig.settled_distances()) > 1000);
+        let errors = rig.renderer.scene.take_errors();
+        assert_eq!(errors.is_empty(), !in_place);
+        assert!(errors.iter().all(|error| error.to_string().contains("rock")));
+    }
 }

@@ -249,3 +249,20 @@ fn sets_of_textures_that_share_a_dispatch_keep_their_own() {
         assert_near(together.into(), Vec4::from(apart).truncate(), 2e-3);
     }
 }
+
+#[test]
+fn only_the_sets_of_textures_in_view_are_shaded() {
+    let (mut gltf, mut rig) = (Gltf::new(), Rig::new(9, 9));
+    for index in 0..40 {
+        let base_color_texture = Some(gltf.texture([1; 2], |_, _| [255, 6 * index, 0, 255]));
+        let material = Material { base_color_texture, ..Material::matte([1.0; 3]) };
+        gltf.add(&card(1.0).translated(Vec3::X * 10.0 * f32::from(index)), &material);
+    }
+    rig.spawn(&cook(&gltf));
+    rig.picture("albedo");
+    for x in [390.0, 0.0, 200.0] {
+        rig.look(Vec3::new(x, 0.0, 3.0), Vec3::X * x);
+        rig.frame();
+        assert_eq!((rig.pixels()[40].x, rig.stats().texture_sets_drawn), (1.0, 1));
+    }
+}

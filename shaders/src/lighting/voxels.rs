@@ -1,7 +1,7 @@
 //! The voxel scene in GPU memory.
 //!
-//! The buffer `voxels` starts with `GROUP_WORDS` words for each group of each level's window: a
-//! 64-bit mask of its bricks, then the offset of its brick texture, which is 0 for an empty group
+//! The buffer `voxels` starts with `CHUNK_WORDS` words for each chunk of each level's window: a
+//! 64-bit mask of its bricks, then the offset of its brick texture, which is 0 for an empty chunk
 //! and `NONE` for one that is not built. The rest is an atlas of:
 //!
 //! - *brick textures*: 64 words, each a brick's offset in the low 24 bits and, above them, which
@@ -9,7 +9,7 @@
 //! - *bricks*: 16 words of occupancy, 16 half words that count the voxels before each of those,
 //!   then a mapping entry for each occupied voxel: its first face shifted by 6, and its sides.
 //!
-//! Bricks in a group and voxels in a brick are in Morton order. Side `2a` of a voxel faces along
+//! Bricks in a chunk and voxels in a brick are in Morton order. Side `2a` of a voxel faces along
 //! axis `a`, and side `2a + 1` against it.
 
 use glam::{IVec3, Vec3};
@@ -17,11 +17,11 @@ use glam::{IVec3, Vec3};
 shared! {
     constants {
         MAX_VOXEL_LEVELS: u32 = 5;
-        /// Voxels along the side of a group.
-        GROUP_SIDE: i32 = 32;
-        /// Groups along the side of a level's window.
-        WINDOW_GROUPS: i32 = 9;
-        GROUP_WORDS: u32 = 3;
+        /// Voxels along the side of a chunk.
+        CHUNK_SIDE: i32 = 32;
+        /// Chunks along the side of a level's window.
+        WINDOW_CHUNKS: i32 = 9;
+        CHUNK_WORDS: u32 = 3;
         /// Words of a brick before its mapping entries.
         BRICK_HEADER_WORDS: u32 = 24;
         /// A face stores each coordinate of its cell modulo this, which exceeds a window.
@@ -35,8 +35,8 @@ shared! {
         voxel_size: f32,
         /// The first cell that rays visit.
         min: IVec3,
-        /// Where the level's groups start in `voxels`.
-        first_group: u32,
+        /// Where the level's chunks start in `voxels`.
+        first_chunk: u32,
         /// One past the last cell that rays visit.
         max: IVec3,
         padding: u32,

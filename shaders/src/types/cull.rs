@@ -21,6 +21,8 @@ shared! {
         CULL_BLENDED_AS_OPAQUE: u32 = 32;
         /// Page requests rank below those of any camera.
         CULL_SPECULATIVE: u32 = 64;
+        /// Deformed instances are left out, since their pipelines are not compiled yet.
+        CULL_DEFORMED: u32 = 128;
 
         /// Indices of the counters. This one is per phase.
         COUNT_CANDIDATES: u32 = 0;
@@ -40,29 +42,33 @@ shared! {
         NODE_QUEUES: u32 = MAX_BVH_DEPTH as u32 + 2;
         /// One per bin.
         COUNT_BINS: u32 = 64;
-        MAX_BINS: u32 = 20480;
+        MAX_BINS: u32 = 24576;
         COUNTERS: u32 = COUNT_BINS + MAX_BINS;
 
         /// A phase's bins are the software one, then this many per raster class.
-        BINS_PER_CLASS: u32 = 4;
+        BINS_PER_CLASS: u32 = 5;
         BIN_SMALL: u32 = 1;
         BIN_DEFORMED: u32 = 2;
+        /// After the four hardware bins that those two bits number.
+        BIN_MASKED_SOFTWARE: u32 = 4;
+        /// A bit that no id uses.
+        BACK_SIDE: u32 = 1 << 31;
         /// Log2 of the triangles that a draw spends on a cluster, and on one in a small bin.
         TRIANGLE_BITS: u32 = 7;
         SMALL_TRIANGLE_BITS: u32 = 5;
-        SIEVED: u32 = 0;
+        TRIANGLES_LISTED: u32 = 0;
         /// The widest cluster, in pixels, that is rasterized in compute. Edge functions with eight
         /// bits of subpixel precision fit in 32 bits up to 181.
         SOFTWARE_EXTENT: f32 = 176.0;
         MAX_CURVE_SEGMENTS: u32 = 16;
-        /// Levels of the depth pyramid that one dispatch builds.
-        PYRAMID_STEP: u32 = 4;
+        /// Levels of the HZB that one dispatch builds.
+        HZB_STEP: u32 = 4;
     }
 
     /// One phase of culling one view.
     struct Cull {
         clip_from_world: Mat4,
-        /// The camera that drew the depth pyramid.
+        /// The camera that drew the HZB.
         occluder_clip_from_world: Mat4,
         eye: Vec3,
         orthographic: u32,
@@ -89,14 +95,14 @@ shared! {
         blend_classes: u32,
         /// Where the materials start in `feedback`.
         material_feedback: u32,
-        /// Instances whose index is `scout_turn` modulo this look ahead for pages; 0 for none.
-        scout_period: u32,
-        scout_turn: u32,
+        /// Instances whose index is `prefetch_turn` modulo this look ahead for pages; 0 for none.
+        prefetch_period: u32,
+        prefetch_turn: u32,
         curve_start: f32,
         curve_segments: u32,
         padding: UVec3,
         /// Ids that the triangle list holds.
-        sieve_capacity: u32,
+        triangle_capacity: u32,
         /// The LOD factor rises by `z` over a segment that starts at `x` and is `1 / y` long.
         curve: [Vec4; MAX_CURVE_SEGMENTS as usize],
     }
@@ -123,16 +129,24 @@ shared! {
         arguments: UVec4,
         first: u32,
         count: u32,
-        /// Or `SIEVED`, and then `first` is a word of the triangle list.
+        /// Or `TRIANGLES_LISTED`, and then `first` is a word of the triangle list.
         triangle_bits: u32,
         padding: u32,
         /// The first word of its part of the triangle list, and the length of that part.
-        sieve_part: UVec2,
+        triangle_range: UVec2,
         padding_2: UVec2,
     }
 
-    /// The depth pyramid. A texel of level `n` holds the farthest depth of `2 << n` pixels squared.
-    struct Pyramid {
+    /// What a view wants of one page or material.
+    struct Need {
+        /// Its place in `feedback`.
+        slot: u32,
+        /// A page's urgency, or a material's size in pixels.
+        value: f32,
+    }
+
+    /// The HZB. A texel of level `n` holds the farthest depth of `2 << n` pixels squared.
+    struct Hzb {
         /// Width, height and first word of each level.
         levels: [UVec4; 16],
     }

@@ -5,8 +5,8 @@ use glam::{UVec2, Vec3};
 shared! {
     constants {
         MAX_SHADE_BINS: u32 = 8192;
-        /// An entry of `bin_places` is a bin, over this many bits of lane.
-        LANE_BITS: u32 = crate::MAX_LANES.ilog2();
+        /// An entry of `bin_places` is a bin, over this many bits of layer.
+        LAYER_BITS: u32 = crate::MAX_BANK_LAYERS.ilog2();
 
         DEBUG_NONE: u32 = 0;
         DEBUG_ALBEDO: u32 = 1;

@@ -3,10 +3,12 @@
 // Blended clusters must be drawn from back to front, but one draw has one set of textures. So they
 // are cut into slices of distance, each slice has a bin per set, and each bin is sorted.
 
-import package::cull::work::{count, cull, has_failed, report, visible, work};
+import package::cull::feedback::report;
+import package::cull::work::{count, cull, has_failed, visible, work};
 import package::scene::materials;
 import package::types::{
-    Bin, Visible, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST, COUNT_LISTED, COUNT_NEAREST,
+    Bin, Visible, BINS_PER_CLASS, BIN_MASKED_SOFTWARE, BIN_SMALL,
+    COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST, COUNT_LISTED, COUNT_NEAREST,
     COUNT_OVERFLOWS, COUNT_SOFTWARE, COUNT_VISIBLE, MAX_BINS, NONE, PHASE_BLENDED, SMALL_TRIANGLE_BITS, TRIANGLE_BITS,
 };
 
@@ -36,11 +38,11 @@ fn is_of_this_phase(entry: Visible) -> bool {
 }
 
 @compute @workgroup_size(64)
-fn slice_blended(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
+fn slice_blended(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
     let slices = cull.bin_count / cull.blend_classes;
     let farthest = bitcast<f32>(count(COUNT_FARTHEST)) + cull.near;
     let span = max(log2(farthest / (bitcast<f32>(~count(COUNT_NEAREST)) + cull.near)), 1e-6);
-    for (var nth = thread.x; nth < visible_count(); nth += groups.x * 64u) {
+    for (var nth = thread.x; nth < visible_count(); nth += workgroups.x * 64u) {
         let entry = &visible[nth_visible(nth)];
         if entry.bin == NONE {
             let slice = min(u32(log2(farthest / (entry.distance + cull.near)) / span * f32(slices)), slices - 1u);
@@ -52,41 +54,42 @@ fn slice_blended(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
 
 // One workgroup. Each thread takes a run of bins.
 @compute @workgroup_size(64)
-fn lay_out(@builtin(local_invocation_index) lane: u32) {
+fn lay_out(@builtin(local_invocation_index) local_index: u32) {
     let share = (cull.bin_count + 63u) / 64u;
-    let start = lane * share;
+    let start = local_index * share;
     let end = min(start + share, cull.bin_count);
     var sum = 0u;
     for (var bin = start; bin < end; bin++) {
         sum += count(COUNT_BINS + cull.first_bin + bin);
     }
-    sums[lane] = sum + select(0u, count(COUNT_LISTED), lane == 0u);
-    var first = sums[lane] - sum;
+    sums[local_index] = sum + select(0u, count(COUNT_LISTED), local_index == 0u);
+    var first = sums[local_index] - sum;
     workgroupBarrier();
     var total = 0u;
     for (var other = 0u; other < 64u; other++) {
-        first += select(0u, sums[other], other < lane);
+        first += select(0u, sums[other], other < local_index);
         total += sums[other];
     }
-    let room = min(cull.sieve_capacity / max(total, 1u), 1u << TRIANGLE_BITS);
+    let room = min(cull.triangle_capacity / max(total, 1u), 1u << TRIANGLE_BITS);
     for (var bin = start; bin < end; bin++) {
         let clusters = count(COUNT_BINS + cull.first_bin + bin);
         bins[cull.first_bin + bin] = describe(bin, first, clusters);
-        bins[cull.first_bin + bin].sieve_part = vec2u(MAX_BINS + first * room, clusters * room);
+        bins[cull.first_bin + bin].triangle_range = vec2u(MAX_BINS + first * room, clusters * room);
         first += clusters;
     }
-    if lane == 63u {
+    if local_index == 63u {
         atomicStore(&work.counters[COUNT_LISTED], first);
     }
 }
 
 // `bin` counts within the phase.
 fn describe(bin: u32, first: u32, clusters: u32) -> Bin {
-    var bits = select(TRIANGLE_BITS, SMALL_TRIANGLE_BITS, ((bin - 1u) & BIN_SMALL) != 0u);
+    let kind = (bin - 1u) % BINS_PER_CLASS;
+    var bits = select(TRIANGLE_BITS, SMALL_TRIANGLE_BITS, (kind & BIN_SMALL) != 0u);
     if cull.phase == PHASE_BLENDED {
         // Back faces, then front faces.
         bits = TRIANGLE_BITS + 1u;
-    } else if bin == 0u {
+    } else if bin == 0u || kind == BIN_MASKED_SOFTWARE {
         atomicAdd(&work.counters[COUNT_SOFTWARE], clusters);
         return Bin(vec4u(min(clusters, 65535u), 1u, 1u, 0u), first, clusters, TRIANGLE_BITS, 0u, vec2u(), vec2u());
     }
@@ -94,8 +97,8 @@ fn describe(bin: u32, first: u32, clusters: u32) -> Bin {
 }
 
 @compute @workgroup_size(64)
-fn scatter(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    for (var nth = thread.x; nth < visible_count(); nth += groups.x * 64u) {
+fn scatter(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
+    for (var nth = thread.x; nth < visible_count(); nth += workgroups.x * 64u) {
         let index = nth_visible(nth);
         let entry = visible[index];
         if is_of_this_phase(entry) {
@@ -118,8 +121,8 @@ fn is_drawn_before(a: Visible, b: Visible) -> bool {
 
 // Each cluster counts those of its bin that come before it.
 @compute @workgroup_size(64)
-fn sort_blended(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    for (var nth = thread.x; nth < visible_count(); nth += groups.x * 64u) {
+fn sort_blended(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
+    for (var nth = thread.x; nth < visible_count(); nth += workgroups.x * 64u) {
         let entry = visible[nth_visible(nth)];
         if !is_of_this_phase(entry) {
             continue;

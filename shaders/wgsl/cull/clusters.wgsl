@@ -9,18 +9,18 @@ import package::cull::work::{
 };
 import package::scene::{group_address, has_flag, instances, load_group, materials, table_word};
 import package::types::{
-    Visible, BINS_PER_CLASS, BIN_DEFORMED, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST,
-    COUNT_NEAREST, COUNT_OVERFLOWS, COUNT_TRIANGLES, COUNT_VISIBLE, CULL_BLENDED,
+    Visible, BINS_PER_CLASS, BIN_DEFORMED, BIN_MASKED_SOFTWARE, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS,
+    COUNT_FARTHEST, COUNT_NEAREST, COUNT_OVERFLOWS, COUNT_TRIANGLES, COUNT_VISIBLE, CULL_BLENDED,
     CULL_BLENDED_AS_OPAQUE, CULL_CONES, CULL_TO_SOFTWARE, HEADER_WORDS, INSTANCE_DEFORMED,
     MATERIAL_BLENDED, MATERIAL_DOUBLE_SIDED, MATERIAL_MASKED, NONE, PHASE_EARLY, PHASE_LATE,
     SMALL_TRIANGLE_BITS, SOFTWARE_EXTENT,
 };
 
 @compute @workgroup_size(64)
-fn visit_candidates(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
+fn visit_candidates(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
     let queue = candidate_queue(cull.phase);
     let end = queued(queue);
-    for (var at = thread.x; at < end; at += groups.x * 64u) {
+    for (var at = thread.x; at < end; at += workgroups.x * 64u) {
         let item = work.items[queue.first + at];
         visit_cluster(item.x, item.y, false);
     }
@@ -28,9 +28,9 @@ fn visit_candidates(@builtin(global_invocation_id) thread: vec3u, @builtin(num_w
 
 // Lists the roots of the instances that failed in this phase.
 @compute @workgroup_size(64)
-fn fall_back(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
+fn fall_back(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
     let end = select(cull.instance_count, 0u, count(COUNT_OVERFLOWS) == 0u);
-    for (var instance = thread.x; instance < end; instance += groups.x * 64u) {
+    for (var instance = thread.x; instance < end; instance += workgroups.x * 64u) {
         let failed = all(work.items[failure_mark(instance)] == vec2u(cull.stamp, cull.phase));
         let roots = instances[instance].roots;
         for (var root = 0u; failed && root < table_word(roots); root++) {
@@ -99,12 +99,13 @@ fn choose_bin(cluster: Cluster, material: u32, footprint: Footprint) -> u32 {
     }
     let compact = !footprint.crosses_near && !footprint.outside
         && all(footprint.max - footprint.min < vec2f(SOFTWARE_EXTENT));
-    if culls(CULL_TO_SOFTWARE) && compact && (flags & MATERIAL_MASKED) == 0u {
-        return cull.first_bin;
+    let of_class = cull.first_bin + 1u + materials[material].raster_class * BINS_PER_CLASS;
+    if culls(CULL_TO_SOFTWARE) && compact {
+        return select(cull.first_bin, of_class + BIN_MASKED_SOFTWARE, (flags & MATERIAL_MASKED) != 0u);
     }
     let size = select(0u, BIN_SMALL, cluster.triangle_count <= (1u << SMALL_TRIANGLE_BITS));
     let kind = select(0u, BIN_DEFORMED, has_flag(cluster.instance, INSTANCE_DEFORMED));
-    return cull.first_bin + 1u + materials[material].raster_class * BINS_PER_CLASS + kind + size;
+    return of_class + kind + size;
 }
 
 fn list(entry: Visible, triangles: u32, fallback: bool) {

@@ -1,12 +1,12 @@
-// Whether a box can be seen: the frustum, the pixel grid, the depth pyramid and the normal cone.
+// Whether a box can be seen: the frustum, the pixel grid, the HZB and the normal cone.
 
 import package::cull::boxes::{Bounds, Box};
 import package::cull::work::{cull, culls};
 import package::math::linear_part;
-import package::types::{Pyramid, CULL_FRUSTUM, CULL_OCCLUDED};
+import package::types::{Hzb, CULL_FRUSTUM, CULL_OCCLUDED};
 
-var<uniform> pyramid: Pyramid;
-var<storage> pyramid_depths: array<f32>;
+var<uniform> hzb: Hzb;
+var<storage> hzb_depths: array<f32>;
 
 const SEEN = 0u;
 const OCCLUDED = 1u;
@@ -78,13 +78,13 @@ fn is_occluded(footprint: Footprint) -> bool {
     var shift = max(firstLeadingBit(span.x | span.y | 1u), 2u) - 1u;
     shift += u32(any((pixels.zw >> vec2u(shift)) - (pixels.xy >> vec2u(shift)) > vec2u(3u)));
     let texels = pixels >> vec4u(shift);
-    let level = pyramid.levels[shift - 1u];
+    let level = hzb.levels[shift - 1u];
     var farthest = 1.0;
     for (var y = texels.y; y <= texels.w; y++) {
         let row = level.z + y * level.x;
         let at = min(texels.xxxx + vec4u(0u, 1u, 2u, 3u), texels.zzzz) + row;
-        let left = min(pyramid_depths[at.x], pyramid_depths[at.y]);
-        farthest = min(farthest, min(left, min(pyramid_depths[at.z], pyramid_depths[at.w])));
+        let left = min(hzb_depths[at.x], hzb_depths[at.y]);
+        farthest = min(farthest, min(left, min(hzb_depths[at.z], hzb_depths[at.w])));
     }
     // A surface that lies in the face of its own box must not hide itself by rounding.
     return select(footprint.nearest * 1.0005, footprint.nearest + 2e-6, cull.orthographic != 0u) < farthest;

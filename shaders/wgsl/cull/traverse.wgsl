@@ -1,18 +1,19 @@
 // Walks from the instances down their BVHs to the clusters of every group that may be drawn, one
 // dispatch per depth, and reports the pages that it wants.
 //
-// A few instances a frame also send a scout, which ignores visibility and looks a little finer than
+// A few instances a frame are also walked to prefetch, ignoring visibility and a little finer than
 // the threshold, so that pages arrive before a turn or a step needs them.
 
 import package::cull::boxes::{instance_box, place_box};
+import package::cull::feedback::report;
 import package::cull::lod::excess;
 import package::cull::sight::{OCCLUDED, SEEN, sight_of_box};
-import package::cull::work::{SCOUT, candidate_queue, cull, culls, node_queue, push, queued, report, work};
+import package::cull::work::{PREFETCH, candidate_queue, cull, culls, node_queue, push, queued, work};
 import package::scene::{
     Extent, Group, group_address, has_flag, instances, load_group, load_node, world_from_mesh,
 };
 import package::types::{
-    CHILDREN_ARE_GROUPS, COUNT_INSTANCES, CULL_SPECULATIVE,
+    CHILDREN_ARE_GROUPS, COUNT_INSTANCES, CULL_DEFORMED, CULL_SPECULATIVE,
     INSTANCE_DEFORMED, INSTANCE_VISIBLE, NONE, PHASE_EARLY, PHASE_LATE, ROOT_ERROR,
 };
 
@@ -20,12 +21,13 @@ import package::types::{
 
 // The cluster pass makes the exact decision; the walk only has to lose nothing to rounding.
 const LEAST_EXCESS = 0.999;
-const LEAST_SCOUTED_EXCESS = 0.6;
+const LEAST_PREFETCHED_EXCESS = 0.6;
 
 @compute @workgroup_size(64)
-fn visit_instances(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    for (var instance = thread.x; instance < cull.instance_count; instance += groups.x * 64u) {
-        if has_flag(instance, INSTANCE_VISIBLE) {
+fn visit_instances(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
+    for (var instance = thread.x; instance < cull.instance_count; instance += workgroups.x * 64u) {
+        let waits = culls(CULL_DEFORMED) && has_flag(instance, INSTANCE_DEFORMED);
+        if has_flag(instance, INSTANCE_VISIBLE) && !waits {
             visit_instance(instance);
         }
     }
@@ -33,8 +35,8 @@ fn visit_instances(@builtin(global_invocation_id) thread: vec3u, @builtin(num_wo
 
 fn visit_instance(instance: u32) {
     let children = instances[instance].root_children;
-    if cull.scout_period != 0u && instance % cull.scout_period == cull.scout_turn {
-        push(node_queue(PHASE_EARLY, 0u), instance | SCOUT, children, 1u);
+    if cull.prefetch_period != 0u && instance % cull.prefetch_period == cull.prefetch_turn {
+        push(node_queue(PHASE_EARLY, 0u), instance | PREFETCH, children, 1u);
     }
     let seen = sight_of_box(instance_box(instance));
     if seen == SEEN {
@@ -47,13 +49,13 @@ fn visit_instance(instance: u32) {
 
 // One thread per sibling. Deferred items hold a single one.
 @compute @workgroup_size(64)
-fn visit_nodes(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
+fn visit_nodes(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
     let queue = node_queue(cull.phase, tree_depth);
-    let lane_bits = select(3u, 0u, cull.phase == PHASE_LATE && tree_depth == 0u);
-    let end = queued(queue) << lane_bits;
-    for (var at = thread.x; at < end; at += groups.x * 64u) {
-        let item = work.items[queue.first + (at >> lane_bits)];
-        let sibling = at & ((1u << lane_bits) - 1u);
+    let sibling_bits = select(3u, 0u, cull.phase == PHASE_LATE && tree_depth == 0u);
+    let end = queued(queue) << sibling_bits;
+    for (var at = thread.x; at < end; at += workgroups.x * 64u) {
+        let item = work.items[queue.first + (at >> sibling_bits)];
+        let sibling = at & ((1u << sibling_bits) - 1u);
         if sibling <= (item.y & 7u) {
             visit_sibling(item.x, (item.y >> 4u) + sibling, item.y & CHILDREN_ARE_GROUPS);
         }
@@ -61,8 +63,8 @@ fn visit_nodes(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgr
 }
 
 fn visit_sibling(tagged: u32, index: u32, kind: u32) {
-    let instance = tagged & ~SCOUT;
-    let scout = tagged >= SCOUT;
+    let instance = tagged & ~PREFETCH;
+    let prefetch = tagged >= PREFETCH;
     var group: Group;
     var children = 0u;
     if kind == CHILDREN_ARE_GROUPS {
@@ -73,17 +75,17 @@ fn visit_sibling(tagged: u32, index: u32, kind: u32) {
         children = node.children;
     }
     let need = excess(instance, group.extent);
-    if !(need > select(LEAST_EXCESS, LEAST_SCOUTED_EXCESS, scout)) {
+    if !(need > select(LEAST_EXCESS, LEAST_PREFETCHED_EXCESS, prefetch)) {
         return;
     }
     var seen = SEEN;
-    if !scout {
+    if !prefetch {
         seen = sight_of_extent(instance, group.extent);
     }
     if seen == OCCLUDED && cull.phase == PHASE_EARLY {
         push(node_queue(PHASE_LATE, 0u), instance, (index << 4u) | kind, 1u);
     } else if seen == SEEN && kind == CHILDREN_ARE_GROUPS {
-        accept_group(instance, index, group, need, scout);
+        accept_group(instance, index, group, need, prefetch);
     } else if seen == SEEN {
         push(node_queue(cull.phase, tree_depth + 1u), tagged, children, 1u);
     }
@@ -98,13 +100,13 @@ fn sight_of_extent(instance: u32, extent: Extent) -> u32 {
 }
 
 // Needs of 1 and over are for what a camera sees now; speculative ones stay under 1.
-fn accept_group(instance: u32, index: u32, group: Group, need: f32, scout: bool) {
+fn accept_group(instance: u32, index: u32, group: Group, need: f32, prefetch: bool) {
     if need < ROOT_ERROR {
         let speculative = min(need / (1.0 + need), 0.999);
-        let urgency = select(max(need, 1.0), speculative, scout || culls(CULL_SPECULATIVE));
+        let urgency = select(max(need, 1.0), speculative, prefetch || culls(CULL_SPECULATIVE));
         report(instances[instance].first_page + group.page, urgency);
     }
-    if !scout && group_address(instance, group) != NONE {
+    if !prefetch && group_address(instance, group) != NONE {
         push(candidate_queue(cull.phase), instance, index << 8u, group.cluster_count);
     }
 }

@@ -16,11 +16,9 @@ struct Work {
 var<uniform> cull: Cull;
 var<storage, read_write> work: Work;
 var<storage, read_write> visible: array<Visible>;
-// Per page, then per material, the bits of the most urgent need that any view had of it.
-var<storage, read_write> feedback: array<atomic<u32>>;
 
 // Set on a queued instance that only looks ahead for pages.
-const SCOUT = 0x80000000u;
+const PREFETCH = 0x80000000u;
 
 struct Queue {
     counter: u32,
@@ -59,7 +57,7 @@ fn push(queue: Queue, instance: u32, value: u32, amount: u32) {
     for (var at = start; at < end; at++) {
         work.items[queue.first + at] = vec2u(instance, value + at - start);
     }
-    if end < start + amount && instance < SCOUT {
+    if end < start + amount && instance < PREFETCH {
         fail(instance);
     }
 }
@@ -77,11 +75,4 @@ fn fail(instance: u32) {
 
 fn has_failed(instance: u32) -> bool {
     return count(COUNT_OVERFLOWS) != 0u && work.items[failure_mark(instance)].x == cull.stamp;
-}
-
-// `need` must not be negative, so that its bits order as it does.
-fn report(slot: u32, need: f32) {
-    if atomicLoad(&feedback[slot]) < bitcast<u32>(need) {
-        atomicMax(&feedback[slot], bitcast<u32>(need));
-    }
 }

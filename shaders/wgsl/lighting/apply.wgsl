@@ -4,13 +4,13 @@
 // `cones`, where the probes hold light only within the volume.
 
 import package::lighting::cone::{cones, trace_cone, volume_weight};
-import package::lighting::contact::contact_visibility;
+import package::lighting::ssao::ssao;
 import package::lighting::march::lift;
 import package::lighting::probes::{evaluate, gather_probes, pixel_width};
 import package::lighting::sampling::{cosine_direction, pixel_noise};
-import package::lighting::shadows::{filtered_visibility, find_cover, shadows};
+import package::lighting::shadows::{pcf, find_cover, shadows};
 import package::lights::incidence;
-import package::sky::{sky_diffuse, sky_reflection};
+import package::sky::{sky_diffuse, sky_radiance};
 import package::types::NONE;
 import package::view::view;
 
@@ -56,12 +56,12 @@ fn light_visibility(index: u32, receiver: Receiver) -> f32 {
     let slant = length(cross(receiver.face_normal, to_light));
     let texels = 0.3 + 1.7 * slant + shadows.caster_error;
     let height = cover.texel * texels + pixel_width(receiver.position) * shadows.receiver_error;
-    return filtered_visibility(cover.map, receiver.position + receiver.face_normal * height);
+    return pcf(cover.map, receiver.position + receiver.face_normal * height);
 }
 
 fn indirect_light(receiver: Receiver) -> Indirect {
     let reflected = reflect(-receiver.to_eye, receiver.normal);
-    let open = Indirect(sky_diffuse(receiver.normal), sky_reflection(reflected, receiver.roughness));
+    let open = Indirect(sky_diffuse(receiver.normal), sky_radiance(reflected, receiver.roughness));
     var light = open;
     @if(probes) {
         light = from_probes(receiver, reflected, open);
@@ -83,11 +83,11 @@ fn indirect_light(receiver: Receiver) -> Indirect {
 
 // What scales the indirect light in creases too small for the voxels. Whatever hides it there is
 // taken to have the same `albedo` and to give light back, so a white surface loses none.
-fn contact_light(receiver: Receiver, albedo: vec3f) -> vec3f {
+fn ambient_occlusion(receiver: Receiver, albedo: vec3f) -> vec3f {
     var visible = 1.0;
     @if(probes) {
         if !receiver.blended {
-            visible = contact_visibility(receiver.pixel, receiver.position, receiver.face_normal);
+            visible = ssao(receiver.pixel, receiver.position, receiver.face_normal);
         }
     }
     return visible / (1.0 - saturate(albedo) * (1.0 - visible));

@@ -7,7 +7,7 @@ import package::lighting::color::{pack_rgbe, unpack_rgbe};
 import package::lighting::faces::{air_cell, albedo_of, faces, level_of, normal_of};
 import package::lighting::march::{FAR, Ray, march};
 import package::lighting::sampling::{cosine_direction, r2, random_pair};
-import package::lighting::shadows::{filtered_visibility, find_cover};
+import package::lighting::shadows::{pcf, find_cover};
 import package::lighting::voxels::{OCCUPIED, cell_at, face_light, grid, radiance_of};
 import package::lights::{incidence, lights};
 import package::math::{PI, luminance};
@@ -44,7 +44,7 @@ fn direct_light(position: vec3f, normal: vec3f, level: u32, random: f32) -> Dire
         if cover.map != NONE && cover.texel < size * 0.35 {
             let cosine = dot(normal, light.direction);
             let clear = position + light.direction * (cover.texel * min(1.0 / cosine, 1.4));
-            direct.mapped += arriving * filtered_visibility(cover.map, clear);
+            direct.mapped += arriving * pcf(cover.map, clear);
             continue;
         }
         total += share;

@@ -1,6 +1,6 @@
 // Marches a ray through the masks of the voxel scene.
 //
-// Each step leaves the largest empty cube that the masks vouch for, from a group down to a voxel,
+// Each step leaves the largest empty cube that the masks vouch for, from a chunk down to a voxel,
 // through one of its sides. A ray thus never slips between two voxels that share only an edge.
 // It starts in the finest level that holds its origin and only ever moves to coarser ones.
 
@@ -55,7 +55,7 @@ fn march(ray: Ray) -> Hit {
             if t >= reach || any(cell < level.min) || any(cell >= level.max) {
                 break;
             }
-            let here = find_cell(level.first_group, cell);
+            let here = find_cell(level.first_chunk, cell);
             if here.clearance == OCCUPIED && (swallowed <= 0 || !rising.y) {
                 found = here;
                 break;

@@ -43,8 +43,8 @@ fn cube_side(offset: vec3f) -> u32 {
     return axis * 2u + u32(offset[axis] < 0.0);
 }
 
-// How much light reaches `position`, under a tent three texels wide.
-fn filtered_visibility(index: u32, position: vec3f) -> f32 {
+// Percentage-closer filtering: how much light reaches `position`, under a tent three texels wide.
+fn pcf(index: u32, position: vec3f) -> f32 {
     let map = shadows.maps[index];
     let clip = map.clip_from_world * vec4f(position, 1.0);
     let ndc = clip.xyz / clip.w;

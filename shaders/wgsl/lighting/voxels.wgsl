@@ -1,7 +1,7 @@
 // Looks cells up in the voxel scene. `shaders/src/lighting/voxels.rs` gives the layout.
 
 import package::lighting::color::unpack_rgbe;
-import package::types::{BRICK_HEADER_WORDS, GROUP_WORDS, NONE, VoxelGrid, WINDOW_GROUPS};
+import package::types::{BRICK_HEADER_WORDS, CHUNK_WORDS, NONE, VoxelGrid, WINDOW_CHUNKS};
 
 var<uniform> grid: VoxelGrid;
 var<storage, read> voxels: array<u32>;
@@ -9,7 +9,7 @@ var<storage, read> voxels: array<u32>;
 var<storage, read> face_light: array<u32>;
 
 const OCCUPIED = 0;
-// The group is not built, so a coarser level knows better.
+// The chunk is not built, so a coarser level knows better.
 const ABSENT = -1;
 
 struct Cell {
@@ -32,7 +32,7 @@ fn side_direction(side: u32) -> vec3i {
     return vec3i(vec3u(side >> 1u) == vec3u(0u, 1u, 2u)) * (1 - 2 * i32(side & 1u));
 }
 
-// The Morton index of a cell within its group.
+// The Morton index of a cell within its chunk.
 fn morton(cell: vec3u) -> u32 {
     var bits = cell & vec3u(31u);
     bits = (bits * 0x101u) & vec3u(0x100fu);
@@ -41,17 +41,17 @@ fn morton(cell: vec3u) -> u32 {
     return bits.x | (bits.y << 1u) | (bits.z << 2u);
 }
 
-// `cell` must lie in the window whose groups start at `first_group`.
-fn find_cell(first_group: u32, cell: vec3i) -> Cell {
+// `cell` must lie in the window whose chunks start at `first_chunk`.
+fn find_cell(first_chunk: u32, cell: vec3i) -> Cell {
     let at = vec3u(cell) >> vec3u(5u);
-    let side = u32(WINDOW_GROUPS);
-    let group = first_group + (at.x + side * (at.y + side * at.z)) * GROUP_WORDS;
-    let brick_texture = voxels[group + 2u];
+    let side = u32(WINDOW_CHUNKS);
+    let chunk = first_chunk + (at.x + side * (at.y + side * at.z)) * CHUNK_WORDS;
+    let brick_texture = voxels[chunk + 2u];
     if brick_texture == 0u || brick_texture == NONE {
         return Cell(select(32, ABSENT, brick_texture == NONE), 0u, 0u);
     }
     let index = morton(vec3u(cell));
-    let brick_clearance = clearance(voxels[group + (index >> 14u)], index >> 9u);
+    let brick_clearance = clearance(voxels[chunk + (index >> 14u)], index >> 9u);
     if brick_clearance != OCCUPIED {
         return Cell(brick_clearance * 8, 0u, 0u);
     }
@@ -75,7 +75,7 @@ fn cell_at(level: u32, cell: vec3i) -> Cell {
     if !holds(level, cell) {
         return Cell(ABSENT, 0u, 0u);
     }
-    return find_cell(grid.levels[level].first_group, cell);
+    return find_cell(grid.levels[level].first_chunk, cell);
 }
 
 // The first face shifted by 6, and a bit for each side that has a face; 0 unless occupied.

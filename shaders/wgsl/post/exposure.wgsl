@@ -16,10 +16,10 @@ const BINS_PER_STOP = 8.0;
 const TONE = 0.46;
 
 @compute @workgroup_size(16, 16)
-fn main(@builtin(local_invocation_id) lane: vec3u) {
+fn main(@builtin(local_invocation_id) local_id: vec3u) {
     let size = textureDimensions(picture);
-    for (var y = lane.y; y < SAMPLES; y += 16u) {
-        for (var x = lane.x; x < SAMPLES; x += 16u) {
+    for (var y = local_id.y; y < SAMPLES; y += 16u) {
+        for (var x = local_id.x; x < SAMPLES; x += 16u) {
             let color = textureLoad(picture, (2u * vec2u(x, y) + 1u) * size / (2u * SAMPLES), 0);
             let bin = (log2(max(max_component(color.rgb), 1e-30)) - DARKEST_STOP) * BINS_PER_STOP;
             // Black says nothing of the light, and the sky counts less than what stands before it.
@@ -29,7 +29,7 @@ fn main(@builtin(local_invocation_id) lane: vec3u) {
         }
     }
     workgroupBarrier();
-    if all(lane.xy == vec2u(0u)) {
+    if all(local_id.xy == vec2u(0u)) {
         adapt();
     }
 }

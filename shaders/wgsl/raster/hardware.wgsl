@@ -1,16 +1,14 @@
-// Draws one bin with no vertex or index buffer. Unless the bin has been sieved, every cluster gets
-// the same number of vertices, and those past its last triangle collapse to a point.
+// Draws one bin with no vertex or index buffer. Unless its triangles have been culled, every cluster
+// gets the same number of vertices, and those past its last triangle collapse to a point.
 
-import package::cluster::{vertex_color, vertex_uv};
 import package::lists::{bin_index, bins, draw_list, id_index, id_triangle, pack_id, visible, visible_cluster};
 import package::math::full_screen_corner;
+import package::raster::mask::{is_cut_out, mask_attributes};
 import package::raster::snap::{front_indices, snapped_clip_position};
 import package::scene::materials;
-import package::types::{MAP_BASE_COLOR, NONE, SIEVED};
+import package::types::{NONE, TRIANGLES_LISTED};
 
 var<storage> triangle_list: array<u32>;
-@group(1) var mask_texture: texture_2d<f32>;
-@group(1) var mask_sampler: sampler;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -22,7 +20,7 @@ struct Corner {
 // Its id. That of a dropped cluster has the index `NONE`.
 fn nth_triangle(nth: u32) -> u32 {
     let bin = &bins[bin_index];
-    if bin.triangle_bits == SIEVED {
+    if bin.triangle_bits == TRIANGLES_LISTED {
         return triangle_list[bin.first + nth];
     }
     return pack_id(draw_list[bin.first + (nth >> bin.triangle_bits)], nth & ((1u << bin.triangle_bits) - 1u));
@@ -46,18 +44,15 @@ fn corner(@builtin(vertex_index) number: u32) -> Corner {
     out.position = snapped_clip_position(cluster, vertex);
     out.id = id;
     @if(masked) {
-        let material = &materials[visible[index].material];
-        let transform = material.transforms[MAP_BASE_COLOR];
-        let uv = vec3f(vertex_uv(cluster, transform.uv_set, vertex), 1.0);
-        let alpha = material.base_color.a * vertex_color(cluster, vertex).a;
-        out.mask = vec4f(dot(transform.u, uv), dot(transform.v, uv), alpha, material.alpha_cutoff);
+        let material = visible[index].material;
+        out.mask = vec4f(mask_attributes(cluster, material, vertex), materials[material].alpha_cutoff);
     }
     return out;
 }
 
 fn test_mask(in: Corner) {
     @if(masked)
-    if textureSample(mask_texture, mask_sampler, in.mask.xy).a * in.mask.z < in.mask.w {
+    if is_cut_out(in.mask.xyz, dpdx(in.mask.xy), dpdy(in.mask.xy), in.mask.w) {
         discard;
     }
 }

@@ -25,12 +25,18 @@ struct Outline {
 }
 
 // A barrier must follow.
-fn project_vertices(cluster: Cluster, lane: u32) {
-    for (var vertex = lane; vertex < cluster.vertex_count; vertex += THREADS) {
-        let clip = clip_position(cluster, vertex);
-        points[vertex] = vec2i(clamp(snap(clip), vec2f(-1e8), vec2f(1e8)));
-        depths[vertex] = select(-1.0, clip.z / clip.w, clip.w > 0.0);
+fn project_vertices(cluster: Cluster, local_index: u32) {
+    for (var vertex = local_index; vertex < cluster.vertex_count; vertex += THREADS) {
+        project_vertex(cluster, vertex);
     }
+}
+
+// Returns its `w` in clip space.
+fn project_vertex(cluster: Cluster, vertex: u32) -> f32 {
+    let clip = clip_position(cluster, vertex);
+    points[vertex] = vec2i(clamp(snap(clip), vec2f(-1e8), vec2f(1e8)));
+    depths[vertex] = select(-1.0, clip.z / clip.w, clip.w > 0.0);
+    return clip.w;
 }
 
 // `margin` grows the box by that many subpixels.
@@ -49,4 +55,16 @@ fn outline(indices: vec3u, margin: i32) -> Outline {
 
 fn corner_depths(indices: vec3u) -> vec3f {
     return vec3f(depths[indices.x], depths[indices.y], depths[indices.z]);
+}
+
+// How far hardware with only four bits of subpixel precision may move a vertex, in subpixels.
+const SLACK = 9;
+
+fn may_cover(indices: vec3u, one_sided: bool) -> bool {
+    let shape = outline(indices, SLACK);
+    if any(corner_depths(indices) < vec3f(0.0)) || any(shape.extent > vec2i(WIDEST)) {
+        return true;
+    }
+    let faces_away = shape.area < -2 * SLACK * (shape.extent.x + shape.extent.y + 4 * SLACK);
+    return all(shape.first <= shape.last) && !(one_sided && faces_away);
 }

@@ -3,9 +3,11 @@
 // A pixel is an id and a depth. With 64-bit atomics one pass writes both. Without, a first pass
 // finds the nearest depth, and a second (`ids`) stores the id of whichever triangle matches it.
 // A thread fills a small triangle by itself and leaves a large one to the whole workgroup.
+// Under `masked`, all clusters of the bin share one mask, which is tested at each covered pixel.
 
 import package::lists::{bin_index, bins, draw_list, pack_id, visible, visible_cluster};
-import package::raster::points::{THREADS, WIDEST, corner_depths, outline, project_vertices};
+import package::raster::mask::{is_cut_out, mask_attributes};
+import package::raster::points::{THREADS, WIDEST, corner_depths, outline, project_vertex};
 import package::raster::snap::front_indices;
 import package::scene::materials;
 import package::types::{MATERIAL_DOUBLE_SIDED, NONE};
@@ -16,6 +18,10 @@ import package::view::view;
 
 // A bit per triangle that was left to the workgroup.
 var<workgroup> large: array<atomic<u32>, 4>;
+
+// Each vertex's mask attributes and 1, over its `w`, which makes them linear on the screen.
+@if(masked) var<workgroup> attributes: array<vec4f, 256>;
+@if(masked) var<private> cutoff: f32;
 
 const MOST_PIXELS_PER_THREAD = 48;
 
@@ -30,6 +36,9 @@ struct Triangle {
     // Depth is `depth + dot(slopes, edges.yz)`.
     depth: f32,
     slopes: vec2f,
+    // Its vertices in the order of the edges, and what the edge functions add up to.
+    indices: vec3u,
+    area: f32,
 }
 
 fn set_up(indices: vec3u, double_sided: bool) -> Triangle {
@@ -42,11 +51,11 @@ fn set_up(indices: vec3u, double_sided: bool) -> Triangle {
     }
     var x = shape.x;
     var y = shape.y;
-    var z = corner_depths(indices);
+    let ordered = select(indices, indices.xzy, area < 0);
+    let z = corner_depths(ordered);
     if area < 0 {
         x = x.xzy;
         y = y.xzy;
-        z = z.xzy;
     }
     // Edge `n` lies opposite vertex `n`, and its function grows by (a, b) towards the inside.
     let a = y.zxy - y.yzx;
@@ -56,7 +65,26 @@ fn set_up(indices: vec3u, double_sided: bool) -> Triangle {
     let center = shape.first * 256 + 128;
     let edges = a * (center.x - x.yzx) + b * (center.y - y.yzx) - bias;
     let slopes = (z.yz - z.x) / f32(abs(area));
-    return Triangle(shape.first, shape.last, edges, a * 256, b * 256, z.x + dot(slopes, vec2f(bias.yz)), slopes);
+    let depth = z.x + dot(slopes, vec2f(bias.yz));
+    return Triangle(shape.first, shape.last, edges, a * 256, b * 256, depth, slopes, ordered, f32(abs(area)));
+}
+
+@if(!masked)
+fn is_solid(triangle: Triangle, edges: vec3i) -> bool {
+    return true;
+}
+
+@if(masked)
+fn is_solid(triangle: Triangle, edges: vec3i) -> bool {
+    let first = attributes[triangle.indices.x];
+    let sides = mat2x4f(attributes[triangle.indices.y] - first, attributes[triangle.indices.z] - first) * (1.0 / triangle.area);
+    let here = first + sides * vec2f(edges.yz);
+    let along_x = sides * vec2f(triangle.step_x.yz);
+    let along_y = sides * vec2f(triangle.step_y.yz);
+    let value = here.xyz / here.w;
+    let dx = (along_x.xy - value.xy * along_x.w) / here.w;
+    let dy = (along_y.xy - value.xy * along_y.w) / here.w;
+    return !is_cut_out(value, dx, dy, cutoff);
 }
 
 fn plot(pixel: vec2i, depth: f32, id: u32) {
@@ -81,7 +109,7 @@ fn fill(triangle: Triangle, id: u32, offset: vec2i, stride: i32) {
     for (var y = offset.y; y <= size.y; y += stride) {
         var edges = triangle.edges + triangle.step_y * y + triangle.step_x * offset.x;
         for (var x = offset.x; x <= size.x; x += stride) {
-            if (edges.x | edges.y | edges.z) >= 0 {
+            if (edges.x | edges.y | edges.z) >= 0 && is_solid(triangle, edges) {
                 let depth = fma(triangle.slopes.x, f32(edges.y), fma(triangle.slopes.y, f32(edges.z), triangle.depth));
                 plot(triangle.first + vec2i(x, y), max(depth, 0.0), id);
             }
@@ -90,15 +118,24 @@ fn fill(triangle: Triangle, id: u32, offset: vec2i, stride: i32) {
     }
 }
 
-fn draw_cluster(index: u32, lane: u32) {
+fn draw_cluster(index: u32, local_index: u32) {
     let cluster = visible_cluster(index);
-    let double_sided = (materials[visible[index].material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
-    project_vertices(cluster, lane);
-    if lane < 4u {
-        atomicStore(&large[lane], 0u);
+    let material = visible[index].material;
+    let double_sided = (materials[material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
+    @if(masked) {
+        cutoff = materials[material].alpha_cutoff;
+    }
+    for (var vertex = local_index; vertex < cluster.vertex_count; vertex += THREADS) {
+        let w = project_vertex(cluster, vertex);
+        @if(masked) {
+            attributes[vertex] = vec4f(mask_attributes(cluster, material, vertex), 1.0) / w;
+        }
+    }
+    if local_index < 4u {
+        atomicStore(&large[local_index], 0u);
     }
     workgroupBarrier();
-    for (var number = lane; number < cluster.triangle_count; number += THREADS) {
+    for (var number = local_index; number < cluster.triangle_count; number += THREADS) {
         let triangle = set_up(front_indices(cluster, number), double_sided);
         let size = triangle.last - triangle.first + 1;
         if size.x * size.y > MOST_PIXELS_PER_THREAD {
@@ -112,7 +149,7 @@ fn draw_cluster(index: u32, lane: u32) {
         for (var left = atomicLoad(&large[word]); left != 0u; left &= left - 1u) {
             let number = word * 32u + firstTrailingBit(left);
             let triangle = set_up(front_indices(cluster, number), double_sided);
-            fill(triangle, pack_id(index, number), vec2i(vec2u(lane & 7u, lane >> 3u)), 8);
+            fill(triangle, pack_id(index, number), vec2i(vec2u(local_index & 7u, local_index >> 3u)), 8);
         }
     }
     workgroupBarrier();
@@ -120,15 +157,14 @@ fn draw_cluster(index: u32, lane: u32) {
 
 @compute @workgroup_size(THREADS)
 fn main(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) lane: u32,
+    @builtin(workgroup_id) workgroup: vec3u,
+    @builtin(local_invocation_index) local_index: u32,
 ) {
     let bin = bins[bin_index];
-    for (var nth = group.x; nth < bin.count; nth += groups.x) {
+    for (var nth = workgroup.x; nth < bin.count; nth += bin.arguments.x) {
         let index = draw_list[bin.first + nth];
         if index != NONE {
-            draw_cluster(index, lane);
+            draw_cluster(index, local_index);
         }
     }
 }

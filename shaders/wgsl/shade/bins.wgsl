@@ -1,9 +1,9 @@
 // Which draw or dispatch shades a pixel. With the flag `batched`, several classes of materials may
-// share one, and each has its own lane in the banks of textures.
+// share one, and each has its own layer in the banks of textures.
 
 import package::lists::{id_index, visible};
 import package::scene::materials;
-import package::types::{LANE_BITS, Tiling};
+import package::types::{LAYER_BITS, Tiling};
 
 var<uniform> tiling: Tiling;
 var<storage> bin_places: array<u32>;
@@ -13,7 +13,7 @@ fn place(material: u32) -> u32 {
         return bin_places[materials[material].shade_bin];
     }
     @if(!batched) {
-        return materials[material].shade_bin << LANE_BITS;
+        return materials[material].shade_bin << LAYER_BITS;
     }
 }
 
@@ -22,9 +22,9 @@ fn shade_bin(id: u32) -> u32 {
     if id == 0u {
         return 0u;
     }
-    return place(visible[id_index(id)].material) >> LANE_BITS;
+    return place(visible[id_index(id)].material) >> LAYER_BITS;
 }
 
-fn material_lane(material: u32) -> u32 {
-    return place(material) & ((1u << LANE_BITS) - 1u);
+fn material_layer(material: u32) -> u32 {
+    return place(material) & ((1u << LAYER_BITS) - 1u);
 }

@@ -2,37 +2,49 @@
 // twice, back faces first, which orders the two sides of a small closed shape.
 
 import package::gbuffer::depth;
-import package::lists::{bin_index, bins, pack_id, visible, visible_cluster};
+import package::lists::{bin_index, bins, id_index, id_triangle, pack_id, visible, visible_cluster};
 import package::raster::snap::{front_indices, snapped_clip_position};
 import package::scene::materials;
 import package::shade::radiance::shade;
-import package::types::{MATERIAL_DOUBLE_SIDED, NONE, TRIANGLE_BITS};
+import package::types::{BACK_SIDE, MATERIAL_DOUBLE_SIDED, NONE, TRIANGLES_LISTED, TRIANGLE_BITS};
 
 var<storage> sorted_list: array<u32>;
+var<storage> triangle_list: array<u32>;
 
 struct Corner {
     @builtin(position) position: vec4f,
     @location(0) @interpolate(flat, either) id: u32,
 }
 
+// Its id, with `BACK_SIDE` for that side. That of a dropped cluster has the index `NONE`.
+fn nth_triangle(nth: u32) -> u32 {
+    let bin = &bins[bin_index];
+    if bin.triangle_bits == TRIANGLES_LISTED {
+        return triangle_list[bin.triangle_range.x + nth];
+    }
+    let turn = nth >> TRIANGLE_BITS;
+    let id = pack_id(sorted_list[bin.first + turn / 2u], nth & ((1u << TRIANGLE_BITS) - 1u));
+    return id | select(0u, BACK_SIDE, (turn & 1u) == 0u);
+}
+
 @vertex
 fn corner(@builtin(vertex_index) number: u32) -> Corner {
     let nothing = Corner(vec4f(2.0, 2.0, 2.0, 1.0), 0u);
-    let turn = (number / 3u) >> TRIANGLE_BITS;
-    let triangle = (number / 3u) & ((1u << TRIANGLE_BITS) - 1u);
-    let index = sorted_list[bins[bin_index].first + turn / 2u];
+    let sided = nth_triangle(number / 3u);
+    let id = sided & ~BACK_SIDE;
+    let index = id_index(id);
     if index == NONE {
         return nothing;
     }
     let cluster = visible_cluster(index);
-    let back = (turn & 1u) == 0u;
+    let back = sided != id;
     let one_sided = (materials[visible[index].material].flags & MATERIAL_DOUBLE_SIDED) == 0u;
-    if triangle >= cluster.triangle_count || (back && one_sided) {
+    if id_triangle(id) >= cluster.triangle_count || (back && one_sided) {
         return nothing;
     }
-    let indices = front_indices(cluster, triangle);
+    let indices = front_indices(cluster, id_triangle(id));
     let vertex = select(indices, indices.xzy, back)[number % 3u];
-    return Corner(snapped_clip_position(cluster, vertex), pack_id(index, triangle));
+    return Corner(snapped_clip_position(cluster, vertex), id);
 }
 
 // Premultiplied. A decal in the very plane of an opaque surface passes the depth test.

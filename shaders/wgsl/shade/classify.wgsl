@@ -14,10 +14,10 @@ var<workgroup> present: array<atomic<u32>, (MAX_SHADE_BINS / 32u)>;
 fn main(
     @builtin(workgroup_id) tile: vec3u,
     @builtin(local_invocation_id) offset: vec3u,
-    @builtin(local_invocation_index) lane: u32,
+    @builtin(local_invocation_index) local_index: u32,
 ) {
     let words = (tiling.bins + 31u) / 32u;
-    for (var word = lane; word < words; word += 64u) {
+    for (var word = local_index; word < words; word += 64u) {
         atomicStore(&present[word], 0u);
     }
     workgroupBarrier();
@@ -32,7 +32,7 @@ fn main(
         }
     }
     workgroupBarrier();
-    for (var word = lane; word < words; word += 64u) {
+    for (var word = local_index; word < words; word += 64u) {
         for (var left = atomicLoad(&present[word]); left != 0u; left &= left - 1u) {
             let bin = word * 32u + firstTrailingBit(left);
             let rank = atomicAdd(&tile_arguments[4u * bin + 1u], 1u);

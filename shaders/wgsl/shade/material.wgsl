@@ -7,7 +7,7 @@ import package::maps::{
 };
 import package::math::unit;
 import package::scene::materials;
-import package::shade::bins::material_lane;
+import package::shade::bins::material_layer;
 import package::shade::surface::{Surface, Uv, surface_color, surface_uv};
 import package::types::{
     MAP_BASE_COLOR, MAP_EMISSIVE, MAP_METALLIC_ROUGHNESS, MAP_NORMAL, MAP_OCCLUSION, MAP_SPECULAR,
@@ -29,7 +29,7 @@ struct Sample {
 // What a material's maps are read with.
 struct Lookup {
     material: u32,
-    lane: u32,
+    layer: u32,
     first: Uv,
     second: Uv,
 }
@@ -61,7 +61,7 @@ fn mapped_normal(surface: Surface, lookup: Lookup) -> vec3f {
     if frame.w == 0.0 {
         frame = derived_tangent(surface, uv);
     }
-    let stored = normal_map(lookup.lane, uv.at, uv.dx, uv.dy).xyz * 2.0 - 1.0;
+    let stored = normal_map(lookup.layer, uv.at, uv.dx, uv.dy).xyz * 2.0 - 1.0;
     let tilt = stored.xy * materials[surface.material].normal_scale;
     let tangent = unit(frame.xyz - surface.normal * dot(surface.normal, frame.xyz));
     return unit(tangent * tilt.x + cross(surface.normal, tangent) * (frame.w * tilt.y) + surface.normal * stored.z);
@@ -73,14 +73,14 @@ fn sample_material(surface: Surface) -> Sample {
         material.base_color * surface_color(surface), material.emissive, material.metallic,
         material.roughness, surface.normal, 1.0, material.specular, material.specular_color,
     );
-    let lookup = Lookup(surface.material, material_lane(surface.material), surface_uv(surface, 0u), surface_uv(surface, 1u));
+    let lookup = Lookup(surface.material, material_layer(surface.material), surface_uv(surface, 0u), surface_uv(surface, 1u));
     @if(base_color_map) {
         let uv = map_uv(lookup, MAP_BASE_COLOR);
-        sample.base_color *= base_color_map(lookup.lane, uv.at, uv.dx, uv.dy);
+        sample.base_color *= base_color_map(lookup.layer, uv.at, uv.dx, uv.dy);
     }
     @if(metallic_roughness_map) {
         let uv = map_uv(lookup, MAP_METALLIC_ROUGHNESS);
-        let texel = metallic_roughness_map(lookup.lane, uv.at, uv.dx, uv.dy);
+        let texel = metallic_roughness_map(lookup.layer, uv.at, uv.dx, uv.dy);
         sample.roughness *= texel.g;
         sample.metallic *= texel.b;
     }
@@ -89,20 +89,20 @@ fn sample_material(surface: Surface) -> Sample {
     }
     @if(occlusion_map) {
         let uv = map_uv(lookup, MAP_OCCLUSION);
-        let texel = occlusion_map(lookup.lane, uv.at, uv.dx, uv.dy);
+        let texel = occlusion_map(lookup.layer, uv.at, uv.dx, uv.dy);
         sample.occlusion = mix(1.0, texel.r, material.occlusion_strength);
     }
     @if(emissive_map) {
         let uv = map_uv(lookup, MAP_EMISSIVE);
-        sample.emissive *= emissive_map(lookup.lane, uv.at, uv.dx, uv.dy).rgb;
+        sample.emissive *= emissive_map(lookup.layer, uv.at, uv.dx, uv.dy).rgb;
     }
     @if(specular_map) {
         let uv = map_uv(lookup, MAP_SPECULAR);
-        sample.specular *= specular_map(lookup.lane, uv.at, uv.dx, uv.dy).a;
+        sample.specular *= specular_map(lookup.layer, uv.at, uv.dx, uv.dy).a;
     }
     @if(specular_color_map) {
         let uv = map_uv(lookup, MAP_SPECULAR_COLOR);
-        sample.specular_color *= specular_color_map(lookup.lane, uv.at, uv.dx, uv.dy).rgb;
+        sample.specular_color *= specular_color_map(lookup.layer, uv.at, uv.dx, uv.dy).rgb;
     }
     return sample;
 }

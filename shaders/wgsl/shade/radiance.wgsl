@@ -1,9 +1,6 @@
 // The colour of one triangle at one pixel. Every shading pass comes here.
-//
-// No branch that this reaches may depend on uniforms alone: at the default limits, where
-// `shuns_uniforms` in the runtime cannot help, Mesa 22 would compile it anew for every material.
 
-import package::lighting::apply::{Receiver, contact_light, indirect_light, light_visibility};
+import package::lighting::apply::{Receiver, ambient_occlusion, indirect_light, light_visibility};
 import package::lights::{incidence, lights};
 import package::scene::materials;
 import package::shade::brdf::{brdf_of, reflect_direct, reflect_indirect};
@@ -34,10 +31,9 @@ fn reflected(receiver: Receiver, sample: Sample, reflectance: f32) -> vec3f {
     let brdf = brdf_of(sample, reflectance);
     let indirect = indirect_light(receiver);
     let facing = dot(receiver.normal, receiver.to_eye);
-    let open = min(contact_light(receiver, sample.base_color.rgb), vec3f(sample.occlusion));
+    let open = min(ambient_occlusion(receiver, sample.base_color.rgb), vec3f(sample.occlusion));
     var sum = reflect_indirect(brdf, facing, indirect.diffuse, indirect.specular) * open;
-    let count = select(lights.count, 0u, all(receiver.normal == vec3f(0.0)));
-    for (var index = 0u; index < count; index++) {
+    for (var index = 0u; index < lights.count; index++) {
         let light = incidence(index, receiver.position);
         if dot(light.direction, receiver.normal) > 0.0 && any(light.irradiance > vec3f(0.0)) {
             let arriving = light.irradiance * light_visibility(index, receiver);

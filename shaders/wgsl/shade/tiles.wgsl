@@ -52,9 +52,9 @@ fn shade_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
 
 // X counts the blocks of 8×8 pixels in a tile, and Y the tiles.
 @compute @workgroup_size(8, 8)
-fn shade_block(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) offset: vec3u) {
+fn shade_block(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_id) offset: vec3u) {
     let across = tiling.side / 8u;
-    let pixel = tile_origin(group.y) + vec2u(group.x % across, group.x / across) * 8u + offset.xy;
+    let pixel = tile_origin(workgroup.y) + vec2u(workgroup.x % across, workgroup.x / across) * 8u + offset.xy;
     if any(pixel >= view.size) {
         return;
     }

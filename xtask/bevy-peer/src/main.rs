@@ -1,5 +1,8 @@
 //! Draws a scene that `cargo xtask bench frame --bevy` wrote with Bevy's virtual geometry, and
-//! prints the median GPU milliseconds of its culling and rasterization.
+//! prints the median GPU milliseconds of its culling, rasterization and two resolves, and the
+//! triangles of its cut halfway along the path.
+
+mod cut;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +20,7 @@ use bevy::render::render_resource::TextureFormat;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::window::ExitCondition;
 
+const NEAR: f32 = 0.05;
 const WARM_FRAMES: usize = 30;
 /// Positions are stored to 2⁻¹⁰ cm, about as finely as ours.
 const QUANTIZATION: u8 = 10;
@@ -36,7 +40,12 @@ fn main() -> Result {
     let file = PathBuf::from(std::env::args_os().nth(1).ok_or("name a scene file")?);
     let scene: Scene = serde_json::from_slice(&std::fs::read(&file)?)?;
     let mut app = headless_app();
-    let (camera, target) = populate(app.world_mut(), &scene)?;
+    let convert = |[vertices, indices]: &[PathBuf; 2]| -> Result<_> {
+        Ok(MeshletMesh::from_mesh(&read_mesh(vertices, indices)?, QUANTIZATION)?)
+    };
+    let meshes = scene.meshes.iter().map(convert).collect::<Result<Vec<_>>>()?;
+    let triangles = count_triangles(&scene, &meshes)?;
+    let (camera, target) = populate(app.world_mut(), &scene, meshes);
     let mut times = Vec::new();
     for pose in std::iter::repeat_n(&scene.path[0], WARM_FRAMES).chain(&scene.path) {
         app.world_mut().entity_mut(camera).insert(transform(pose));
@@ -49,8 +58,20 @@ fn main() -> Result {
     save_picture(&mut app, target, file.with_extension("pam"));
     let mut times = times.split_off(times.len().saturating_sub(scene.path.len()));
     times.sort_by(f64::total_cmp);
-    print!("{}", times.get(times.len() / 2).ok_or("Bevy timed no frame")?);
+    print!("[{}, {triangles}]", times.get(times.len() / 2).ok_or("Bevy timed no frame")?);
     Ok(())
+}
+
+fn count_triangles(scene: &Scene, meshes: &[MeshletMesh]) -> Result<u64> {
+    let hierarchies = meshes.iter().map(cut::Hierarchy::of).collect::<Result<Vec<_>>>()?;
+    let eye = transform(&scene.path[scene.path.len() / 2]).translation;
+    let focal_length = scene.size[1] as f32 * 0.5 / (scene.fov * 0.5).tan();
+    let of_instance = |(mesh, columns): &(usize, [f32; 16])| {
+        let world_from_mesh = Mat4::from_cols_array(columns);
+        hierarchies[*mesh]
+            .triangles(0, &cut::Sight { eye, near: NEAR, focal_length, world_from_mesh })
+    };
+    Ok(scene.instances.iter().map(of_instance).sum())
 }
 
 fn headless_app() -> App {
@@ -72,13 +93,8 @@ fn transform(columns: &[f32; 16]) -> Transform {
     Transform::from_matrix(Mat4::from_cols_array(columns))
 }
 
-fn populate(world: &mut World, scene: &Scene) -> Result<(Entity, Handle<Image>)> {
-    let mut meshes = Vec::new();
-    for [vertices, indices] in &scene.meshes {
-        meshes.push(
-            world.add_asset(MeshletMesh::from_mesh(&read_mesh(vertices, indices)?, QUANTIZATION)?),
-        );
-    }
+fn populate(world: &mut World, scene: &Scene, meshes: Vec<MeshletMesh>) -> (Entity, Handle<Image>) {
+    let meshes = Vec::from_iter(meshes.into_iter().map(|mesh| world.add_asset(mesh)));
     let material: Handle<StandardMaterial> = world.add_asset(StandardMaterial::default());
     for (mesh, columns) in &scene.instances {
         world.spawn((
@@ -98,7 +114,7 @@ fn populate(world: &mut World, scene: &Scene) -> Result<(Entity, Handle<Image>)>
         None,
     ));
     let projection =
-        Projection::Perspective(PerspectiveProjection { fov: scene.fov, near: 0.05, ..default() });
+        Projection::Perspective(PerspectiveProjection { fov: scene.fov, near: NEAR, ..default() });
     let camera = (
         Camera3d::default(),
         RenderTarget::Image(target.clone().into()),
@@ -106,7 +122,7 @@ fn populate(world: &mut World, scene: &Scene) -> Result<(Entity, Handle<Image>)>
         Msaa::Off,
         Tonemapping::None,
     );
-    Ok((world.spawn(camera).id(), target))
+    (world.spawn(camera).id(), target)
 }
 
 fn read_mesh(vertices: &Path, indices: &Path) -> Result<Mesh> {

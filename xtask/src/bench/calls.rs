@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use glam::{Affine3A, Vec3};
-use nanomesh_fixtures::{Gltf, character, shapes};
+use nanomesh_fixtures::{Gltf, Material, character, shapes};
 use nanomesh_format::{MaterialId, MeshId};
 use nanomesh_runtime::{Asset, Camera, Headless, Light, PackId, Player, Renderer, View};
 
@@ -57,7 +57,19 @@ pub fn run() -> Result<()> {
     });
     check("time at ten times the instances", many? / few?, "×", AtMost(15.0));
     let figure = cooked(&generated("extra", || Ok(character::character(2000, 20)))?)?;
-    game.crowd(&figure, 1000)?.print("1000 characters of 15 joints", 1.0);
+    let crowd = game.crowd(&figure, 1000)?;
+    crowd.print("1000 characters of 15 joints, ms", 1.0);
+    check(
+        "CPU a frame, animating and updating them",
+        crowd.0[0].1 + crowd.0[1].1,
+        " ms",
+        AtMost(1.0),
+    );
+    println!("\npacks of two or three textured materials each, 50 materials in view");
+    let [few, many] = [200, 2000].map(|packs| game.library(packs));
+    let (few, many) = (few?, many?);
+    println!("  with 200 packs: {few:.2} ms");
+    check("CPU a frame with 2,000 packs and 5,000 materials", many, " ms", AtMost(0.5));
     Ok(())
 }
 
@@ -159,6 +171,27 @@ impl Game {
         Ok(row)
     }
 
+    /// The median recording of a frame under a swaying camera, with the first 20 packs in view.
+    fn library(&mut self, packs: u32) -> Result<f64> {
+        self.empty();
+        for index in 0..packs {
+            let source = generated(&format!("prop-{index}"), || Ok(prop(index)))?;
+            let pack = self.renderer.scene.add_pack(Asset::open(cooked(&source)?)?)?;
+            let row = Vec3::new((index % 20) as f32 * 3.0, 0.0, (index / 20).min(1) as f32 * 60.0);
+            let place = Affine3A::from_translation(row + Vec3::Z * (index / 20) as f32 * 3.0);
+            self.renderer.scene.spawn(pack, place)?;
+        }
+        let frame = |number: usize| {
+            let eye = Vec3::new(30.0 + (number as f32 * 0.1).sin(), 5.0, 50.0);
+            self.camera = Camera::look_at(eye, Vec3::X * 30.0, 0.8);
+            self.frame()
+        };
+        let times = (0..20 * FRAMES).map(frame).collect::<Result<Vec<_>>>()?;
+        let sets = self.renderer.stats(&self.view).texture_sets_drawn;
+        anyhow::ensure!(sets == 50, "{sets} sets of textures were drawn");
+        Ok(quantile(times[10 * FRAMES..].to_vec(), 0.5))
+    }
+
     /// The times are those of the last of a few frames, when nothing is being allocated any more.
     fn crowd(&mut self, path: &Path, count: u32) -> Result<Row> {
         let (mut row, pack) = (Row::default(), self.load(path)?);
@@ -172,11 +205,23 @@ impl Game {
                 let pose = |(&model, player)| self.renderer.scene.animate(model, player);
                 row.time(name, || models.iter().zip(&players).try_for_each(pose))?;
                 players.iter_mut().for_each(|player| player.cross_fade(0, 1.0));
+                self.update(&mut row, "update");
             }
-            self.update(&mut row, "update");
         }
         Ok(row)
     }
+}
+
+/// Two or three rocks, each with a texture that no other prop has.
+fn prop(index: u32) -> Gltf {
+    let mut gltf = Gltf::new();
+    for part in 0..2 + index % 2 {
+        let color = [index as u8, (index >> 8) as u8, 60 * part as u8, 255];
+        let base_color_texture = Some(gltf.texture([64; 2], |_, _| color));
+        let rock = shapes::rock(1, 600).translated(Vec3::Y * 2.0 * part as f32);
+        gltf.add(&rock, &Material { base_color_texture, ..Material::matte([1.0; 3]) });
+    }
+    gltf
 }
 
 fn on_grid(index: u32, height: f32) -> Affine3A {

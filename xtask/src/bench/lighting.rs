@@ -106,13 +106,19 @@ fn speed(gpu: &Headless) {
                 " ms",
                 AtMost(1.0),
             );
-            let megabytes = (rig.counter("voxel_bytes") + rig.counter("volume_bytes")) as f64 / 1e6;
+            let megabytes =
+                (rig.stats().lighting.voxel_bytes + rig.stats().lighting.volume_bytes) as f64 / 1e6;
             check("memory", megabytes, " MB", AtMost(if gi == Gi::Cones { 45.0 } else { 15.0 }));
-            check("bricks dropped", rig.counter("voxel_bricks_dropped") as f64, "", AtMost(0.0));
+            check(
+                "bricks dropped",
+                rig.stats().lighting.voxel_bricks_dropped as f64,
+                "",
+                AtMost(0.0),
+            );
             println!(
                 "         {} faces, finest voxels {} µm",
-                rig.counter("voxel_faces"),
-                rig.counter("voxel_micrometres")
+                rig.stats().lighting.voxel_faces,
+                rig.stats().lighting.voxel_micrometres
             );
         }
     }
@@ -141,7 +147,7 @@ fn fly(rig: &mut Rig, scene: &Gltf, stride: f32) -> BTreeMap<&'static str, f64> 
         rig.frame();
         samples.entry("frame by the clock").or_default().push(start.elapsed().as_secs_f64() * 1e3);
         for pass in rig.renderer.stats(&rig.view).passes {
-            samples.entry(pass.name).or_default().push(pass.milliseconds.into());
+            samples.entry(pass.pass.name()).or_default().push(pass.milliseconds.into());
         }
     }
     samples.into_iter().map(|(pass, times)| (pass, quantile(times, 0.5))).collect()

@@ -9,19 +9,15 @@ mod frame;
 mod lighting;
 mod pipeline;
 mod report;
+mod scenes;
 mod usage;
 
 use anyhow::Result;
-
-use crate::shell;
 
 #[derive(clap::Args)]
 pub struct Bench {
     #[command(subcommand)]
     suite: Suite,
-    /// Measures the binaries as they are, without building them for release first
-    #[arg(long, global = true)]
-    no_build: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -36,6 +32,8 @@ enum Suite {
     Lighting(lighting::Options),
     /// The runtime beside forward draws, discrete LODs and Bevy; wants a real GPU
     Frame(frame::Options),
+    /// Scene files of real assets with all lighting and a moving camera; wants a real GPU
+    Scenes(scenes::Options),
     /// Runs clusterlod on one file in a process of its own, so that its memory can be measured
     #[command(hide = true)]
     Clod { file: std::path::PathBuf },
@@ -43,22 +41,13 @@ enum Suite {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        if !self.no_build {
-            shell::run(&mut shell::cargo("build --release --workspace --bins"))?;
-            let release = shell::scratch("release")?
-                .join(shell::binary("xtask")?.file_name().unwrap_or_default());
-            return shell::run(
-                std::process::Command::new(release)
-                    .args(std::env::args_os().skip(1))
-                    .arg("--no-build"),
-            );
-        }
         match self.suite {
             Suite::Cook(options) => cook::run(&options),
             Suite::Pipeline(options) => pipeline::run(&options),
             Suite::Calls => calls::run(),
             Suite::Lighting(options) => lighting::run(&options),
             Suite::Frame(options) => frame::run(&options),
+            Suite::Scenes(options) => scenes::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),
         }
     }

@@ -29,6 +29,9 @@ pub struct Args {
     /// Draw this many frames, instead of waiting until streaming and lighting have settled
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub frames: Option<u32>,
+    /// Once settled, move the camera this far over 240 frames or --frames, and report on those
+    #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true, requires = "json")]
+    pub fly: Option<Vec3>,
     /// Render with no window, and print counts and GPU times per pass
     #[arg(long)]
     pub json: bool,

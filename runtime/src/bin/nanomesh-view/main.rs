@@ -2,14 +2,25 @@
 
 mod args;
 mod description;
+mod flight;
 mod report;
 mod screenshot;
 mod stage;
+#[cfg(feature = "viewer")]
 mod window;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+
+#[cfg(not(feature = "viewer"))]
+mod window {
+    pub fn run(_: crate::args::Args) -> anyhow::Result<()> {
+        anyhow::bail!(
+            "a window needs the `viewer` feature; this build takes --screenshot or --json"
+        )
+    }
+}
 
 fn main() -> ExitCode {
     let args = args::Args::parse();

@@ -11,10 +11,12 @@ pub fn json(
     frames: u32,
     stats: &Stats,
 ) -> Value {
-    let passes =
-        stats.passes.iter().map(|pass| json!({ "name": pass.name, "ms": pass.milliseconds }));
+    let passes = stats
+        .passes
+        .iter()
+        .map(|pass| json!({ "name": pass.pass.name(), "ms": pass.milliseconds }));
     let total = stats.passes.iter().map(|pass| pass.milliseconds).reduce(|a, b| a + b);
-    let lighting = stats.lighting.iter().map(|&(name, count)| (name.into(), count.into()));
+    let lighting = stats.lighting.iter().map(|(name, count)| (name.into(), count.into()));
     json!({
         "adapter": adapter.name,
         "backend": adapter.backend.to_str(),

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use nanomesh_runtime::{Headless, Renderer, View};
 
 use crate::args::{Args, has_extension};
+use crate::flight;
 use crate::stage::Stage;
 
 /// Nothing is in a hurry to show a frame, so each takes all that has been read.
@@ -20,25 +21,31 @@ pub fn run(args: &Args) -> Result<()> {
     let mut renderer = Renderer::new(&gpu.adapter, &gpu.device, &gpu.queue)?;
     let mut stage = Stage::load(&mut renderer, args)?;
     renderer.settings.timings = args.json;
-    let frames = match args.frames {
+    let frames = match args.frames.filter(|_| args.fly.is_none()) {
         Some(frames) => {
             (0..frames).try_for_each(|_| draw(&gpu, &mut renderer, &mut stage)).map(|()| frames)?
         }
         None => settle(&gpu, &mut renderer, &mut stage)?,
     };
+    let steps = args.frames.unwrap_or(flight::FRAMES);
+    let flight =
+        args.fly.map(|way| flight::fly(&gpu, &mut renderer, &mut stage, way, steps)).transpose()?;
     let stats = renderer.stats(&stage.view);
     if let Some(path) = &args.screenshot {
         save(&gpu, &mut renderer, &mut stage.view, path)
             .with_context(|| path.display().to_string())?;
     }
     if args.json {
-        let report = crate::report::json(
+        let mut report = crate::report::json(
             &gpu.adapter.get_info(),
             renderer.profile(),
             args.size,
             frames,
             &stats,
         );
+        if let Some(flight) = flight {
+            report["flight"] = flight;
+        }
         match writeln!(std::io::stdout(), "{report:#}") {
             Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
                 return Err(error.into());
@@ -59,6 +66,7 @@ fn draw(gpu: &Headless, renderer: &mut Renderer, stage: &mut Stage) -> Result<()
 
 /// Returns the frames that it took.
 fn settle(gpu: &Headless, renderer: &mut Renderer, stage: &mut Stage) -> Result<u32> {
+    let settings = renderer.settings.clone();
     renderer.settings.upload_bytes = UPLOAD_BYTES;
     renderer.settings.lighting.offline = true;
     let (mut frames, mut idle) = (0, 0);
@@ -75,6 +83,7 @@ fn settle(gpu: &Headless, renderer: &mut Renderer, stage: &mut Stage) -> Result<
             idle += 1;
         }
     }
+    renderer.settings = settings;
     Ok(frames)
 }
 

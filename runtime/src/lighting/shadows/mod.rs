@@ -4,14 +4,16 @@ mod cache;
 mod plan;
 
 use glam::UVec3;
-use nanomesh_format::Aabb;
+use nanomesh_format::{Aabb, AlphaMode};
 use nanomesh_shaders::lighting::Shadows as Uniform;
 
-use super::settings::{bounded, nearest_power_of_two};
-use crate::Profile;
-use crate::frame::{DepthPass, DepthView, Frame};
-use crate::gpu::{Bindings, Gpu, Recorder, texture_descriptor};
-use crate::scene::Scene;
+use super::inputs::LitView;
+use super::targets::linear_sampler;
+use crate::gpu::{Gpu, Recorder, Resources, bind, texture_descriptor};
+use crate::scene::{Change, Material, Scene};
+use crate::settings::{Profile, bounded, nearest_power_of_two};
+use crate::stats::LightingStats;
+use crate::visibility::{DepthPass, DepthView};
 use cache::Cached;
 use plan::Planner;
 
@@ -56,7 +58,6 @@ pub struct Shadows {
     view: DepthView,
     /// What the maps were drawn with.
     texel_error: f32,
-    geometry_version: u64,
     /// The maps and texels that this frame redrew.
     redrawn: [u64; 2],
 }
@@ -65,55 +66,61 @@ impl Shadows {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             atlas: Atlas::new(gpu, 1, 1),
-            sampler: super::linear_sampler(gpu, Some(wgpu::CompareFunction::GreaterEqual)),
+            sampler: linear_sampler(gpu, Some(wgpu::CompareFunction::GreaterEqual)),
             uniform: gpu.uniform_buffer::<Uniform>("shadows"),
             maps: Vec::new(),
             view: DepthView::default(),
             texel_error: 0.0,
-            geometry_version: 0,
             redrawn: [0; 2],
         }
     }
 
-    pub fn note_changes(&mut self, scene: &Scene) {
-        let touched = scene.changes().iter().flat_map(|change| [change.before, change.after]);
-        for bounds in touched.flatten() {
-            self.maps.iter_mut().for_each(|cached| cached.touch(&bounds));
-        }
-        if std::mem::replace(&mut self.geometry_version, scene.geometry_version())
-            != self.geometry_version
-        {
-            self.maps.iter_mut().for_each(|cached| cached.stale = true);
+    pub fn follow(&mut self, scene: &Scene, changes: &[Change]) {
+        for change in changes {
+            match *change {
+                Change::Instance { before, after, .. } => {
+                    self.touch(before.into_iter().chain(after))
+                }
+                Change::Material { key, before: Some(before) }
+                    if scene
+                        .material(key)
+                        .is_some_and(|now| coverage(now) != coverage(&before)) =>
+                {
+                    self.touch(scene.users(key).filter_map(|(_, user)| user.drawn_bounds()));
+                }
+                Change::Detail { outlines: true } => {
+                    self.maps.iter_mut().for_each(|cached| cached.stale = true);
+                }
+                _ => {}
+            }
         }
         self.redrawn = [0; 2];
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.maps.is_empty()
+    fn touch(&mut self, boxes: impl Iterator<Item = Aabb>) {
+        for bounds in boxes {
+            self.maps.iter_mut().for_each(|cached| cached.touch(&bounds));
+        }
     }
 
     pub fn is_current(&self) -> bool {
         self.maps.iter().all(|cached| !cached.stale)
     }
 
-    /// The triangles are those of the latest frame that drew any, some frames late.
-    pub fn counters(&self) -> [(&'static str, u64); 4] {
-        [
-            ("shadow_maps", self.maps.len() as u64),
-            ("shadow_maps_redrawn", self.redrawn[0]),
-            ("shadow_texels_redrawn", self.redrawn[1]),
-            ("shadow_triangles", self.view.triangles()),
-        ]
+    pub fn write_stats(&self, stats: &mut LightingStats) {
+        stats.shadow_maps = self.maps.len() as u64;
+        [stats.shadow_maps_redrawn, stats.shadow_texels_redrawn] = self.redrawn;
+        stats.shadow_triangles = self.view.triangles();
     }
 
     /// Plans the maps for a frame's first view, and redraws what is out of date.
-    pub fn update(&mut self, recorder: &mut Recorder, frame: &Frame, scene: Aabb) {
-        self.plan(recorder.gpu, frame, scene);
+    pub fn update(&mut self, recorder: &mut Recorder, lit: &LitView, scene: Aabb) {
+        self.plan(recorder.gpu, lit, scene);
         // Pages arrive all the time while the camera moves, so stale maps take turns.
-        let turn = frame.view.frame as usize % self.maps.len().max(1);
+        let turn = lit.view.frame as usize % self.maps.len().max(1);
         for (index, cached) in self.maps.iter_mut().enumerate() {
             let map = cached.map;
-            if cached.stale && (index == turn || frame.settings.lighting.offline) {
+            if cached.stale && (index == turn || lit.settings().offline) {
                 *cached = Cached::new(map);
             }
             let Some(window) = cached.dirty.take() else { continue };
@@ -126,20 +133,21 @@ impl Shadows {
                 size,
                 pixel_error: self.texel_error,
             };
-            self.view.render(recorder, frame, &pass);
+            self.view.render(recorder, lit.context, &pass);
             cached.stale &= window != map.whole();
             self.redrawn =
                 [self.redrawn[0] + 1, self.redrawn[1] + u64::from(size.element_product())];
         }
     }
 
-    fn plan(&mut self, gpu: &Gpu, frame: &Frame, scene: Aabb) {
-        let settings = &frame.settings.lighting.shadows;
-        let large = frame.profile == Profile::Desktop && frame.view.size.y > 600;
+    fn plan(&mut self, gpu: &Gpu, lit: &LitView, scene: Aabb) {
+        let settings = &lit.settings().shadows;
+        let large = lit.context.settings.profile == Profile::Desktop && lit.view.size.y > 600;
         let resolution = settings.resolution.unwrap_or(if large { 2048 } else { 1024 });
-        let resolution = nearest_power_of_two(resolution, 256, 4096);
-        let planner = Planner { settings, resolution, scene, eye: frame.view.eye };
-        let maps = planner.maps(if settings.enabled { frame.lights } else { &[] });
+        let resolution = nearest_power_of_two(resolution, 256, 4096)
+            .min(1 << gpu.capabilities.texture_side.ilog2());
+        let planner = Planner { settings, resolution, scene, eye: lit.view.eye };
+        let maps = planner.maps(if settings.enabled { lit.lights } else { &[] });
         let layers = maps.last().map_or(0, |map| map.layer + 1);
         if layers > 0
             && (resolution != self.atlas.resolution || layers as usize > self.atlas.layers.len())
@@ -158,11 +166,11 @@ impl Shadows {
     }
 
     /// Tells the shaders of one view which maps its lights have.
-    pub fn bind(&self, recorder: &mut Recorder, frame: &Frame) -> Bindings {
+    pub fn assign(&self, recorder: &mut Recorder, lit: &LitView) {
         let mut uniform = Uniform {
             texel_uv: 1.0 / self.atlas.resolution as f32,
             caster_error: self.texel_error * 0.6,
-            receiver_error: frame.settings.pixel_error * 0.5,
+            receiver_error: lit.context.settings.pixel_error * 0.5,
             ..Default::default()
         };
         uniform
@@ -173,14 +181,24 @@ impl Shadows {
         let mut first = 0;
         for maps in self.maps.chunk_by(|a, b| a.map.light == b.map.light) {
             let end = first + maps.len() as u32;
-            if let Some(index) = frame.lights.iter().position(|(id, _)| *id == maps[0].map.light) {
+            if let Some(index) = lit.lights.iter().position(|(id, _)| *id == maps[0].map.light) {
                 uniform.lights[index / 4][index % 4] = first | end << 8;
             }
             first = end;
         }
         recorder.write(&self.uniform, 0, &[uniform]);
-        let bindings =
-            Bindings::new().with("shadows", &self.uniform).with("shadow_sampler", &self.sampler);
-        bindings.with("shadow_atlas", &self.atlas.whole)
     }
+
+    pub fn resources(&self) -> impl Resources {
+        bind!(shadows: &self.uniform, shadow_sampler: &self.sampler, shadow_atlas: &self.atlas.whole)
+    }
+}
+
+/// All of a material that its shadow depends on.
+fn coverage(material: &Material) -> (AlphaMode, Option<[f32; 2]>) {
+    let Material { alpha_mode, factors, .. } = *material;
+    (
+        alpha_mode,
+        (alpha_mode == AlphaMode::Mask).then_some([factors.base_color[3], factors.alpha_cutoff]),
+    )
 }

@@ -8,8 +8,8 @@ use nanomesh_format::Aabb;
 use nanomesh_shaders::lighting::MAX_SHADOW_MAPS;
 use nanomesh_shaders::{LIGHT_DIRECTIONAL, LIGHT_SPOT, Light};
 
-use crate::lighting::ShadowSettings;
 use crate::scene::LightId;
+use crate::settings::ShadowSettings;
 
 /// A layer of the atlas holds one cascade, or this many squared local maps.
 const TILES_ACROSS: u32 = 4;

@@ -4,19 +4,19 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use nanomesh_shaders::lighting::{
-    BRICK_HEADER_WORDS, Face, GROUP_WORDS, MAX_VOXEL_LEVELS, WINDOW_GROUPS,
+    BRICK_HEADER_WORDS, CHUNK_WORDS, Face, MAX_VOXEL_LEVELS, WINDOW_CHUNKS,
 };
 use rustc_hash::FxBuildHasher;
 
 use super::cells::Brick;
-use crate::gpu::Ranges;
+use crate::ranges::Ranges;
 
-/// Words of the groups of one level.
-pub const LEVEL_WORDS: u32 = WINDOW_GROUPS.pow(3) as u32 * GROUP_WORDS;
+/// Words of the chunks of one level.
+pub const LEVEL_WORDS: u32 = WINDOW_CHUNKS.pow(3) as u32 * CHUNK_WORDS;
 const FIRST_ATLAS_WORD: u32 = LEVEL_WORDS * MAX_VOXEL_LEVELS;
 /// Bytes of a face: its record, and its light in this pass and the next.
 const FACE_BYTES: u64 = size_of::<Face>() as u64 + 8;
-/// A flat floor has the most voxels, bricks and groups for its faces, and needs this much.
+/// A flat floor has the most voxels, bricks and chunks for its faces, and needs this much.
 const MAPPING_BYTES_PER_FACE: u64 = 6;
 
 /// The sizes of the buffers.

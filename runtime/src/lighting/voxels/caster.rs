@@ -1,4 +1,4 @@
-//! The worker's own copy of the instances.
+//! The voxel scene's own copy of the instances.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use nanomesh_format::{
 use rustc_hash::FxHashMap;
 
 use super::layout::{Content, Lattice, Span};
-use crate::scene::{Instance, InstanceId, Material, Scene};
+use crate::scene::{Instance, InstanceId, Material, MaterialKey, Scene};
 
 /// A smaller instance, in cells, would block far more light as a voxel than it really does.
 const SMALLEST: f32 = 0.5;
@@ -38,19 +38,18 @@ pub struct Look {
 impl Look {
     /// `current` is the host's edit of `cooked`, or its replacement. None if light passes through.
     pub fn new(cooked: &nanomesh_format::Material, current: &Material) -> Option<Self> {
-        let colors =
-            |factors: &Factors| [Vec3::from_slice(&factors.base_color), factors.emissive.into()];
-        let clear = match current.alpha_mode {
-            AlphaMode::Opaque => false,
-            AlphaMode::Mask => current.factors.base_color[3] < current.factors.alpha_cutoff,
-            AlphaMode::Blend => true,
-        };
-        (!clear).then(|| Self {
+        (!is_clear(current)).then(|| Self {
             factors: colors(&current.factors),
             cooked_factors: colors(&cooked.factors),
             double_sided: current.double_sided,
             textured: cooked.map(MapKind::BaseColor).or(cooked.map(MapKind::Emissive)).is_some(),
         })
+    }
+
+    /// Whether the voxels of two materials differ. Roughness, for one, does not reach them.
+    pub fn tells_apart(a: &Material, b: &Material) -> bool {
+        let seen = |it: &Material| (!is_clear(it)).then(|| (colors(&it.factors), it.double_sided));
+        seen(a) != seen(b)
     }
 
     /// The colours and opacity at a point where the cooker found `cooked`.
@@ -71,6 +70,18 @@ impl Look {
     }
 }
 
+fn colors(factors: &Factors) -> [Vec3; 2] {
+    [Vec3::from_slice(&factors.base_color), factors.emissive.into()]
+}
+
+fn is_clear(material: &Material) -> bool {
+    match material.alpha_mode {
+        AlphaMode::Opaque => false,
+        AlphaMode::Mask => material.factors.base_color[3] < material.factors.alpha_cutoff,
+        AlphaMode::Blend => true,
+    }
+}
+
 /// An instance as it was when it last changed.
 pub struct Caster {
     pub pack: Arc<Pack>,
@@ -87,20 +98,15 @@ impl Caster {
     pub fn of(scene: &Scene, id: InstanceId) -> Option<Self> {
         let instance = scene.instance(id)?;
         let (bounds, pack) = (instance.drawn_bounds()?, scene.pack(instance.pack)?);
-        let look = |(slot, &own): (u32, &MaterialId)| {
-            let key = instance
-                .material_override(slot)
-                .or_else(|| scene.pack_material(instance.pack, own).ok());
-            Look::new(&pack.table().materials[own.index()], scene.material(key?)?)
+        let look = |(own, key): (&MaterialId, MaterialKey)| {
+            Look::new(&pack.table().materials[own.index()], scene.material(key)?)
         };
         let pose = instance.is_deformed().then(|| Deformation {
             bones: instance.bones().to_vec(),
             morph_weights: instance.morph_weights().to_vec(),
         });
-        let looks = (0..)
-            .zip(pack.table().meshes[instance.mesh.index()].materials.iter())
-            .map(look)
-            .collect();
+        let cooked = pack.table().meshes[instance.mesh.index()].materials.iter();
+        let looks = cooked.zip(scene.materials_of(instance)).map(look).collect();
         let Instance { mesh, world_from_mesh, .. } = *instance;
         Some(Self { pack: pack.clone(), mesh, world_from_mesh, bounds, pose, looks })
     }

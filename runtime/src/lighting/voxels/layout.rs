@@ -2,9 +2,9 @@
 
 use glam::{IVec3, Vec3};
 use nanomesh_format::Aabb;
-use nanomesh_shaders::lighting::{GROUP_SIDE, MAX_VOXEL_LEVELS, WINDOW_GROUPS};
+use nanomesh_shaders::lighting::{CHUNK_SIDE, MAX_VOXEL_LEVELS, WINDOW_CHUNKS};
 
-use crate::lighting::volume::Cube;
+use crate::settings::Cube;
 
 /// The finest voxels of a scene that needs several levels, in metres.
 const DEFAULT_VOXEL: f32 = 0.5;
@@ -13,13 +13,13 @@ const FITTED_FACES: f32 = 160_000.0;
 /// Faces for each voxel face of area, between 1 along the axes and 1.7 across them.
 const FACES_PER_AREA: f32 = 1.25;
 /// Cells that a window holds however it is aligned.
-const WINDOW_CELLS: f32 = ((WINDOW_GROUPS - 1) * GROUP_SIDE) as f32;
+const WINDOW_CELLS: f32 = ((WINDOW_CHUNKS - 1) * CHUNK_SIDE) as f32;
 /// Empty cells around the scene, in which rays can start.
 const MARGIN: i32 = 4;
 /// Cell coordinates stay where floats are exact and sums cannot overflow.
 const MAX_CELL: f32 = (1 << 24) as f32;
 
-/// A box of cells, groups or bricks, without `max`.
+/// A box of cells, chunks or bricks, without `max`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
     pub min: IVec3,
@@ -133,7 +133,7 @@ impl Lattice {
 
     fn likely_faces(&self, content: &Content) -> f32 {
         let faces = |voxel: f32| {
-            let window = Vec3::splat(voxel * (WINDOW_GROUPS * GROUP_SIDE) as f32);
+            let window = Vec3::splat(voxel * (WINDOW_CHUNKS * CHUNK_SIDE) as f32);
             let share = (window / content.bounds.size()).min(Vec3::ONE).element_product();
             FACES_PER_AREA * content.area * share / (voxel * voxel)
         };
@@ -159,13 +159,13 @@ impl Lattice {
     /// window, all of them. The coarsest window never slides off the scene.
     pub fn window(&self, level: u32, bounds: &Aabb, eye: Vec3) -> Span {
         let scene = self.span(level, bounds).grown(MARGIN);
-        let groups = scene.blocks(GROUP_SIDE);
-        let around = cell_of(self.in_cells(level, eye) / GROUP_SIDE as f32) - WINDOW_GROUPS / 2;
-        let inside = around.min(groups.max - WINDOW_GROUPS).max(groups.min);
-        let fits = (groups.max - groups.min).cmple(IVec3::splat(WINDOW_GROUPS));
+        let chunks = scene.blocks(CHUNK_SIDE);
+        let around = cell_of(self.in_cells(level, eye) / CHUNK_SIDE as f32) - WINDOW_CHUNKS / 2;
+        let inside = around.min(chunks.max - WINDOW_CHUNKS).max(chunks.min);
+        let fits = (chunks.max - chunks.min).cmple(IVec3::splat(WINDOW_CHUNKS));
         let first =
             if level + 1 == self.levels { inside } else { IVec3::select(fits, inside, around) };
-        scene.and(Span::cube(first * GROUP_SIDE, WINDOW_GROUPS * GROUP_SIDE))
+        scene.and(Span::cube(first * CHUNK_SIDE, WINDOW_CHUNKS * CHUNK_SIDE))
     }
 
     /// The volume itself at level 0, and at the others a cube of as many cells around `eye`.

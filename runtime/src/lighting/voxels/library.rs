@@ -1,14 +1,15 @@
 //! What has been read of each mesh: its cooked bricks, and cuts of its hierarchy.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{UVec3, Vec3};
 use nanomesh_format::page::{Cluster, DecodedPage};
 use nanomesh_format::voxels::{Bricks, Voxel, VoxelSample};
 use nanomesh_format::{Aabb, MeshId, PackError, PageId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::caster::Caster;
+use crate::asset::is_pending;
 
 /// Small meshes share pages, so this many stay decoded while bricks are being built.
 const CACHED_PAGES: usize = 128;
@@ -41,18 +42,23 @@ impl Paint {
 #[derive(Default)]
 struct Entry {
     users: usize,
-    bricks: FxHashMap<usize, Rc<Bricks>>,
+    bricks: FxHashMap<usize, Arc<Bricks>>,
     /// By the binary logarithm of their error.
-    cuts: FxHashMap<i32, Rc<Cut>>,
-    paint: Option<Rc<Paint>>,
+    cuts: FxHashMap<i32, Arc<Cut>>,
+    paint: Option<Arc<Paint>>,
 }
 
-/// Reads on first use. What cannot be read is empty, and its error is kept for the host.
+/// Reads on first use. What cannot be read is empty, and its error is kept for the host. What has
+/// yet to arrive is empty for now.
 #[derive(Default)]
 pub struct Library {
     meshes: FxHashMap<(usize, MeshId), Entry>,
-    pages: FxHashMap<(usize, PageId), Rc<DecodedPage>>,
+    pages: FxHashMap<(usize, PageId), Arc<DecodedPage>>,
     pub errors: Vec<PackError>,
+    /// Counts the reads whose bytes had yet to arrive.
+    pub misses: u32,
+    /// The cuts that wait for a page, and so need those before it kept.
+    unfinished: FxHashSet<(usize, MeshId, i32)>,
 }
 
 impl Library {
@@ -66,11 +72,19 @@ impl Library {
         if entry.users == 0 {
             self.meshes.remove(&(caster.pack_key(), caster.mesh));
             // Its pack may go, and another take its address.
-            self.forget_pages();
+            self.rest();
         }
     }
 
-    pub fn forget_pages(&mut self) {
+    fn forget_pages(&mut self) {
+        if self.unfinished.is_empty() {
+            self.pages.clear();
+        }
+    }
+
+    /// Nothing is left to build, so nothing is waited for.
+    pub fn rest(&mut self) {
+        self.unfinished.clear();
         self.pages.clear();
     }
 
@@ -78,23 +92,29 @@ impl Library {
         self.meshes.entry((caster.pack_key(), caster.mesh)).or_default()
     }
 
-    fn or_empty<T: Default>(&mut self, result: Result<T, PackError>) -> T {
-        result.map_err(|error| self.errors.push(error)).unwrap_or_default()
+    /// None for what has yet to arrive.
+    fn arrived<T: Default>(&mut self, result: Result<T, PackError>) -> Option<Arc<T>> {
+        if result.as_ref().is_err_and(is_pending) {
+            self.misses += 1;
+            return None;
+        }
+        Some(Arc::new(result.map_err(|error| self.errors.push(error)).unwrap_or_default()))
     }
 
-    pub fn bricks(&mut self, caster: &Caster, level: usize) -> Rc<Bricks> {
+    pub fn bricks(&mut self, caster: &Caster, level: usize) -> Arc<Bricks> {
         if let Some(bricks) = self.entry(caster).bricks.get(&level) {
             return bricks.clone();
         }
-        let bricks = Rc::new(self.or_empty(Bricks::read(&caster.pack, &caster.levels()[level])));
-        self.entry(caster).bricks.insert(level, bricks.clone());
-        bricks
+        let bricks = self.arrived(Bricks::read(&caster.pack, &caster.levels()[level]));
+        self.entry(caster).bricks.extend(bricks.clone().map(|bricks| (level, bricks)));
+        bricks.unwrap_or_default()
     }
 
-    pub fn paint(&mut self, caster: &Caster) -> Rc<Paint> {
+    pub fn paint(&mut self, caster: &Caster) -> Arc<Paint> {
         if let Some(paint) = &self.entry(caster).paint {
             return paint.clone();
         }
+        let misses = self.misses;
         let levels = caster.levels().iter().enumerate().map(|(index, level)| {
             let bricks = self.bricks(caster, index);
             let voxels = bricks.iter().flat_map(|(brick, voxels)| {
@@ -103,24 +123,32 @@ impl Library {
             let voxels = voxels.collect();
             PaintLevel { origin: bricks.origin, voxel_size: level.voxel_size, voxels }
         });
-        let paint = Rc::new(Paint(levels.collect()));
-        self.entry(caster).paint.insert(paint).clone()
+        let paint = Arc::new(Paint(levels.collect()));
+        self.entry(caster).paint = (self.misses == misses).then(|| paint.clone());
+        paint
     }
 
     /// A cut within `error` of the source, in mesh units.
-    pub fn cut(&mut self, caster: &Caster, error: f32) -> Rc<Cut> {
+    pub fn cut(&mut self, caster: &Caster, error: f32) -> Arc<Cut> {
         let single = caster.geometry().groups.len() == 1;
         let exponent = if single { 0 } else { error.log2().floor() as i32 };
         if let Some(cut) = self.entry(caster).cuts.get(&exponent) {
             return cut.clone();
         }
         let cut = self.read_cut(caster, (exponent as f32).exp2());
-        let cut = Rc::new(self.or_empty(cut));
-        self.entry(caster).cuts.insert(exponent, cut.clone());
-        cut
+        let (cut, key) = (self.arrived(cut), (caster.pack_key(), caster.mesh, exponent));
+        match cut {
+            Some(_) => self.unfinished.remove(&key),
+            None => self.unfinished.insert(key),
+        };
+        self.entry(caster).cuts.extend(cut.clone().map(|cut| (exponent, cut)));
+        cut.unwrap_or_default()
     }
 
     fn read_cut(&mut self, caster: &Caster, error: f32) -> Result<Cut, PackError> {
+        if self.pages.len() >= CACHED_PAGES {
+            self.forget_pages();
+        }
         let read = |page| self.page(caster, page);
         let cut = nanomesh_format::cut(
             &caster.geometry().groups,
@@ -135,14 +163,11 @@ impl Library {
         Ok(cut.into_iter().map(|member| strip(member.cluster)).collect())
     }
 
-    fn page(&mut self, caster: &Caster, id: PageId) -> Result<Rc<DecodedPage>, PackError> {
+    fn page(&mut self, caster: &Caster, id: PageId) -> Result<Arc<DecodedPage>, PackError> {
         if let Some(page) = self.pages.get(&(caster.pack_key(), id)) {
             return Ok(page.clone());
         }
-        if self.pages.len() >= CACHED_PAGES {
-            self.forget_pages();
-        }
-        let page = Rc::new(caster.pack.read_page(id)?);
+        let page = Arc::new(caster.pack.read_page(id)?);
         self.pages.insert((caster.pack_key(), id), page.clone());
         Ok(page)
     }

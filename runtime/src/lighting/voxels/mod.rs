@@ -1,13 +1,13 @@
 //! The voxel scene: a clipmap of sparse bricks that scrolls with the camera.
 //!
-//! A worker thread owns it ([`scene`]). It puts instances into cells ([`stamp`], [`raster`]),
+//! Jobs beside the frame own it ([`scene`]). Each puts instances into cells ([`stamp`], [`raster`]),
 //! turns cells into bricks of exposed faces ([`cells`]) and places those in fixed buffers
-//! ([`atlas`]). The render thread sends it what has changed, and uploads what comes back.
+//! ([`atlas`]). The render thread sends what has changed, and uploads what comes back.
 
 mod atlas;
 mod caster;
 mod cells;
-mod group;
+mod chunk;
 mod layout;
 mod library;
 mod raster;
@@ -24,9 +24,11 @@ use rustc_hash::FxHashSet;
 pub(super) use atlas::Capacity;
 pub(super) use scene::{Counts, Request, Shape};
 
-use crate::gpu::{Bindings, Gpu, Recorder};
-use crate::scene::{InstanceId, Scene};
-use caster::Caster;
+use crate::gpu::{Gpu, Recorder, Resources, bind};
+use crate::scene::{Change, InstanceId, Scene};
+use crate::stats::LightingStats;
+use crate::tasks::Tasks;
+use caster::{Caster, Look};
 use scene::Patch;
 use worker::Worker;
 
@@ -53,22 +55,14 @@ impl Buffers {
         }
     }
 
-    fn named(&self) -> [(&'static str, &wgpu::Buffer); 5] {
-        [
-            ("grid", &self.grid),
-            ("voxels", &self.voxels),
-            ("faces", &self.faces),
-            ("face_light", &self.face_light),
-            ("next_light", &self.next_light),
-        ]
+    pub fn resources(&self) -> impl Resources {
+        let Self { grid, voxels, faces, face_light, next_light, .. } = self;
+        bind!(grid: grid, voxels: voxels, faces: faces, face_light: face_light, next_light: next_light)
     }
 
-    pub fn bindings(&self) -> Bindings {
-        self.named().into_iter().fold(Bindings::new(), |set, (name, buffer)| set.with(name, buffer))
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.named().iter().map(|(_, buffer)| buffer.size()).sum()
+    fn bytes(&self) -> u64 {
+        let Self { grid, voxels, faces, face_light, next_light, .. } = self;
+        [grid, voxels, faces, face_light, next_light].map(wgpu::Buffer::size).iter().sum()
     }
 
     /// New faces start unlit.
@@ -88,43 +82,66 @@ impl Buffers {
 /// The render thread's side of the voxel scene.
 pub(super) struct Voxels {
     worker: Worker,
-    /// The instances that the worker has yet to hear of.
+    /// The instances that the next job is sent.
     changed: FxHashSet<InstanceId>,
-    material_version: u64,
     sent: Option<Request>,
+    /// How many instances this frame sent.
+    sent_instances: usize,
     /// None until the first job is done.
-    pub buffers: Option<Buffers>,
+    counts: Option<Counts>,
+    pub buffers: Buffers,
     pub grid: VoxelGrid,
-    pub counts: Counts,
     pub errors: Vec<PackError>,
 }
 
 impl Voxels {
-    pub fn new(scene: &Scene) -> Self {
+    pub fn new(gpu: &Gpu, scene: &Scene, capacity: Capacity, tasks: &Tasks) -> Self {
         Self {
-            worker: Worker::spawn(),
+            worker: Worker::new(tasks, capacity),
             changed: scene.instances().map(|(id, _)| id).collect(),
-            material_version: scene.material_version(),
             sent: None,
-            buffers: None,
+            sent_instances: 0,
+            counts: None,
+            buffers: Buffers::new(gpu, capacity),
             grid: VoxelGrid::default(),
-            counts: Counts::default(),
             errors: Vec::new(),
         }
     }
 
-    pub fn note_changes(&mut self, scene: &Scene) {
-        self.changed.extend(scene.changes().iter().map(|change| change.instance));
-        if std::mem::replace(&mut self.material_version, scene.material_version())
-            != self.material_version
-        {
-            self.changed.extend(scene.instances().map(|(id, _)| id));
+    pub fn follow(&mut self, scene: &Scene, changes: &[Change]) {
+        for change in changes {
+            match *change {
+                Change::Instance { id, .. } => _ = self.changed.insert(id),
+                Change::Material { key, before: Some(before) }
+                    if scene.material(key).is_some_and(|now| Look::tells_apart(&before, now)) =>
+                {
+                    self.changed.extend(scene.users(key).map(|(id, _)| id));
+                }
+                _ => {}
+            }
         }
+    }
+
+    pub fn have_come(&self) -> bool {
+        self.counts.is_some()
     }
 
     /// Whether the GPU has all that was asked for.
     pub fn is_complete(&self) -> bool {
-        !self.worker.is_busy() && self.changed.is_empty() && self.counts.waiting_groups == 0
+        let built = self.counts.is_some_and(|counts| counts.waiting_chunks == 0);
+        built && !self.worker.is_busy() && self.changed.is_empty()
+    }
+
+    pub fn write_stats(&self, stats: &mut LightingStats) {
+        let (counts, finest) = (self.counts.unwrap_or_default(), self.grid.levels[0].voxel_size);
+        stats.voxel_levels = self.grid.level_count.into();
+        stats.voxel_micrometres = (f64::from(finest) * 1e6).round() as u64;
+        stats.voxel_bricks = counts.bricks.into();
+        stats.voxel_faces = counts.faces.into();
+        stats.voxel_bricks_built = counts.built_bricks.into();
+        stats.voxel_bricks_dropped = counts.dropped_bricks.into();
+        stats.voxel_instances_sent = self.sent_instances as u64;
+        stats.voxel_bytes = self.buffers.bytes();
     }
 
     /// Takes the last job's result and starts the next. Returns whether the voxels changed.
@@ -135,12 +152,15 @@ impl Voxels {
         request: Request,
         wait: bool,
     ) -> bool {
-        self.counts.built_bricks = 0;
+        self.counts.iter_mut().for_each(|counts| counts.built_bricks = 0);
+        self.sent_instances = 0;
         let mut changed = self.receive(recorder, wait);
         if !self.worker.is_busy() && (self.sent != Some(request) || !self.is_complete()) {
-            let changes = self.changed.drain().map(|id| (id, Caster::of(scene, id)));
-            self.worker.start(request, changes.collect());
-            self.sent = Some(request);
+            // Taken and not drained, which would visit all the room that the first job needed.
+            let ids = std::mem::take(&mut self.changed);
+            (self.sent, self.sent_instances) = (Some(request), ids.len());
+            let changes = ids.into_iter().map(|id| (id, Caster::of(scene, id)));
+            self.worker.start(request, changes.collect(), wait);
             changed |= wait && self.receive(recorder, wait);
         }
         changed
@@ -148,12 +168,12 @@ impl Voxels {
 
     fn receive(&mut self, recorder: &mut Recorder, wait: bool) -> bool {
         let Some(mut patch) = self.worker.finish(wait) else { return false };
-        self.buffers.take_if(|buffers| buffers.capacity != patch.capacity);
-        let buffers =
-            self.buffers.get_or_insert_with(|| Buffers::new(recorder.gpu, patch.capacity));
-        buffers.upload(recorder, &patch);
+        if self.buffers.capacity != patch.capacity {
+            self.buffers = Buffers::new(recorder.gpu, patch.capacity);
+        }
+        self.buffers.upload(recorder, &patch);
         self.errors.append(&mut patch.errors);
-        self.counts = patch.counts;
+        self.counts = Some(patch.counts);
         std::mem::replace(&mut self.grid, patch.grid) != patch.grid || !patch.words.0.is_empty()
     }
 }

@@ -1,46 +1,44 @@
-//! The thread that builds bricks, one job at a time.
+//! Builds bricks beside the frame, one job at a time.
 
-use std::sync::mpsc::{Receiver, Sender, channel};
-
+use super::atlas::Capacity;
 use super::scene::{Changes, Patch, Request, VoxelScene};
+use crate::tasks::{OnceJob, Tasks};
 
-/// The thread ends when this is dropped.
+/// Bricks that a job builds where it takes the frame's own time: a few milliseconds' worth.
+const BRICKS_IN_A_FRAME: u32 = 64;
+
+/// The voxel scene goes with each job, and comes back with its result.
 pub struct Worker {
-    jobs: Sender<(Request, Changes)>,
-    patches: Receiver<Patch>,
-    busy: bool,
+    tasks: Tasks,
+    idle: Option<Box<VoxelScene>>,
+    job: Option<OnceJob<(Box<VoxelScene>, Patch)>>,
 }
 
 impl Worker {
-    pub fn spawn() -> Self {
-        let ((jobs, inbox), (outbox, patches)) = (channel::<(Request, Changes)>(), channel());
-        let work = move || {
-            let mut scene = None;
-            inbox.into_iter().try_for_each(|(request, changes)| {
-                let scene = scene.get_or_insert_with(|| VoxelScene::new(request.capacity));
-                outbox.send(scene.update(&request, changes)).ok()
-            })
-        };
-        // With no thread the channels close, no job starts, and the sky alone lights the scene.
-        let _ = std::thread::Builder::new().name("nanomesh voxels".into()).spawn(work);
-        Self { jobs, patches, busy: false }
+    pub fn new(tasks: &Tasks, capacity: Capacity) -> Self {
+        Self { tasks: tasks.clone(), idle: Some(Box::new(VoxelScene::new(capacity))), job: None }
     }
 
     pub fn is_busy(&self) -> bool {
-        self.busy
+        self.job.is_some()
     }
 
-    pub fn start(&mut self, request: Request, changes: Changes) {
-        self.busy = self.jobs.send((request, changes)).is_ok();
+    /// The last job must have been finished. One that is `awaited` keeps its whole budget.
+    pub fn start(&mut self, mut request: Request, changes: Changes, awaited: bool) {
+        if self.tasks.share_the_frame() && !awaited {
+            request.budget = request.budget.min(BRICKS_IN_A_FRAME);
+        }
+        let mut scene = self.idle.take().expect("no job is running");
+        self.job = Some(OnceJob::spawn(&self.tasks, move || {
+            let patch = scene.update(&request, changes);
+            (scene, patch)
+        }));
     }
 
     /// The result of the job, if it is done or `wait` is set.
     pub fn finish(&mut self, wait: bool) -> Option<Patch> {
-        let patch = match wait && self.busy {
-            true => self.patches.recv().map_err(Into::into),
-            false => self.patches.try_recv(),
-        };
-        self.busy &= matches!(patch, Err(std::sync::mpsc::TryRecvError::Empty));
-        patch.ok()
+        let (scene, patch) = self.job.take_if(|job| wait || job.is_done())?.finish();
+        self.idle = Some(scene);
+        Some(patch)
     }
 }

@@ -103,9 +103,7 @@ pub fn time_peer(file: &Path) -> Result<()> {
 }
 
 fn run_peer(file: &Path) -> Result<Usage> {
-    let usage = measure(
-        Command::new(shell::binary("xtask")?).args(["bench", "--no-build", "clod"]).arg(file),
-    )?;
+    let usage = measure(Command::new(shell::binary("xtask")?).args(["bench", "clod"]).arg(file))?;
     let seconds = usage.output.parse()?;
     Ok(Usage { wall: seconds, cpu: seconds, ..usage })
 }

@@ -7,16 +7,13 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use glam::{Affine3A, Vec3};
 use nanomesh_runtime::{
-    Asset, Light, LightingSettings, ModelId, PackId, Player, Profile, Renderer, Settings, Stats,
-    View,
+    Asset, Light, LightingSettings, ModelId, PackId, Pass, Player, Profile, Renderer, Settings,
+    Stats, View,
 };
 
 use super::clock::{Clock, FrameTime};
 use super::scenes::{FRAMES, Scene};
 use crate::bench::report::{mib, quantile};
-
-/// Passes that come after culling and rasterization.
-const SHADING: [&str; 4] = ["classify", "shade", "sky", "normals and motion"];
 
 pub struct Flight<'a> {
     clock: &'a Clock,
@@ -31,8 +28,8 @@ pub struct Flight<'a> {
 pub struct Medians {
     pub gpu: f64,
     pub cpu: f64,
-    /// The GPU's time less that of the shading passes.
-    pub visibility: f64,
+    pub classify: f64,
+    pub shade: f64,
 }
 
 /// Where character `index` is in its clips at a frame.
@@ -78,10 +75,15 @@ impl<'a> Flight<'a> {
     }
 
     pub fn settle(&mut self) -> Result<()> {
+        self.settle_at(0)
+    }
+
+    fn settle_at(&mut self, frame: usize) -> Result<()> {
         let start = Instant::now();
+        self.render(frame)?;
         while !self.renderer.is_settled(&self.view) {
             ensure!(start.elapsed().as_secs() < 600, "streaming does not settle");
-            self.render(0)?;
+            self.render(frame)?;
         }
         Ok(())
     }
@@ -112,7 +114,7 @@ impl<'a> Flight<'a> {
         let mut passes = BTreeMap::<&str, Vec<f64>>::new();
         self.renderer.settings.timings = true;
         for pass in self.fly()?.into_iter().flat_map(|(_, stats)| stats.passes) {
-            passes.entry(pass.name).or_default().push(pass.milliseconds.into());
+            passes.entry(pass.pass.name()).or_default().push(pass.milliseconds.into());
         }
         self.renderer.settings.timings = false;
         self.settle()?;
@@ -132,24 +134,42 @@ impl<'a> Flight<'a> {
             passes.into_iter().map(|(name, times)| (name, quantile(times, 0.5))).collect();
         let listed: Vec<String> =
             passes.iter().map(|(name, time)| format!("{name} {time:.2}")).collect();
-        println!("    {}; tone mapping apart {:.2}", listed.join(", "), self.tone_mapping()?);
-        let shading: f64 =
-            passes.iter().filter(|pass| SHADING.contains(&pass.0)).map(|pass| pass.1).sum();
-        Ok(Medians { gpu, cpu, visibility: gpu - shading })
+        let tone_mapping = self.time_into(wgpu::TextureFormat::Rgba8Unorm, Renderer::present)?;
+        println!("    {}; tone mapping apart {tone_mapping:.2}", listed.join(", "));
+        let time_of =
+            |pass: Pass| passes.iter().find(|it| it.0 == pass.name()).map_or(0.0, |it| it.1);
+        Ok(Medians { gpu, cpu, classify: time_of(Pass::Classify), shade: time_of(Pass::Shade) })
     }
 
-    fn tone_mapping(&mut self) -> Result<f64> {
-        let target = super::forward::target(
-            &self.clock.gpu.device,
-            self.view.size().into(),
-            wgpu::TextureFormat::Rgba8Unorm,
-        );
-        let mut present = |encoder: &mut wgpu::CommandEncoder| {
-            self.renderer.present(encoder, &mut self.view, &target);
+    /// The triangles of the cut halfway along the path, before any culling.
+    pub fn cut_triangles(&mut self) -> Result<u32> {
+        let settings = self.renderer.settings.clone();
+        (self.renderer.settings.culling, self.renderer.settings.max_clusters) = (false, 1 << 21);
+        self.settle_at(FRAMES / 2)?;
+        self.renderer.settings = settings;
+        Ok(self.renderer.stats(&self.view).triangles_rasterized)
+    }
+
+    /// The milliseconds of `Renderer::copy_depth`.
+    pub fn depth_resolve(&mut self) -> Result<f64> {
+        self.time_into(wgpu::TextureFormat::Depth32Float, |renderer, encoder, view, target| {
+            renderer.copy_depth(encoder, view, target);
+        })
+    }
+
+    fn time_into(
+        &mut self,
+        format: wgpu::TextureFormat,
+        record: fn(&mut Renderer, &mut wgpu::CommandEncoder, &mut View, &wgpu::TextureView),
+    ) -> Result<f64> {
+        let target =
+            super::forward::target(&self.clock.gpu.device, self.view.size().into(), format);
+        let mut pass = |encoder: &mut wgpu::CommandEncoder| {
+            record(&mut self.renderer, encoder, &mut self.view, &target);
             Ok(())
         };
         let times: Vec<f64> =
-            (0..9).map(|_| Ok(self.clock.time(&mut present)?.gpu)).collect::<Result<_>>()?;
+            (0..9).map(|_| Ok(self.clock.time(&mut pass)?.gpu)).collect::<Result<_>>()?;
         Ok(quantile(times, 0.5))
     }
 }

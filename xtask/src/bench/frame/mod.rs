@@ -67,7 +67,7 @@ fn materials(clock: &Clock, size: [u32; 2]) -> Result<()> {
     for profile in [Profile::Desktop, Profile::Mobile] {
         let shading = |scene: Scene| {
             fly(clock, scene, &scene.pack()?, profile, size)
-                .map(|(_, time)| time.gpu - time.visibility)
+                .map(|(_, time)| time.classify + time.shade)
         };
         let (one, many) = (shading(Scene::OneMaterial)?, shading(Scene::Materials)?);
         check("classification and shading", many / one, "×", AtMost(2.0));
@@ -104,9 +104,14 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
     };
     check("desktop, cull to shaded pixel", desktop.gpu, " ms", AtMost(limit));
     check("mobile against full-detail forward draws", full / mobile.gpu, "×", AtLeast(factor));
-    if let Some(bevy) = bevy {
-        println!("  cull and raster: {:.2} ms, Bevy {bevy:.2} ms", desktop.visibility);
-        check("desktop against Bevy", bevy / desktop.visibility, "×", AtLeast(2.0));
+    if let Some((bevy, triangles)) = bevy {
+        let ours = desktop.gpu - desktop.shade + flight.depth_resolve()?;
+        println!(
+            "  cull, raster, depth resolve and material sort: {ours:.2} ms, Bevy {bevy:.2} ms; cuts of {:.2}M and {:.2}M triangles",
+            f64::from(flight.cut_triangles()?) * 1e-6,
+            triangles as f64 * 1e-6
+        );
+        check("desktop against Bevy", bevy / ours, "×", AtLeast(2.0));
     }
     match scene {
         Scene::Swarm => check("CPU a frame", desktop.cpu, " ms", AtMost(0.5)),

@@ -5,16 +5,15 @@ mod light;
 mod place;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use nanomesh_runtime::{Asset, Camera, Error, ModelId, PackId, Player, Renderer, View};
+use nanomesh_runtime::{Camera, ModelId, PackId, Player, Renderer, View};
 
 use crate::args::Args;
 use crate::description::Description;
 
-type Opener<'a> = &'a dyn Fn(&Path) -> Result<Asset, Error>;
-
+#[cfg_attr(not(feature = "viewer"), expect(dead_code, reason = "the window reads the rest"))]
 pub struct Stage {
     pub view: View,
     pub camera: Camera,
@@ -23,6 +22,7 @@ pub struct Stage {
 }
 
 /// A placed pack.
+#[cfg_attr(not(feature = "viewer"), expect(dead_code, reason = "the window reads the rest"))]
 pub struct Actor {
     pub pack: PackId,
     pub model: ModelId,
@@ -32,15 +32,10 @@ pub struct Actor {
 impl Stage {
     /// Fills the renderer's scene, which should be empty, and replaces its settings.
     pub fn load(renderer: &mut Renderer, args: &Args) -> Result<Self> {
-        Self::load_with(renderer, args, &|path| Asset::open(path))
-    }
-
-    /// The same, with another way to open each pack.
-    pub fn load_with(renderer: &mut Renderer, args: &Args, open: Opener) -> Result<Self> {
         let description = Description::from_args(args)?;
         renderer.settings = description.settings.clone();
         let scene = &mut renderer.scene;
-        let mut placer = place::Placer::new(scene, open);
+        let mut placer = place::Placer::new(scene);
         let at_rest = placer.place_all(&description.instances, args.grid)?;
         let place::Placer { packs, actors, .. } = placer;
         light::set_up(scene, &description, packs.values().copied())?;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use glam::{Affine3A, Vec3};
 use nanomesh_runtime::format::{Aabb, LightKind, MeshId, Table};
-use nanomesh_runtime::{ModelId, PackId, Player, Scene};
+use nanomesh_runtime::{Asset, ModelId, PackId, Player, Scene};
 
-use super::{Actor, Opener};
+use super::Actor;
 use crate::description::{ClipName, InstanceEntry};
 
 /// The distance between copies, over their width.
@@ -16,7 +16,6 @@ const GRID_PITCH: f32 = 1.15;
 
 pub struct Placer<'a> {
     scene: &'a mut Scene,
-    open: Opener<'a>,
     pub packs: BTreeMap<PathBuf, PackId>,
     pub actors: Vec<Actor>,
     /// Packs that have been placed with their directional lights.
@@ -35,8 +34,8 @@ struct Resolved {
 }
 
 impl<'a> Placer<'a> {
-    pub fn new(scene: &'a mut Scene, open: Opener<'a>) -> Self {
-        Self { scene, open, packs: BTreeMap::new(), actors: Vec::new(), lit: BTreeSet::new() }
+    pub fn new(scene: &'a mut Scene) -> Self {
+        Self { scene, packs: BTreeMap::new(), actors: Vec::new(), lit: BTreeSet::new() }
     }
 
     /// Places `grid` squared copies of all the entries together. Returns the tight box around them
@@ -64,7 +63,7 @@ impl<'a> Placer<'a> {
             return Ok(pack);
         }
         let pack =
-            self.scene.add_pack((self.open)(path)?).with_context(|| path.display().to_string())?;
+            self.scene.add_pack(Asset::open(path)?).with_context(|| path.display().to_string())?;
         self.packs.insert(path.into(), pack);
         Ok(pack)
     }

@@ -1,12 +1,11 @@
 //! What the window shows: a loaded file, and what the user has done to it.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
-use nanomesh_runtime::format::{FileRange, LightKind, PackError};
-use nanomesh_runtime::{Asset, Error, Hit, Light, LightId, Player, Renderer};
+use nanomesh_runtime::format::LightKind;
+use nanomesh_runtime::{Error, Hit, Light, LightId, Player, Renderer};
 
 use super::navigation::Navigation;
 use crate::args::Args;
@@ -31,7 +30,7 @@ impl Session {
     /// Fills a renderer that is not on show, so that a load which fails leaves the picture as it was.
     pub fn load(mut renderer: Renderer, args: Args) -> Result<Self> {
         let start = SystemTime::now();
-        let stage = Stage::load_with(&mut renderer, &args, &open)?;
+        let stage = Stage::load(&mut renderer, &args)?;
         renderer.settings.timings = true;
         let navigation = Navigation::new(&stage.camera, renderer.scene.bounds());
         let (playing, polled) = (args.time.is_none(), (Vec::new(), Instant::now()));
@@ -148,17 +147,4 @@ impl Session {
             page.0
         ))
     }
-}
-
-/// Opens a pack without mapping it. Windows would not let the cooker replace a mapped or open file,
-/// and elsewhere a copy over a mapped one would crash the viewer.
-fn open(path: &Path) -> Result<Asset, Error> {
-    let name = path.display().to_string();
-    let unreadable = |cause: std::io::Error| PackError { name: name.clone(), kind: cause.into() };
-    if cfg!(windows) {
-        return Asset::from_source(&name, std::fs::read(path).map_err(unreadable)?);
-    }
-    let file = std::fs::File::open(path).map_err(unreadable)?;
-    let length = file.metadata().map_err(unreadable)?.len();
-    Asset::from_source(&name, FileRange::new(Arc::new(Mutex::new(file)), 0..length))
 }

@@ -1,65 +1,71 @@
 //! Builds dirty bricks, the most urgent first, and makes room for them.
 
 use glam::{Affine3A, IVec3, Vec3};
-use nanomesh_shaders::lighting::GROUP_SIDE;
+use nanomesh_shaders::lighting::CHUNK_SIDE;
 
 use super::{Request, VoxelScene};
 use crate::lighting::voxels::cells::Brick;
-use crate::lighting::voxels::group::{Group, GroupKey, State};
+use crate::lighting::voxels::chunk::{Chunk, ChunkKey, State};
 use crate::lighting::voxels::layout::Span;
 use crate::lighting::voxels::stamp::Stamp;
 
-/// A group out of view waits as if it were this many groups farther away.
+/// A chunk out of view waits as if it were this many chunks farther away.
 const OUT_OF_VIEW: f32 = 8.0;
-/// An update that passes a group over brings it this many groups nearer, so that none starves.
+/// An update that passes a chunk over brings it this many chunks nearer, so that none starves.
 const PATIENCE: f32 = 0.5;
 
 impl VoxelScene {
-    /// From the camera to a group's centre, in groups of its level.
-    fn offset(&self, key: GroupKey, request: &Request) -> Vec3 {
-        let eye = self.lattice.in_cells(key.level, request.eye) / GROUP_SIDE as f32;
+    /// From the camera to a chunk's centre, in chunks of its level.
+    fn offset(&self, key: ChunkKey, request: &Request) -> Vec3 {
+        let eye = self.lattice.in_cells(key.level, request.eye) / CHUNK_SIDE as f32;
         IVec3::from(key.position).as_vec3() + 0.5 - eye
     }
 
-    /// Builds groups until the budget is spent, and returns how many bricks that took.
+    /// Builds chunks until the budget is spent, and returns how many bricks that took. A chunk
+    /// whose bytes have yet to arrive stays dirty.
     pub(super) fn build(&mut self, request: &Request) -> u32 {
-        let rank = |(&key, group): (&GroupKey, &Group)| {
+        let rank = |(&key, chunk): (&ChunkKey, &Chunk)| {
             let offset = self.offset(key, request);
             let in_view = offset.dot(request.forward) + 1.0 > offset.length() * 0.6;
             let delay = if in_view { 0.0 } else { OUT_OF_VIEW };
-            (offset.length() + delay - group.waited as f32 * PATIENCE, key)
+            (offset.length() + delay - chunk.waited as f32 * PATIENCE, key)
         };
         let mut queue: Vec<_> =
-            self.groups.iter().filter(|(_, g)| g.is_waiting()).map(rank).collect();
+            self.chunks.iter().filter(|(_, chunk)| chunk.is_waiting()).map(rank).collect();
         queue.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut built = 0;
+        let (mut built, mut spent) = (0, 0);
+        self.library.misses = 0;
         for (_, key) in queue {
-            let Some(mut group) = self.groups.remove(&key) else { continue };
-            if built < request.budget && group.is_waiting() {
-                let bricks = self.voxelize(key, &group);
-                built += bricks.iter().filter(|(_, brick)| brick.is_some()).count() as u32;
-                self.store(key, &mut group, &bricks, request);
+            let Some(mut chunk) = self.chunks.remove(&key) else { continue };
+            if spent < request.budget && chunk.is_waiting() {
+                let (misses, bricks) = (self.library.misses, self.voxelize(key, &chunk));
+                let count = bricks.iter().filter(|(_, brick)| brick.is_some()).count() as u32;
+                spent += count;
+                if self.library.misses == misses {
+                    built += count;
+                    self.store(key, &mut chunk, &bricks, request);
+                }
             } else {
-                group.waited += 1;
+                chunk.waited += 1;
             }
-            self.groups.insert(key, group);
+            self.chunks.insert(key, chunk);
         }
-        if built < request.budget {
-            self.library.forget_pages();
+        if spent < request.budget && self.library.misses == 0 {
+            self.library.rest();
         }
         built
     }
 
-    /// The dirty bricks of a group, by their Morton indices.
-    fn voxelize(&mut self, key: GroupKey, group: &Group) -> Vec<(u32, Option<Brick>)> {
-        let dirty = || (0..64).filter(|index| group.dirty >> index & 1 == 1);
+    /// The dirty bricks of a chunk, by their Morton indices.
+    fn voxelize(&mut self, key: ChunkKey, chunk: &Chunk) -> Vec<(u32, Option<Brick>)> {
+        let dirty = || (0..64).filter(|index| chunk.dirty >> index & 1 == 1);
         let around = |a: Span, b: Span| Span { min: a.min.min(b.min), max: a.max.max(b.max) };
         let span = dirty().map(|index| key.brick(index)).reduce(around).unwrap_or_default();
         self.cells.reset(span.grown(1));
         let cell_from_world =
             Affine3A::from_scale(Vec3::splat(self.lattice.voxel_size(key.level).recip()))
                 * Affine3A::from_translation(-self.lattice.anchor);
-        for caster in group.casters.iter().filter_map(|&id| self.casters.get(id)) {
+        for caster in chunk.casters.iter().filter_map(|&id| self.casters.get(id)) {
             let cells = caster.cells(&self.lattice, key.level);
             if cells.is_some_and(|cells| !cells.and(span).is_empty()) {
                 Stamp::new(caster, cell_from_world).apply(&mut self.library, &mut self.cells);
@@ -68,69 +74,69 @@ impl VoxelScene {
         dirty().map(|index| (index, self.cells.brick(key.brick(index).min, key.level))).collect()
     }
 
-    /// Puts bricks into the atlas, at the cost of farther groups. With none left, it drops this one.
+    /// Puts bricks into the atlas, at the cost of farther chunks. With none left, it drops this one.
     fn store(
         &mut self,
-        key: GroupKey,
-        group: &mut Group,
+        key: ChunkKey,
+        chunk: &mut Chunk,
         bricks: &[(u32, Option<Brick>)],
         request: &Request,
     ) {
-        (group.dirty, group.waited, group.state) = (0, 0, State::Built);
+        (chunk.dirty, chunk.waited, chunk.state) = (0, 0, State::Built);
         let mut changed = false;
         for (done, (index, brick)) in bricks.iter().enumerate() {
             changed |= loop {
-                if let Some(changed) = group.set(&mut self.atlas, *index, brick.as_ref()) {
+                if let Some(changed) = chunk.set(&mut self.atlas, *index, brick.as_ref()) {
                     break changed;
                 }
                 if !self.drop_farther_than(self.offset(key, request).length(), request) {
                     let unplaced = bricks[done..].iter().filter_map(|(_, brick)| brick.as_ref());
-                    let size = unplaced.fold(group.size(), |(bricks, faces), brick| {
+                    let size = unplaced.fold(chunk.size(), |(bricks, faces), brick| {
                         (bricks + 1, faces + brick.faces.len() as u32)
                     });
-                    return self.drop_group(group, size);
+                    return self.drop_chunk(chunk, size);
                 }
             };
         }
         if changed {
-            group.write_texture(&mut self.atlas);
+            chunk.write_texture(&mut self.atlas);
         }
     }
 
-    fn drop_group(&mut self, group: &mut Group, (bricks, faces): (u32, u32)) {
-        group.evict(&mut self.atlas);
-        (group.dirty, group.state) = (u64::MAX, State::Dropped { bricks, faces });
+    fn drop_chunk(&mut self, chunk: &mut Chunk, (bricks, faces): (u32, u32)) {
+        chunk.evict(&mut self.atlas);
+        (chunk.dirty, chunk.state) = (u64::MAX, State::Dropped { bricks, faces });
     }
 
-    /// The farthest group that has bricks, and its distance.
-    fn farthest(&self, request: &Request) -> Option<(f32, GroupKey)> {
-        let held = self.groups.iter().filter(|(_, group)| !group.is_vacant());
+    /// The farthest chunk that has bricks, and its distance.
+    fn farthest(&self, request: &Request) -> Option<(f32, ChunkKey)> {
+        let held = self.chunks.iter().filter(|(_, chunk)| !chunk.is_vacant());
         let distances = held.map(|(&key, _)| (self.offset(key, request).length(), key));
         distances.max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     fn drop_farther_than(&mut self, distance: f32, request: &Request) -> bool {
         let victim = self.farthest(request).filter(|(farthest, _)| *farthest > distance);
-        let Some((key, mut group)) = victim.and_then(|(_, key)| self.groups.remove_entry(&key))
+        let Some((key, mut chunk)) = victim.and_then(|(_, key)| self.chunks.remove_entry(&key))
         else {
             return false;
         };
-        let size = group.size();
-        self.drop_group(&mut group, size);
-        self.groups.insert(key, group);
+        let size = chunk.size();
+        self.drop_chunk(&mut chunk, size);
+        self.chunks.insert(key, chunk);
         true
     }
 
-    /// Gives dropped groups another try where there is room, or something farther to displace.
+    /// Gives dropped chunks another try where there is room, or something farther to displace.
     pub(super) fn retry_dropped(&mut self, request: &Request) {
         let farthest = self.farthest(request).map_or(0.0, |(distance, _)| distance);
         let room = self.atlas.free_faces().saturating_sub(self.atlas.capacity.faces / 8);
-        let hopeful = |(&key, group): (&GroupKey, &Group)| {
-            let State::Dropped { faces, .. } = group.state else { return None };
+        let hopeful = |(&key, chunk): (&ChunkKey, &Chunk)| {
+            let State::Dropped { faces, .. } = chunk.state else { return None };
             (faces <= room || self.offset(key, request).length() + 1.0 < farthest).then_some(key)
         };
-        for key in self.groups.iter().filter_map(hopeful).collect::<Vec<_>>() {
-            self.groups.entry(key).and_modify(|group| group.state = State::Unbuilt);
+        for key in self.chunks.iter().filter_map(hopeful).collect::<Vec<_>>() {
+            self.chunks.entry(key).and_modify(|chunk| chunk.state = State::Unbuilt);
         }
     }
 }

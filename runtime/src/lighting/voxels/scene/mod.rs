@@ -1,4 +1,4 @@
-//! Keeps the groups of every level in step with the instances and the camera.
+//! Keeps the chunks of every level in step with the instances and the camera.
 
 mod build;
 
@@ -6,16 +6,16 @@ use std::collections::BTreeMap;
 
 use glam::{IVec3, Vec3};
 use nanomesh_format::{Aabb, PackError};
-use nanomesh_shaders::lighting::{Face, GROUP_SIDE, VoxelGrid, VoxelLevel, WINDOW_GROUPS};
+use nanomesh_shaders::lighting::{CHUNK_SIDE, Face, VoxelGrid, VoxelLevel, WINDOW_CHUNKS};
 
 use super::atlas::{Atlas, Capacity, LEVEL_WORDS, Uploads};
 use super::caster::{Caster, Casters};
 use super::cells::Cells;
-use super::group::{Group, GroupKey, State};
+use super::chunk::{Chunk, ChunkKey, State};
 use super::layout::{Lattice, Span, cell_of};
 use super::library::Library;
-use crate::lighting::volume::Cube;
 use crate::scene::InstanceId;
+use crate::settings::Cube;
 
 /// How the voxels are laid out.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +36,7 @@ pub struct Request {
     pub bounds: Aabb,
     pub eye: Vec3,
     pub forward: Vec3,
-    /// Building stops after the group that reaches this many bricks.
+    /// Building stops after the chunk that reaches this many bricks.
     pub budget: u32,
 }
 
@@ -50,7 +50,7 @@ pub struct Counts {
     pub dropped_bricks: u32,
     /// In the latest update.
     pub built_bricks: u32,
-    pub waiting_groups: u32,
+    pub waiting_chunks: u32,
 }
 
 /// What one update did.
@@ -70,12 +70,12 @@ pub struct VoxelScene {
     lattice: Lattice,
     /// The cells that each level holds.
     windows: Vec<Span>,
-    /// The groups of the windows that some instance reaches or has reached.
-    groups: BTreeMap<GroupKey, Group>,
-    /// What the GPU has of each level's groups.
+    /// The chunks of the windows that some instance reaches or has reached.
+    chunks: BTreeMap<ChunkKey, Chunk>,
+    /// What the GPU has of each level's chunks.
     tables: Vec<Vec<u32>>,
-    /// Where the camera was, in groups of the finest level.
-    eye_group: IVec3,
+    /// Where the camera was, in chunks of the finest level.
+    eye_chunk: IVec3,
     atlas: Atlas,
     cells: Cells,
 }
@@ -87,9 +87,9 @@ impl VoxelScene {
             library: Library::default(),
             lattice: Lattice::default(),
             windows: Vec::new(),
-            groups: BTreeMap::new(),
+            chunks: BTreeMap::new(),
             tables: Vec::new(),
-            eye_group: IVec3::ZERO,
+            eye_chunk: IVec3::ZERO,
             atlas: Atlas::new(capacity),
             cells: Cells::default(),
         }
@@ -100,8 +100,8 @@ impl VoxelScene {
         changes.into_iter().for_each(|(id, caster)| self.replace(id, caster));
         self.lay_out(request);
         (0..self.lattice.levels).for_each(|level| self.scroll(level, request));
-        let eye_group = cell_of(self.lattice.in_cells(0, request.eye) / GROUP_SIDE as f32);
-        if std::mem::replace(&mut self.eye_group, eye_group) != eye_group || changed {
+        let eye_chunk = cell_of(self.lattice.in_cells(0, request.eye) / CHUNK_SIDE as f32);
+        if std::mem::replace(&mut self.eye_chunk, eye_chunk) != eye_chunk || changed {
             self.retry_dropped(request);
         }
         let built_bricks = self.build(request);
@@ -133,13 +133,13 @@ impl VoxelScene {
         }
     }
 
-    /// Tells the groups that an instance reaches that it has come, or has gone.
+    /// Tells the chunks that an instance reaches that it has come, or has gone.
     fn note(&mut self, id: InstanceId, caster: &Caster, present: bool) {
         for (level, window) in (0..).zip(&self.windows) {
             let Some(cells) = caster.cells(&self.lattice, level) else { continue };
-            for position in cells.blocks(GROUP_SIDE).and(window.blocks(GROUP_SIDE)).iter() {
-                let key = GroupKey::new(level, position);
-                self.groups.entry(key).or_insert_with(Group::empty).note(key, cells, id, present);
+            for position in cells.blocks(CHUNK_SIDE).and(window.blocks(CHUNK_SIDE)).iter() {
+                let key = ChunkKey::new(level, position);
+                self.chunks.entry(key).or_insert_with(Chunk::empty).note(key, cells, id, present);
             }
         }
     }
@@ -160,7 +160,7 @@ impl VoxelScene {
         if (lattice, request.capacity) != (self.lattice, self.atlas.capacity) {
             self.lattice = lattice;
             self.atlas = Atlas::new(request.capacity);
-            self.groups.clear();
+            self.chunks.clear();
             self.windows = vec![Span::default(); lattice.levels as usize];
             self.tables = vec![Vec::new(); lattice.levels as usize];
         }
@@ -174,30 +174,30 @@ impl VoxelScene {
             }
             _ => self.lattice.window(level, &request.bounds, request.eye),
         };
-        let old = std::mem::replace(&mut self.windows[level as usize], window).blocks(GROUP_SIDE);
-        let new = window.blocks(GROUP_SIDE);
+        let old = std::mem::replace(&mut self.windows[level as usize], window).blocks(CHUNK_SIDE);
+        let new = window.blocks(CHUNK_SIDE);
         if old == new {
             return;
         }
-        let left = |key: &GroupKey, _: &mut Group| {
+        let left = |key: &ChunkKey, _: &mut Chunk| {
             key.level == level && !new.contains(key.position.into())
         };
-        self.groups.extract_if(.., left).for_each(|(_, mut group)| group.evict(&mut self.atlas));
+        self.chunks.extract_if(.., left).for_each(|(_, mut chunk)| chunk.evict(&mut self.atlas));
         for (id, caster) in self.casters.iter() {
             let Some(cells) = caster.cells(&self.lattice, level) else { continue };
-            for position in cells.blocks(GROUP_SIDE).and(new).iter().filter(|&p| !old.contains(p)) {
-                let key = GroupKey::new(level, position);
-                self.groups.entry(key).or_default().note(key, cells, id, true);
+            for position in cells.blocks(CHUNK_SIDE).and(new).iter().filter(|&p| !old.contains(p)) {
+                let key = ChunkKey::new(level, position);
+                self.chunks.entry(key).or_default().note(key, cells, id, true);
             }
         }
     }
 
     fn write_table(&mut self, level: u32) {
-        let first = self.windows[level as usize].blocks(GROUP_SIDE).min;
-        let mut table = vec![[0; 3]; WINDOW_GROUPS.pow(3) as usize];
-        for (key, group) in self.groups.iter().filter(|(key, _)| key.level == level) {
+        let first = self.windows[level as usize].blocks(CHUNK_SIDE).min;
+        let mut table = vec![[0; 3]; WINDOW_CHUNKS.pow(3) as usize];
+        for (key, chunk) in self.chunks.iter().filter(|(key, _)| key.level == level) {
             let at = IVec3::from(key.position) - first;
-            table[(at.x + WINDOW_GROUPS * (at.y + WINDOW_GROUPS * at.z)) as usize] = group.words();
+            table[(at.x + WINDOW_CHUNKS * (at.y + WINDOW_CHUNKS * at.z)) as usize] = chunk.words();
         }
         let table = table.into_flattened();
         if table != self.tables[level as usize] {
@@ -213,14 +213,14 @@ impl VoxelScene {
             (grid.dense_levels, grid.resolution) = (cube.levels, cube.resolution);
         }
         for (level, window) in (0..).zip(&self.windows) {
-            let first_cell = window.blocks(GROUP_SIDE).min * GROUP_SIDE;
+            let first_cell = window.blocks(CHUNK_SIDE).min * CHUNK_SIDE;
             let voxel_size = self.lattice.voxel_size(level);
             grid.levels[level as usize] = VoxelLevel {
                 corner: self.lattice.anchor + first_cell.as_vec3() * voxel_size,
                 voxel_size,
                 min: window.min - first_cell,
                 max: window.max - first_cell,
-                first_group: level * LEVEL_WORDS,
+                first_chunk: level * LEVEL_WORDS,
                 first_cell,
                 ..Default::default()
             };
@@ -230,12 +230,12 @@ impl VoxelScene {
 
     fn counts(&self) -> Counts {
         let mut counts = Counts::default();
-        for group in self.groups.values() {
-            let (bricks, faces) = group.size();
+        for chunk in self.chunks.values() {
+            let (bricks, faces) = chunk.size();
             counts.bricks += bricks;
             counts.faces += faces;
-            counts.waiting_groups += u32::from(group.is_waiting());
-            if let State::Dropped { bricks, .. } = group.state {
+            counts.waiting_chunks += u32::from(chunk.is_waiting());
+            if let State::Dropped { bricks, .. } = chunk.state {
                 counts.dropped_bricks += bricks;
             }
         }

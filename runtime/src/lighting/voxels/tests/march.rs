@@ -1,8 +1,12 @@
+use bytemuck::{bytes_of, cast_slice};
 use glam::{DVec3, Vec4};
 use nanomesh_fixtures::{Rng, solids};
+use nanomesh_shaders::{self as shaders, Source, slots};
+use wgpu::BufferUsages;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::*;
-use crate::gpu::{Bindings, Gpu, Headless, Recorder, Shader};
+use crate::Headless;
 
 const SHADER: &str = "
 import package::lighting::march::{FAR, Ray, march};
@@ -30,21 +34,49 @@ fn plain_march(contents: &Contents, origin: DVec3, direction: DVec3) -> Option<(
 
 fn gpu_march(mirror: &Mirror, rays: &[[Vec4; 2]]) -> Vec<[i32; 4]> {
     let headless = Headless::baseline().unwrap();
-    let mut gpu = Gpu::new(&headless.device, &headless.queue);
-    // A material hook is the one module that can be given as text.
-    gpu.pipelines.hooks.push(SHADER.into());
-    let shader = Shader::new("shade::hook", "main").with_hook(Some(0));
-    let grid = gpu.uniform_buffer::<VoxelGrid>("grid");
-    let [voxels, input, hits] = [size_of_val(&*mirror.words), size_of_val(rays), rays.len() * 16]
-        .map(|bytes| gpu.storage_buffer("test", bytes as u64));
-    let bindings = Bindings::new().with("grid", &grid).with("voxels", &voxels);
-    let bindings = bindings.with("rays", &input).with("hits", &hits);
+    let device = &headless.device;
+    let (entry_points, host_modules) = (&["main"], &[("test", SHADER)]);
+    let request =
+        shaders::Request { module: "test", entry_points, host_modules, ..Default::default() };
+    let composed = shaders::compose(&request).unwrap();
+    let source = wgpu::ShaderSource::Wgsl(composed.wgsl.into());
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: None,
+        layout: None,
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    });
+    let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_SRC;
+    let buffer = |contents| {
+        device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+    };
+    let [grid, voxels, input, hits] =
+        [bytes_of(&mirror.grid), cast_slice(&mirror.words), cast_slice(rays), cast_slice(rays)]
+            .map(buffer);
+    let entries = Vec::from_iter(composed.bindings.iter().map(
+        |shaders::Binding { binding, source, .. }| {
+            let buffer = match source {
+                Source::Slot(slot) if *slot == slots::grid.index() => &grid,
+                Source::Host(name) if name == "rays" => &input,
+                Source::Host(_) => &hits,
+                _ => &voxels,
+            };
+            wgpu::BindGroupEntry { binding: *binding, resource: buffer.as_entire_binding() }
+        },
+    ));
+    let layout = &pipeline.get_bind_group_layout(0);
+    let bind_group = device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries: &entries,
+    });
     headless.submit(|encoder| {
-        let mut recorder = Recorder { gpu: &mut gpu, encoder };
-        recorder.write(&grid, 0, &[mirror.grid]);
-        recorder.write(&voxels, 0, &mirror.words);
-        recorder.write(&input, 0, rays);
-        recorder.compute("march").dispatch(shader, &[&bindings], [rays.len() as u32 / 64, 1, 1]);
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &bind_group, &[]);
+        pass.dispatch_workgroups(rays.len() as u32 / 64, 1, 1);
     });
     headless.read_buffer(&hits)
 }

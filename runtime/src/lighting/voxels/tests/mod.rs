@@ -10,7 +10,7 @@ use glam::{Affine3A, IVec3, Vec3};
 use nanomesh_fixtures::{Gltf, Mesh};
 use nanomesh_format::{Aabb, MeshId, Pack};
 use nanomesh_shaders::NONE;
-use nanomesh_shaders::lighting::{BRICK_HEADER_WORDS, Face, VoxelGrid, WINDOW_GROUPS};
+use nanomesh_shaders::lighting::{BRICK_HEADER_WORDS, Face, VoxelGrid, WINDOW_CHUNKS};
 use slotmap::KeyData;
 
 use super::caster::{Caster, Look};
@@ -113,12 +113,12 @@ impl Mirror {
         let mut contents = Contents::new();
         let set = |mask: &[u32], bit: u32| mask[bit as usize / 32] >> (bit % 32) & 1 == 1;
         for (level, window) in (0..self.grid.level_count).zip(self.grid.levels) {
-            let groups = self.words[window.first_group as usize..].chunks(3);
-            for (position, group) in Span::cube(IVec3::ZERO, WINDOW_GROUPS).iter().zip(groups) {
-                for index in (0..64).filter(|&index| group[2] != NONE && set(group, index)) {
+            let chunks = self.words[window.first_chunk as usize..].chunks(3);
+            for (position, chunk) in Span::cube(IVec3::ZERO, WINDOW_CHUNKS).iter().zip(chunks) {
+                for index in (0..64).filter(|&index| chunk[2] != NONE && set(chunk, index)) {
                     let corner = window.first_cell + position * 32 + from_morton(index) * 8;
                     let brick = &self.words
-                        [(self.words[(group[2] + index) as usize] & 0xff_ffff) as usize..];
+                        [(self.words[(chunk[2] + index) as usize] & 0xff_ffff) as usize..];
                     let bits = (0..512).filter(|&bit| set(brick, bit));
                     for (bit, entry) in bits.zip(&brick[BRICK_HEADER_WORDS as usize..]) {
                         let faces = &self.faces[(entry >> 6) as usize..]

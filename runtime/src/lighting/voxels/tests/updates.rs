@@ -26,7 +26,7 @@ fn an_updated_scene_equals_one_built_afresh() {
             mirror.update(&request, vec![model.at(instance, place)]);
         }
     }
-    while mirror.counts.waiting_groups > 0 {
+    while mirror.counts.waiting_chunks > 0 {
         mirror.update(&request, Vec::new());
     }
     let all = placed.iter().map(|(&instance, (model, place))| model.at(instance, *place));
@@ -61,7 +61,7 @@ fn a_box_on_the_grid_has_no_rim() {
 #[test]
 fn a_budget_is_spent_on_what_is_in_view() {
     let mirror = Mirror::new(&Request { budget: 100, ..request(Vec3::splat(124.0)) }, floor());
-    assert!((100..164).contains(&mirror.counts.bricks) && mirror.counts.waiting_groups > 0);
+    assert!((100..164).contains(&mirror.counts.bricks) && mirror.counts.waiting_chunks > 0);
     assert!(mirror.contents().keys().all(|(_, [x, _, _])| *x >= -32));
 }
 
@@ -75,8 +75,8 @@ fn a_full_atlas_drops_the_farthest_bricks_and_counts_them() {
         for _ in 0..3 {
             mirror.update(&request, Vec::new());
         }
-        let Counts { bricks, dropped_bricks, waiting_groups, .. } = mirror.counts;
-        assert!(dropped_bricks > 500 && bricks + dropped_bricks == 1024 && waiting_groups == 0);
+        let Counts { bricks, dropped_bricks, waiting_chunks, .. } = mirror.counts;
+        assert!(dropped_bricks > 500 && bricks + dropped_bricks == 1024 && waiting_chunks == 0);
         let contents = mirror.contents();
         assert!(contents.contains_key(&(0, [eye.x as i32, -1, eye.z as i32])));
         assert!(

@@ -49,7 +49,7 @@ pub fn counts(ui: &mut Ui, session: &Session) {
     table(
         ui,
         "counts",
-        rows.into_iter().chain(stats.lighting.iter().map(|&(name, count)| (name, short(count)))),
+        rows.into_iter().chain(stats.lighting.iter().map(|(name, count)| (name, short(count)))),
     );
 }
 
@@ -59,7 +59,7 @@ pub fn times(ui: &mut Ui, session: &Session, adapter: &str, frame_seconds: f32) 
     let gpu = passes.iter().map(|pass| pass.milliseconds).reduce(|sum, pass| sum + pass);
     let totals =
         [("frame", frame_seconds * 1e3)].into_iter().chain(gpu.map(|gpu| ("all passes", gpu)));
-    let rows = totals.chain(passes.iter().map(|pass| (pass.name, pass.milliseconds)));
+    let rows = totals.chain(passes.iter().map(|pass| (pass.pass.name(), pass.milliseconds)));
     table(ui, "times", rows.map(|(name, milliseconds)| (name, format!("{milliseconds:.2} ms"))));
     if gpu.is_none() {
         ui.label("This device does not time passes.");

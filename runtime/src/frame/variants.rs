@@ -1,0 +1,121 @@
+//! Which pipelines a view needs, and when a frame waits for them.
+//!
+//! A frame waits only if it is a view's first, if the settings now call for other passes, or if
+//! lighting is `offline`. What an edit of the scene calls for is compiled beside the frames, which
+//! meanwhile draw with what they have: a new kind of material without its maps and hook, and a
+//! blended one or the first deformed instance not at all.
+
+use glam::UVec2;
+use nanomesh_shaders::Flags;
+
+use super::{batches, shade, tiles};
+use crate::device::Capabilities;
+use crate::gpu::{PipelineKey, Pipelines, SCATTER_PATCHES};
+use crate::gpu_scene::DRAIN_FEEDBACK;
+use crate::lighting;
+use crate::scene::{MaterialKind, Scene};
+use crate::settings::{Profile, Settings, ViewMode};
+use crate::visibility::{self, can_rasterize_in_compute};
+
+/// What the settings and the view decide.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Passes {
+    pub profile: Profile,
+    pub software: bool,
+    pub gbuffer: bool,
+    /// None in a debug view, whose own pipelines are compiled when they are used.
+    lighting: Option<lighting::Passes>,
+}
+
+/// All that decides a view's pipelines.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Variants {
+    pub(super) passes: Passes,
+    pub deformed: bool,
+    /// Whether any pack could call for deformed ones.
+    deformable: bool,
+    /// Textures that a dispatch may bind in banks.
+    pub(super) bank_textures: u32,
+    kinds: Vec<MaterialKind>,
+}
+
+impl Variants {
+    /// The profile of `settings` must be resolved.
+    pub fn new(
+        device: &Capabilities,
+        pipelines: &Pipelines,
+        scene: &Scene,
+        settings: &Settings,
+        (size, mode): (UVec2, ViewMode),
+    ) -> Self {
+        let (profile, [deformed, deformable]) = (settings.profile, scene.deformation());
+        let lighting = mode.is_lit().then(|| lighting::Passes::new(&settings.lighting));
+        let passes = Passes {
+            profile,
+            software: profile == Profile::Desktop && can_rasterize_in_compute(device, size),
+            gbuffer: settings.motion_vectors || lighting.is_some_and(|it| it.need_gbuffer()),
+            lighting,
+        };
+        let bank_textures =
+            batches::bank_textures(device, profile, scene.materials.shade_classes.len());
+        let kinds = scene
+            .materials
+            .kinds
+            .keys()
+            .map(|kind| kind.with_hooks(pipelines.hooks.len()))
+            .collect();
+        Self { passes, deformed, deformable, bank_textures, kinds }
+    }
+
+    /// Every pipeline of a frame.
+    pub fn pipelines(&self, device: &Capabilities) -> Vec<PipelineKey> {
+        let Passes { profile, software, gbuffer, lighting } = self.passes;
+        let deformation = Flags::DEFORMED.when(self.deformed);
+        let mut keys = visibility::pipelines(device, software, deformation);
+        keys.extend([SCATTER_PATCHES.key, DRAIN_FEEDBACK.key]);
+        keys.extend(gbuffer.then(|| shade::GBUFFER.with(deformation).key));
+        let Some(lighting) = lighting else { return keys };
+        keys.extend(lighting.pipelines(deformation));
+        keys.push(tiles::classify_shader(device, profile).key);
+        for light in lighting.shading_flags() {
+            keys.extend(shade::pipelines(
+                profile,
+                light | deformation,
+                &self.kinds,
+                self.bank_textures,
+            ));
+        }
+        // The largest take longest, so they go first.
+        keys.reverse();
+        keys
+    }
+
+    /// Those that the first deformed instance would need, where there could be one.
+    pub fn foreseen(&self, device: &Capabilities) -> Vec<PipelineKey> {
+        let deformed = Self { deformed: true, ..self.clone() };
+        if self.deformable && !self.deformed { deformed.pipelines(device) } else { Vec::new() }
+    }
+
+    /// Requests the pipelines, and waits for them if a frame cannot go on with those of `current`.
+    /// Returns whether they are ready.
+    pub(super) fn prepare(
+        &self,
+        pipelines: &mut Pipelines,
+        device: &Capabilities,
+        current: Option<&Self>,
+        offline: bool,
+    ) -> bool {
+        if !pipelines.compile_in_background() {
+            return true;
+        }
+        let keys = self.pipelines(device);
+        for key in keys.iter().copied().chain(self.foreseen(device)) {
+            pipelines.request(key);
+        }
+        if offline || current.is_none_or(|current| current.passes != self.passes) {
+            // From the back, which the threads have not begun.
+            keys.iter().rev().for_each(|&key| _ = pipelines.get(key));
+        }
+        keys.iter().all(|key| pipelines.is_ready(key))
+    }
+}

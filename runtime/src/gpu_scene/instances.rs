@@ -1,0 +1,179 @@
+//! The instances and their poses on the GPU.
+
+use std::ops::Range;
+
+use glam::{Affine3A, Vec4};
+use nanomesh_format::stretch;
+use nanomesh_shaders::{
+    self as shaders, INSTANCE_DEFORMED, INSTANCE_MIRRORED, INSTANCE_VISIBLE, NONE,
+};
+
+use super::{Materials, PackRows, tables::Tables};
+use crate::error::{Error, Item};
+use crate::gpu::{Gpu, Mirror};
+use crate::ranges::Ranges;
+use crate::scene::{Instance, InstanceId, Scene, slot};
+
+pub(super) struct Instances {
+    pub records: Mirror<shaders::Instance>,
+    pub poses: Mirror<Vec4>,
+    pose_ranges: Ranges,
+    /// By slot.
+    held: Vec<Held>,
+    /// The slots that were written with motion in the last update.
+    moving: Vec<u32>,
+}
+
+/// What an instance holds besides its record.
+#[derive(Clone, Default)]
+struct Held {
+    id: InstanceId,
+    material_slots: u32,
+    /// Its own table of material slots, if it overrides any.
+    override_rows: Range<u32>,
+    /// Two poses, which take turns as this frame's and the last one's.
+    pose_rows: Range<u32>,
+}
+
+impl Instances {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            records: Mirror::new(gpu, "instances"),
+            poses: Mirror::new(gpu, "poses"),
+            pose_ranges: Ranges::default(),
+            held: Vec::new(),
+            moving: Vec::new(),
+        }
+    }
+
+    pub fn has_deformed(&self) -> bool {
+        self.pose_ranges.used() > 0
+    }
+
+    /// Begins an update: what moved in the last frame has no motion unless it is written again.
+    pub fn come_to_rest(&mut self) {
+        for slot in self.moving.drain(..) {
+            let record = self.records.edit_one(slot);
+            (record.previous_world_from_mesh, record.previous_pose) =
+                (record.world_from_mesh, record.pose);
+        }
+    }
+
+    pub fn remove(&mut self, id: InstanceId, tables: &mut Tables, materials: &mut Materials) {
+        let Some(held) = self.held.get_mut(slot(id) as usize).map(std::mem::take) else { return };
+        let record = std::mem::take(self.records.edit_one(slot(id)));
+        let used = tables.words(record.slots, held.material_slots);
+        used.iter().for_each(|&material| materials.note_user(material, None));
+        tables.free(held.override_rows);
+        self.pose_ranges.free(held.pose_rows);
+    }
+
+    pub fn write(
+        &mut self,
+        (id, instance): (InstanceId, &Instance),
+        (scene, pack): (&Scene, &PackRows),
+        tables: &mut Tables,
+        materials: &mut Materials,
+    ) -> Result<(), Error> {
+        let at = slot(id);
+        if at >= self.records.limit() {
+            return Err(Error::Full(Item::Instance));
+        }
+        self.held.resize(self.held.len().max(at as usize + 1), Held::default());
+        let (old, mut record) = (*self.records.edit_one(at), rigid_record(instance, pack));
+        let held = &mut self.held[at as usize];
+        if std::mem::replace(&mut held.id, id) == id {
+            record.previous_world_from_mesh = old.world_from_mesh;
+        }
+        if instance.overrides.is_some() || !held.override_rows.is_empty() {
+            let used = tables.words(old.slots, held.material_slots);
+            used.iter().for_each(|&material| materials.note_user(material, None));
+            tables.free(std::mem::take(&mut held.override_rows));
+        }
+        if instance.overrides.is_some() {
+            held.override_rows =
+                tables.add(&Vec::from_iter(scene.materials_of(instance).map(slot)))?;
+            record.slots = held.override_rows.start * 4;
+        }
+        held.material_slots =
+            pack.pack.table().meshes[instance.mesh.index()].materials.len() as u32;
+        let (used, bounds) =
+            (tables.words(record.slots, held.material_slots), instance.drawn_bounds());
+        used.iter().for_each(|&material| materials.note_user(material, bounds));
+        let posed = self.write_pose(at, instance, pack, &old, &mut record);
+        record.flags *= u32::from(posed.is_ok());
+        if record.previous_world_from_mesh != record.world_from_mesh
+            || record.previous_pose != record.pose
+        {
+            self.moving.push(at);
+        }
+        *self.records.edit_one(at) = record;
+        posed
+    }
+
+    /// Writes the pose over the one that the last frame did not draw.
+    fn write_pose(
+        &mut self,
+        slot: u32,
+        instance: &Instance,
+        pack: &PackRows,
+        old: &shaders::Instance,
+        record: &mut shaders::Instance,
+    ) -> Result<(), Error> {
+        let length = instance.deformation.as_ref().map_or(0, |pose| pose.rows());
+        let rows = &mut self.held[slot as usize].pose_rows;
+        let continues = rows.len() == 2 * length as usize;
+        if !continues {
+            self.pose_ranges.free(std::mem::take(rows));
+            let room = self.pose_ranges.allocate_within(2 * length, self.poses.limit());
+            *rows = room.ok_or(Error::Full(Item::Bone))?;
+        }
+        let Some(pose) = instance.deformation.as_ref().filter(|_| length > 0) else {
+            return Ok(());
+        };
+        record.pose = rows.start + if continues && old.pose == rows.start { length } else { 0 };
+        record.previous_pose = if continues { old.pose } else { record.pose };
+        let written = self.poses.edit(record.pose..record.pose + length);
+        let (bones, weights) = written.split_at_mut(3 * pose.bones.len());
+        bones.as_chunks_mut().0.iter_mut().zip(&pose.bones).for_each(|(to, it)| *to = rows_of(it));
+        bytemuck::cast_slice_mut(weights)[..pose.weights.len()].copy_from_slice(&pose.weights);
+        record.flags |= INSTANCE_DEFORMED;
+        record.scale *= pose.stretch();
+        record.joint_count = pose.bones.len() as u32;
+        let cooked =
+            pose.cooked.and_then(|skin| pack.layout.bone_bounds.get(&(instance.geometry, skin)));
+        record.bone_bounds = cooked.map_or(NONE, |row| pack.rows.start + row);
+        Ok(())
+    }
+}
+
+fn rigid_record(instance: &Instance, pack: &PackRows) -> shaders::Instance {
+    let layout = &pack.layout.geometries[instance.geometry.index()];
+    let root = pack.pack.table().geometries[instance.geometry.index()].bvh.first();
+    let (row, word) = (pack.rows.start, pack.rows.start * 4);
+    let drawn = instance.drawn_bounds().is_some() && root.is_some();
+    let mirrored = instance.world_from_mesh.matrix3.determinant() < 0.0;
+    let rows = rows_of(&instance.world_from_mesh);
+    shaders::Instance {
+        world_from_mesh: rows,
+        previous_world_from_mesh: rows,
+        min: instance.local_bounds.min.into(),
+        max: instance.local_bounds.max.into(),
+        scale: stretch(&instance.world_from_mesh),
+        flags: (u32::from(drawn) * INSTANCE_VISIBLE) | (u32::from(mirrored) * INSTANCE_MIRRORED),
+        groups: row + layout.groups_row,
+        nodes: row + layout.nodes_row,
+        roots: word + layout.roots_word,
+        slots: word + pack.layout.slots[instance.mesh.index()],
+        page_table: word,
+        first_page: pack.first_page,
+        bone_bounds: NONE,
+        root_children: root.map_or(0, |root| root.children),
+        ..Default::default()
+    }
+}
+
+fn rows_of(map: &Affine3A) -> [Vec4; 3] {
+    let rows = glam::Mat4::from(*map).transpose();
+    [rows.x_axis, rows.y_axis, rows.z_axis]
+}

@@ -1,0 +1,58 @@
+//! Which pipelines the settings call for. What the scene holds has no say, so that no edit of it
+//! makes a frame wait for one.
+
+use nanomesh_shaders::Flags;
+
+use super::{dense, inject, probes, taa};
+use crate::gpu::PipelineKey;
+use crate::settings::{Bounce, Gi, LightingSettings};
+use crate::visibility::DepthView;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Passes {
+    shadows: bool,
+    gi: Gi,
+    /// Whether there may be a volume, and whether light propagates through it.
+    volume: Option<bool>,
+    taa: bool,
+}
+
+impl Passes {
+    pub fn new(settings: &LightingSettings) -> Self {
+        let LightingSettings { gi, taa, bounce, .. } = *settings;
+        let has_volume = gi == Gi::Cones || (gi == Gi::Bricks && !settings.volumes.is_empty());
+        let volume = has_volume.then_some(bounce == Bounce::Propagation);
+        Self { shadows: settings.shadows.enabled, gi, volume, taa }
+    }
+
+    /// Whether normals and motion are read.
+    pub fn need_gbuffer(&self) -> bool {
+        self.taa || self.gi != Gi::Off
+    }
+
+    /// Those of shadows, global illumination and anti-aliasing.
+    pub fn pipelines(&self, deformation: Flags) -> Vec<PipelineKey> {
+        let mut keys = Vec::from_iter(self.taa.then_some(taa::RESOLVE.key));
+        if self.shadows {
+            keys.extend(DepthView::pipelines(deformation));
+        }
+        if self.gi != Gi::Off {
+            keys.push(inject::INJECT.key);
+            keys.extend(probes::pipelines(self.gi));
+        }
+        keys.extend(self.volume.into_iter().flat_map(dense::pipelines));
+        keys
+    }
+
+    /// What shading may be given: with the camera outside every volume, and inside one.
+    pub fn shading_flags(&self) -> impl Iterator<Item = Flags> + use<> {
+        let outside = self.flags(self.gi == Gi::Bricks, false);
+        [outside].into_iter().chain(self.volume.map(|_| self.flags(true, true)))
+    }
+
+    /// Those of `package::lighting::apply`.
+    pub(super) fn flags(&self, has_probes: bool, has_volume: bool) -> Flags {
+        let traced = Flags::PROBES | Flags::GLOSSY.when(has_volume) | probes::tracer(self.gi);
+        Flags::SHADOWS.when(self.shadows) | traced.when(has_probes)
+    }
+}

@@ -1,0 +1,163 @@
+//! Draws the bins of a phase, in hardware and in compute.
+
+use nanomesh_shaders::passes::raster::{hardware, merge, software};
+use nanomesh_shaders::{
+    BIN_DEFORMED, BIN_MASKED_SOFTWARE, BINS_PER_CLASS, EntryPoint, Flags, PHASE_EARLY, PHASE_LATE,
+};
+
+use super::cull::Culler;
+use super::lists::bin_offset;
+use super::targets::{DEPTH_FORMAT, ID_FORMAT, Targets};
+use crate::context::Context;
+use crate::device::Capabilities;
+use crate::gpu::{
+    PipelineKey, RasterState, Recorder, Render, Resources, Shader, bind, workgroups_8x8,
+};
+use crate::gpu_scene::InView;
+use crate::scene::{MapKey, RasterClass};
+use crate::stats::Pass;
+
+const SOFTWARE: Shader<software::Main> = Shader::compute(software::Main).unzeroed();
+const MERGE: Shader<merge::Main> = Shader::compute(merge::Main);
+
+/// The bins of a run of culling.
+pub(crate) struct Bins<'a> {
+    pub context: &'a Context<'a>,
+    pub culler: &'a Culler,
+    pub in_view: &'a InView<'a>,
+}
+
+impl Bins<'_> {
+    /// Makes one indirect draw per bin of a phase that can hold anything. `shader` gives the stages
+    /// and the state for a class; its flags are added here.
+    pub fn draw<V: EntryPoint, F: EntryPoint>(
+        &self,
+        render: &mut Render,
+        phase: u32,
+        further: impl Resources,
+        shader: impl Fn(&RasterClass) -> Shader<(V, F)>,
+    ) {
+        let (scene, lists) = (self.context.gpu_scene, &self.culler.lists);
+        let shared = (self.culler.resources(self.context), further);
+        let deforms = self.context.deforms && scene.has_deformed();
+        let kinds = (0..BIN_MASKED_SOFTWARE).filter(|kind| kind & BIN_DEFORMED == 0 || deforms);
+        for &(number, class) in &self.in_view.raster {
+            let mask = self.mask(class.mask.flatten());
+            for kind in kinds.clone() {
+                let bin = self.first_of_class(phase, number) + kind;
+                let deformation = Flags::DEFORMED.when(kind & BIN_DEFORMED != 0);
+                let shader = shader(class).with(flags(class) | deformation);
+                render.bind(shader, (bind!(bin_index: bin), &mask, &shared));
+                render.pass.draw_indirect(&lists.buffers.bins, bin_offset(bin));
+            }
+        }
+    }
+
+    fn first_of_class(&self, phase: u32, class: u32) -> u32 {
+        self.culler.lists.bins(phase).start + 1 + class * BINS_PER_CLASS
+    }
+
+    pub(super) fn mask(&self, map: MapKey) -> impl Resources {
+        let (scene, (texture, sampler)) = (self.context.gpu_scene, map.unzip());
+        bind!(
+            mask_texture: scene.textures.view(texture),
+            mask_sampler: scene.materials.samplers.get(sampler.unwrap_or_default()),
+        )
+    }
+}
+
+fn flags(class: &RasterClass) -> Flags {
+    Flags::MASKED.when(class.mask.is_some())
+}
+
+/// The pipelines that [`Bins::draw`] may take for any material. They are few and small, so all are
+/// compiled at the start, and no new material waits for one.
+pub(super) fn variants<P>(
+    shader: impl Fn(&RasterClass) -> Shader<P>,
+    deformation: Flags,
+) -> impl Iterator<Item = PipelineKey> {
+    (0..8).map(move |bits| {
+        let class =
+            RasterClass { mask: (bits & 1 != 0).then_some(None), double_sided: bits & 2 != 0 };
+        shader(&class).with(flags(&class) | deformation.when(bits & 4 != 0)).key
+    })
+}
+
+/// Back faces are culled unless the class is double-sided.
+pub(crate) fn face_culling(class: &RasterClass) -> RasterState {
+    RasterState { cull: (!class.double_sided).then_some(wgpu::Face::Back), ..Default::default() }
+}
+
+/// Writes the visibility buffer.
+pub(super) fn id_shader(class: &RasterClass) -> Shader<(hardware::Corner, hardware::StoreId)> {
+    let (color, depth) = (Some(ID_FORMAT), Some((DEPTH_FORMAT, wgpu::CompareFunction::Greater)));
+    let state = RasterState { color, depth, ..face_culling(class) };
+    Shader::raster(hardware::Corner, hardware::StoreId, state)
+}
+
+/// The one that finds depths, and with 64-bit atomics ids too; else a second one finds those.
+fn software_shaders(
+    device: &Capabilities,
+    deformation: Flags,
+) -> (Shader<software::Main>, Option<Shader<software::Main>>) {
+    let shader = SOFTWARE.with(deformation);
+    let ids = (!device.wide_atomics).then(|| shader.with(Flags::IDS));
+    (shader.with(Flags::WIDE_ATOMICS.when(device.wide_atomics)), ids)
+}
+
+pub(super) fn compute_pipelines(
+    device: &Capabilities,
+    deformation: Flags,
+) -> impl Iterator<Item = PipelineKey> + use<> {
+    let (depths, ids) = software_shaders(device, deformation);
+    let either = |shader: Shader<_>| [shader.key, shader.with(Flags::MASKED).key];
+    [depths].into_iter().chain(ids).flat_map(either).chain([MERGE.key])
+}
+
+impl Bins<'_> {
+    /// Draws a phase's small clusters.
+    pub(super) fn draw_software(&self, recorder: &mut Recorder, targets: &Targets, phase: u32) {
+        let (depths, _) = software_shaders(&recorder.gpu.capabilities, self.context.deformation());
+        self.dispatch_software(recorder, targets, depths, &[phase]);
+    }
+
+    /// Finds the ids of the small clusters if that is still to do, then joins both rasterizers' work.
+    pub(super) fn merge(&self, recorder: &mut Recorder, targets: &Targets, late: bool) {
+        if let (_, Some(ids)) =
+            software_shaders(&recorder.gpu.capabilities, self.context.deformation())
+        {
+            let phases = &[PHASE_EARLY, PHASE_LATE][..1 + usize::from(late)];
+            self.dispatch_software(recorder, targets, ids, phases);
+        }
+        let resources = (self.culler.resources(self.context), targets.resources());
+        recorder.compute(Pass::ComputeRaster).dispatch(
+            MERGE,
+            resources,
+            workgroups_8x8(targets.size),
+        );
+    }
+
+    /// One dispatch for all that is opaque, and one for each mask.
+    fn dispatch_software(
+        &self,
+        recorder: &mut Recorder,
+        targets: &Targets,
+        shader: Shader<software::Main>,
+        phases: &[u32],
+    ) {
+        let (mut pass, lists) = (recorder.compute(Pass::ComputeRaster), &self.culler.lists);
+        let shared = (self.culler.resources(self.context), targets.resources());
+        for &phase in phases {
+            let masked = self.in_view.raster.iter().filter_map(|&(number, class)| {
+                let bin = self.first_of_class(phase, number) + BIN_MASKED_SOFTWARE;
+                Some((bin, shader.with(Flags::MASKED), class.mask?))
+            });
+            for (bin, shader, mask) in
+                [(lists.bins(phase).start, shader, None)].into_iter().chain(masked)
+            {
+                let resources = (bind!(bin_index: bin), self.mask(mask), &shared);
+                pass.dispatch_indirect(shader, resources, &lists.buffers.bins, bin_offset(bin));
+            }
+        }
+    }
+}

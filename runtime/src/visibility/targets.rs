@@ -1,0 +1,68 @@
+//! The visibility buffer and its depth.
+
+use glam::UVec2;
+use wgpu::{TextureFormat, TextureUsages, TextureView};
+
+use crate::device::Capabilities;
+use crate::gpu::{Gpu, Resources, bind};
+
+pub(super) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+pub(super) const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
+
+pub(crate) struct Targets {
+    pub size: UVec2,
+    pub(super) hardware_depth: TextureView,
+    pub(super) hardware_ids: TextureView,
+    pub(super) software: Option<Software>,
+}
+
+/// What the compute rasterizer draws, and that joined with what the hardware draws.
+pub(super) struct Software {
+    pub pixels: wgpu::Buffer,
+    depth: TextureView,
+    ids: TextureView,
+}
+
+impl Targets {
+    pub(super) fn new(gpu: &Gpu, size: UVec2, software: bool) -> Self {
+        let (drawn, stored) = (TextureUsages::RENDER_ATTACHMENT, TextureUsages::STORAGE_BINDING);
+        let texture = |label, format, usage| gpu.texture(label, size, format, usage);
+        Self {
+            size,
+            hardware_depth: texture("hardware depth", DEPTH_FORMAT, drawn),
+            hardware_ids: texture("hardware ids", ID_FORMAT, drawn),
+            software: software.then(|| Software {
+                pixels: gpu.storage_buffer("software pixels", software_bytes(size)),
+                depth: texture("depth", TextureFormat::R32Float, stored),
+                ids: texture("ids", ID_FORMAT, stored),
+            }),
+        }
+    }
+
+    pub fn depth(&self) -> &TextureView {
+        self.software.as_ref().map_or(&self.hardware_depth, |software| &software.depth)
+    }
+
+    pub(super) fn resources(&self) -> impl Resources {
+        let software = self.software.as_ref();
+        let always = bind!(
+            depth: self.depth(),
+            visibility: software.map_or(&self.hardware_ids, |software| &software.ids),
+            hardware_depth: &self.hardware_depth,
+            hardware_ids: &self.hardware_ids,
+        );
+        let merged = software.map(|Software { pixels, depth, ids }| {
+            bind!(software_pixels: pixels, merged_depth: depth, merged_ids: ids)
+        });
+        (always, merged)
+    }
+}
+
+fn software_bytes(size: UVec2) -> u64 {
+    8 * u64::from(size.x) * u64::from(size.y)
+}
+
+/// Whether the compute rasterizer's pixels fit in one buffer.
+pub(crate) fn can_rasterize_in_compute(device: &Capabilities, size: UVec2) -> bool {
+    software_bytes(size) <= device.storage_bytes
+}

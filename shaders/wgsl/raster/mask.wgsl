@@ -1,0 +1,21 @@
+// The alpha test of masked materials, which both rasterizers share.
+
+import package::cluster::{Cluster, vertex_color, vertex_uv};
+import package::scene::materials;
+import package::types::MAP_BASE_COLOR;
+
+@group(1) var mask_texture: texture_2d<f32>;
+@group(1) var mask_sampler: sampler;
+
+// The mask's UV at a vertex, and the alpha that multiplies it there.
+fn mask_attributes(cluster: Cluster, material: u32, vertex: u32) -> vec3f {
+    let transform = materials[material].transforms[MAP_BASE_COLOR];
+    let uv = vec3f(vertex_uv(cluster, transform.uv_set, vertex), 1.0);
+    let alpha = materials[material].base_color.a * vertex_color(cluster, vertex).a;
+    return vec3f(dot(transform.u, uv), dot(transform.v, uv), alpha);
+}
+
+// `dx` and `dy` are the UV's change per pixel.
+fn is_cut_out(attributes: vec3f, dx: vec2f, dy: vec2f, cutoff: f32) -> bool {
+    return textureSampleGrad(mask_texture, mask_sampler, attributes.xy, dx, dy).a * attributes.z < cutoff;
+}

@@ -1,0 +1,71 @@
+//! `cargo xtask bench scenes`: scene files of real assets, with all lighting and a moving camera.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::report::{Target::AtMost, check};
+use crate::shell;
+
+/// Across a street at the pace of a car, in metres over the viewer's 240 frames.
+const WAY: &str = "30,0,25";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Scene files whose packs have been cooked
+    #[arg(required = true)]
+    scenes: Vec<PathBuf>,
+    /// The picture's size
+    #[arg(long, default_value = "1920x1080")]
+    size: String,
+    /// The profiles to time
+    #[arg(long, value_delimiter = ',', default_value = "desktop,mobile")]
+    profiles: Vec<String>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    for (scene, profile) in
+        options.scenes.iter().flat_map(|it| options.profiles.iter().map(move |p| (it, p)))
+    {
+        let name = format!("{}-{profile}", scene.file_stem().unwrap_or_default().display());
+        let mut viewer = Command::new(shell::binary("nanomesh-view")?);
+        viewer.arg(scene).args([
+            "--json",
+            "--fly",
+            WAY,
+            "--size",
+            &options.size,
+            "--profile",
+            profile,
+        ]);
+        viewer.arg("--screenshot").arg(shell::scratch("bench")?.join(&name).with_extension("png"));
+        let output = viewer.stderr(Stdio::inherit()).output()?;
+        ensure!(output.status.success(), "{name} could not be drawn");
+        print(&name, &serde_json::from_slice(&output.stdout)?, profile == "desktop")?;
+    }
+    Ok(())
+}
+
+fn print(name: &str, report: &Value, has_target: bool) -> Result<()> {
+    let flight = &report["flight"];
+    let number = |key: &str| flight[key].as_f64().with_context(|| format!("no {key}"));
+    println!(
+        "\n{name} on {}: {:.2} ms GPU, {:.2} in the worst twentieth, {:.2} by the clock; {:.2}M triangles",
+        report["adapter"],
+        number("gpu_ms")?,
+        number("gpu_ms_95")?,
+        number("frame_ms")?,
+        number("triangles_rasterized")? * 1e-6,
+    );
+    let passes = flight["mean_pass_ms"].as_object().into_iter().flatten();
+    let listed =
+        passes.map(|(pass, time)| format!("{pass} {:.2}", time.as_f64().unwrap_or_default()));
+    println!("  {}", Vec::from_iter(listed).join(", "));
+    if has_target {
+        check("GPU a frame", number("gpu_ms")?, " ms", AtMost(2.0));
+        check("pixel error", number("worst_pixel_error")?, "", AtMost(1.0));
+    }
+    Ok(())
+}
