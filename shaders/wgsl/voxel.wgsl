@@ -38,6 +38,11 @@ fn holds_voxels(cluster: Cluster) -> bool {
     return has_stream(cluster, STREAM_VOXELS);
 }
 
+// The vertices that the cluster's triangles have.
+fn triangle_vertices(cluster: Cluster) -> u32 {
+    return select(cluster.vertex_count, 0u, holds_voxels(cluster));
+}
+
 fn voxel_word(cluster: Cluster, voxel: u32, word: u32) -> u32 {
     return pool[cluster.triangles + voxel * VOXEL_WORDS + word];
 }

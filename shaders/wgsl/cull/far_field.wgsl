@@ -5,9 +5,9 @@
 
 import package::cull::boxes::place_box;
 import package::cull::lod::excess;
-import package::cull::work::cull;
+import package::cull::work::{cull, culls};
 import package::scene::{Extent, group_address, has_flag, instances, load_group, table_word, world_from_mesh};
-import package::types::{INSTANCE_FAR_FIELD, INSTANCE_VISIBLE, NONE};
+import package::types::{CULL_DEFORMED, INSTANCE_DEFORMED, INSTANCE_FAR_FIELD, INSTANCE_VISIBLE, NONE};
 
 // Within this factor of the hand-over's distance, the side that is not drawn fetches its pages.
 const LEAD = 1.6;
@@ -19,6 +19,10 @@ struct Role {
     prefetched: bool,
     // The group that a far field waits for, or `NONE`.
     awaited: u32,
+}
+
+fn can_draw(instance: u32) -> bool {
+    return has_flag(instance, INSTANCE_VISIBLE) && !(culls(CULL_DEFORMED) && has_flag(instance, INSTANCE_DEFORMED));
 }
 
 // Under parallel projection no distance tells that the eye is among the parts.
@@ -48,7 +52,7 @@ fn role_of(instance: u32) -> Role {
         let finest = excess(next, extent);
         var takes_over = false;
         var wanted = NONE;
-        if finest <= 1.0 && has_flag(next, INSTANCE_VISIBLE) && !is_cut_open(next, extent) {
+        if finest <= 1.0 && can_draw(next) && !is_cut_open(next, extent) {
             wanted = wanted_group(next, extent.error, finest);
             takes_over = group_address(next, load_group(next, wanted)) != NONE;
         }

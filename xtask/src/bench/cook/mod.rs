@@ -103,9 +103,7 @@ pub fn time_peer(file: &Path) -> Result<()> {
 }
 
 fn run_peer(file: &Path) -> Result<Usage> {
-    let usage = measure(
-        Command::new(shell::binary("xtask")?).args(["bench", "--no-build", "clod"]).arg(file),
-    )?;
+    let usage = measure(Command::new(shell::binary("xtask")?).args(["bench", "clod"]).arg(file))?;
     let seconds = usage.output.parse()?;
     Ok(Usage { wall: seconds, cpu: seconds, ..usage })
 }
@@ -134,7 +132,7 @@ fn compare(file: &Path) -> Result<()> {
     println!(
         "\n{}: {triangles} triangles in {} geometries",
         file.display(),
-        table.geometries.len()
+        table.mesh_geometries().len()
     );
     for (name, usage) in [("nanomesh cook", &ours), ("clod_build", &peer)] {
         println!(
@@ -146,7 +144,7 @@ fn compare(file: &Path) -> Result<()> {
     }
     let bytes =
         pack.table_size() + table.pages.iter().map(|page| u64::from(page.blob.size)).sum::<u64>();
-    let levels = || table.geometries.iter().flat_map(|geometry| geometry.levels.iter());
+    let levels = || table.mesh_geometries().iter().flat_map(|geometry| geometry.levels.iter());
     let per_cluster =
         |count: f64| count / levels().map(|level| f64::from(level.clusters)).sum::<f64>();
     let roots =

@@ -33,7 +33,7 @@ pub fn chains(pack: &Pack) -> Result<Vec<Vec<Lod>>> {
         let levels = 0..pack.table().geometries[id].levels.len();
         levels.into_par_iter().map(|level| lod(pack, GeometryId(id as u32), level)).collect()
     };
-    (0..pack.table().geometries.len()).into_par_iter().map(chain).collect()
+    (0..pack.table().mesh_geometries().len()).into_par_iter().map(chain).collect()
 }
 
 fn lod(pack: &Pack, id: GeometryId, level: usize) -> Result<Lod> {
