@@ -167,7 +167,7 @@ pub(crate) fn build(
     let mut hierarchies = hierarchies.expect("the scope has ended");
     let far_fields = settings.far_field.then(|| {
         rayon::scope(|_| {
-            let thumbnails = thumbnails(&textures, far_field::THUMBNAIL_SIDE);
+            let thumbnails = thumbnails(&textures, far_field::thumbnail_side(textures.len()));
             far_field::cook(&source, &thumbnails, &mut hierarchies)
         })
     });

@@ -1,6 +1,7 @@
 //! The nodes that voxels follow: the joints of skins, and whatever a clip moves.
 
-use nanomesh_format::{Joint, NodeId, Pose, Property, SceneGraph};
+use glam::Affine3A;
+use nanomesh_format::{Joint, NodeId, Property, SceneGraph};
 
 /// Numbers the nodes that move, as voxels come to need them.
 #[derive(Default)]
@@ -44,8 +45,7 @@ impl Joints {
 
     /// Joint 1 and up. None where voxels cannot follow them: if they are too many, or the default
     /// pose flattens one, which leaves nothing to see of its meshes.
-    pub fn finish(&self, graph: &SceneGraph) -> Option<Vec<Joint>> {
-        let nodes = Pose::rest(graph).world_from_nodes(graph);
+    pub fn finish(&self, nodes: &[Affine3A]) -> Option<Vec<Joint>> {
         let joint = |&node: &NodeId| {
             let inverse = nodes[node.index()].inverse();
             inverse.is_finite().then(|| Joint { node, joint_from_mesh: inverse.into() })

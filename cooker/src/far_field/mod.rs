@@ -20,8 +20,8 @@ mod reach;
 mod subject;
 mod sums;
 
-use nanomesh_format::GeometryId;
 use nanomesh_format::owned::FarField;
+use nanomesh_format::{GeometryId, Pose};
 use rayon::prelude::*;
 
 pub(crate) use self::cost::cut_size;
@@ -35,8 +35,10 @@ use crate::source::Source;
 use crate::voxels::Thumbnail;
 
 /// The longest side of the mips that colour voxels. An atlas needs more texels than there are
-/// cells, or its charts would bleed into each other.
-pub(crate) const THUMBNAIL_SIDE: u32 = 512;
+/// cells, or its charts would bleed into each other. Many textures each cover less of a model.
+pub(crate) fn thumbnail_side(textures: usize) -> u32 {
+    if textures <= 64 { 512 } else { 128 }
+}
 
 /// Adds the far fields' geometries to `cooked`. `thumbnails` is indexed by texture.
 pub(crate) fn cook(
@@ -45,8 +47,14 @@ pub(crate) fn cook(
     cooked: &mut CookedGeometry,
 ) -> Vec<FarField> {
     let baked: Vec<_> = source.table.graph.with_in_place(|graph| {
-        let asset =
-            Asset { table: &source.table, graph, geometries: &source.geometries, thumbnails };
+        let nodes = &Pose::rest(graph).world_from_nodes(graph);
+        let asset = Asset {
+            table: &source.table,
+            graph,
+            nodes,
+            geometries: &source.geometries,
+            thumbnails,
+        };
         let candidates = plan::candidates(asset, cooked.geometries());
         candidates
             .par_iter()
@@ -67,7 +75,7 @@ fn build(asset: Asset, candidate: &Candidate) -> Option<(FarField, Hierarchy)> {
     let mut joints =
         if candidate.mesh.is_some() { Joints::default() } else { Joints::new(asset.graph) };
     let subject = Subject::new(asset, &candidate.placements, &mut joints);
-    let (movable, joints) = (joints.movable(), joints.finish(asset.graph)?);
+    let (movable, joints) = (joints.movable(), joints.finish(asset.nodes)?);
     let diagonal = Some(subject.bounds.size().length()).filter(|length| length.is_normal())?;
 
     let mut levels = bake::levels(&subject, &widths);

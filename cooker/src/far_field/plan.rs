@@ -5,7 +5,7 @@ use std::f32::consts::SQRT_2;
 use glam::Vec3Swizzles;
 use nanomesh_format::owned::Geometry;
 use nanomesh_format::page::MAX_TRIANGLES;
-use nanomesh_format::{Aabb, MeshId, Placement, Pose, stretch};
+use nanomesh_format::{Aabb, MeshId, Placement, stretch};
 use rustc_hash::FxHashMap;
 
 use super::cost::cut_size;
@@ -51,11 +51,10 @@ pub(super) struct Candidate<'a> {
 }
 
 pub(super) fn candidates<'a>(asset: Asset, hierarchies: &'a [Geometry]) -> Vec<Candidate<'a>> {
-    let nodes = Pose::rest(asset.graph).world_from_nodes(asset.graph);
     let stored: u64 = hierarchies.iter().map(|g| u64::from(g.info.source_triangles)).sum();
     let (mut candidates, mut served) = (Vec::new(), vec![false; asset.table.meshes.len()]);
     for (index, scene) in (0..).zip(asset.graph.scenes.iter()) {
-        let placements = asset.graph.placements(index as usize, &nodes);
+        let placements = asset.graph.placements(index as usize, asset.nodes);
         let is_one_mesh = matches!(&placements[..], [only] if only.skin.is_none());
         let whole = Candidate {
             scene: index,

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat3A, Vec3A};
 use nanomesh_format::owned::Table;
-use nanomesh_format::{Aabb, MeshId, NodeId, Placement, Pose, SceneGraph};
+use nanomesh_format::{Aabb, MeshId, NodeId, Placement, SceneGraph};
 
 use super::joints::Joints;
 use crate::source::{Primitive, SourceGeometry};
@@ -14,6 +14,8 @@ pub(super) struct Asset<'a> {
     pub table: &'a Table,
     pub graph: &'a SceneGraph,
     pub geometries: &'a [SourceGeometry],
+    /// Where each node is in the default pose.
+    pub nodes: &'a [Affine3A],
     /// Indexed by texture.
     pub thumbnails: &'a [Option<Thumbnail>],
 }
@@ -43,7 +45,6 @@ pub(super) fn alone(mesh: MeshId) -> Placement {
 
 impl<'a> Subject<'a> {
     pub fn new(asset: Asset<'a>, placements: &[Placement], joints: &mut Joints) -> Self {
-        let nodes = Pose::rest(asset.graph).world_from_nodes(asset.graph);
         let mut parts = Vec::new();
         for placement in placements {
             let mesh = &asset.table.meshes[placement.mesh.index()];
@@ -51,7 +52,7 @@ impl<'a> Subject<'a> {
                 let material =
                     &asset.table.materials[mesh.materials[primitive.slot as usize].index()];
                 let paint = Painted::new(primitive, material, asset.thumbnails);
-                parts.push(Part::new(asset.graph, &nodes, placement, paint, joints));
+                parts.push(Part::new(asset.graph, asset.nodes, placement, paint, joints));
             }
         }
         let corners = parts.iter().flat_map(|part| {

@@ -77,8 +77,8 @@ pub(super) type Fields = [i32; FIELDS.len()];
 impl Voxel {
     /// Its words in GPU memory.
     pub const WORDS: usize = 4;
-    /// No voxel is flatter, so that its matrix can be inverted.
-    pub const LEAST_THICKNESS: f32 = 0.01;
+    /// No voxel is flatter, so that its matrix can be inverted. It is stored as zero.
+    pub const LEAST_THICKNESS: f32 = 0.005;
     /// A one-sided voxel is seen from behind up to this sine, plus its thickness.
     pub const FACING_SLACK: f32 = 0.08;
 
