@@ -1,6 +1,7 @@
 //! The one place that decides what a device can do. Nothing else reads its features, limits or type.
 
 use nanomesh_format::{ColorSpace, TextureFormat, TextureInfo};
+use nanomesh_shaders::Uniforms;
 use wgpu::{Backend, DeviceType, DownlevelFlags, Features, Limits};
 
 use crate::error::{Capability, Error};
@@ -54,8 +55,7 @@ pub struct Capabilities {
     pub timestamps: bool,
     /// Other threads can compile pipelines without holding the frame up. GL has one context.
     pub compiles_on_threads: bool,
-    /// See [`nanomesh_shaders::Request::opaque_uniforms`].
-    pub opaque_uniforms: bool,
+    pub uniforms: Uniforms,
     /// The most bytes in one storage buffer.
     pub storage_bytes: u64,
     /// The longest side of a 2D and of a 3D texture.
@@ -82,7 +82,7 @@ impl Capabilities {
             wide_atomics: features.contains(WIDE_ATOMICS),
             timestamps: features.contains(Features::TIMESTAMP_QUERY),
             compiles_on_threads: info.backend != Backend::Gl,
-            opaque_uniforms: info.backend == Backend::Vulkan && info.driver == "llvmpipe",
+            uniforms: uniforms(&info, &limits),
             storage_bytes: storage_bytes.min(1 << 31),
             texture_side: limits.max_texture_dimension_2d,
             volume_side: limits.max_texture_dimension_3d,
@@ -118,6 +118,21 @@ impl Capabilities {
     /// Whether it samples a texture in the pack's own format.
     pub fn samples(&self, texture: &TextureInfo) -> bool {
         self.features.contains(texture_format(texture).required_features())
+    }
+}
+
+/// Mesa's software Vulkan gets whichever other form the limits have room for.
+fn uniforms(info: &wgpu::AdapterInfo, limits: &Limits) -> Uniforms {
+    let least = required_limits();
+    let as_storage = STORAGE_BUFFERS + 1 + least.max_uniform_buffers_per_shader_stage;
+    if info.backend != Backend::Vulkan || info.driver != "llvmpipe" {
+        Uniforms::Plain
+    } else if limits.max_storage_buffers_per_shader_stage >= as_storage {
+        Uniforms::Storage
+    } else if limits.max_uniform_buffer_binding_size >= 2 * least.max_uniform_buffer_binding_size {
+        Uniforms::Indexed
+    } else {
+        Uniforms::Plain
     }
 }
 

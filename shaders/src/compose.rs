@@ -28,8 +28,7 @@ pub struct Request<'a> {
     pub flags: Flags,
     /// The textures in each bank of `package::maps`; 0 counts as 1.
     pub bank_layers: usize,
-    /// Hides from the driver where uniforms are read, so that it cannot specialize on their values.
-    pub opaque_uniforms: bool,
+    pub uniforms: crate::Uniforms,
     /// Import paths and sources of the host's modules, which replace or join ours.
     pub host_modules: &'a [(&'a str, &'a str)],
 }
@@ -82,8 +81,7 @@ pub fn compose(request: &Request) -> Result<Composed, ComposeError> {
         .map_err(|error| ComposeError(error.to_string()))?
         .syntax;
     let bindings = number_bindings(&mut unit, request);
-    let added =
-        if request.opaque_uniforms { crate::opaque::hide(&mut unit) } else { String::new() };
+    let added = crate::uniforms::declare(&mut unit, request.uniforms);
     Ok(Composed { wgsl: unit.to_string() + &added, bindings })
 }
 

@@ -14,8 +14,8 @@ mod compose;
 mod interface;
 pub mod lighting;
 mod maps;
-mod opaque;
 mod types;
+mod uniforms;
 
 pub use compose::{
     Binding, ComposeError, Composed, HOOK_GROUP, HOOK_MODULE, Request, Source, compose,
@@ -24,3 +24,4 @@ pub use declare::{Declarations, Field, Struct, declarations};
 pub use interface::*;
 pub use maps::{MAP_FLAGS, MAX_BANK_LAYERS};
 pub use types::*;
+pub use uniforms::Uniforms;

@@ -1,7 +1,9 @@
 //! Validates every entry point, and every shared struct's layout, with no GPU.
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use nanomesh_shaders::{Binding, Composed, ENTRIES, Flags, Request, Source, compose, declarations};
+use nanomesh_shaders::{
+    Binding, Composed, ENTRIES, Flags, Request, Source, Uniforms, compose, declarations,
+};
 
 fn validate(request: &Request) -> (naga::Module, Vec<Binding>) {
     let flags = Vec::from_iter(request.flags.iter().map(|(_, name)| name));
@@ -25,7 +27,9 @@ fn every_entry_point_is_valid_under_each_flag_and_binds_only_its_listed_slots() 
     for entry in ENTRIES {
         let (module, entry_points) = (entry.module, &[entry.name]);
         let request = Request { module, entry_points, bank_layers: 3, ..Default::default() };
-        validate(&Request { opaque_uniforms: true, ..request });
+        for uniforms in [Uniforms::Storage, Uniforms::Indexed] {
+            validate(&Request { uniforms, ..request });
+        }
         for flags in entry.flags.iter().map(|(flag, _)| flag).chain([Flags::NONE]) {
             for Binding { source, .. } in validate(&Request { flags, ..request }).1 {
                 let listed = match source {

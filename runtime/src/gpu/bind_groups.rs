@@ -6,8 +6,8 @@ use nanomesh_shaders::{SLOT_NAMES, Source};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wgpu::util::DeviceExt;
 
-use super::Handle;
 use super::pipelines::Layout;
+use super::{Handle, UNIFORM_USAGE};
 
 /// Bind groups keep their resources alive, so those unused for this many frames are dropped.
 const KEEP_FRAMES: u32 = 16;
@@ -147,10 +147,10 @@ impl BindGroups {
             device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
                 label: Some("numbers"),
                 contents: bytemuck::cast_slice(&words),
-                usage: wgpu::BufferUsages::UNIFORM,
+                usage: UNIFORM_USAGE,
             })
         }));
-        numbers.slice(offset..offset + 16).into()
+        numbers.slice(offset..offset + 32).into()
     }
 }
 

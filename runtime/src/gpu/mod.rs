@@ -20,10 +20,14 @@ pub(crate) use recorder::{
 pub(crate) use resources::{Bound, Handle, Resources, bind};
 pub(crate) use shader::{PipelineKey, RasterState, Shader};
 
+use nanomesh_shaders::Uniforms;
 use wgpu::{BufferUsages, TextureUsages};
 
 use crate::device::Capabilities;
 use crate::tasks::Tasks;
+
+/// For any of the [`Uniforms`].
+const UNIFORM_USAGE: BufferUsages = BufferUsages::UNIFORM.union(BufferUsages::STORAGE);
 
 /// The host's device and queue, and all that is cached for them.
 pub(crate) struct Gpu {
@@ -69,7 +73,8 @@ impl Gpu {
 
     /// A zeroed uniform buffer that holds one `T`.
     pub fn uniform_buffer<T>(&self, label: &str) -> wgpu::Buffer {
-        self.buffer(label, size_of::<T>() as u64, BufferUsages::UNIFORM)
+        let copies = 1 + u64::from(self.capabilities.uniforms == Uniforms::Indexed);
+        self.buffer(label, copies * size_of::<T>().next_multiple_of(16) as u64, UNIFORM_USAGE)
     }
 
     /// A zeroed buffer that can also be copied to and from.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, RwLock};
 
-use nanomesh_shaders::{Binding, Composed, HOOK_MODULE, Request, Source, compose};
+use nanomesh_shaders::{Binding, Composed, HOOK_MODULE, Request, Source, Uniforms, compose};
 use rustc_hash::FxHashMap;
 
 use super::{PipelineKey, RasterState};
@@ -33,7 +33,7 @@ pub(crate) struct Pipelines {
     /// How many a frame has had to wait for.
     pub stalls: u32,
     device: wgpu::Device,
-    opaque_uniforms: bool,
+    uniforms: Uniforms,
     /// None where compiling would hold a frame up wherever it ran.
     tasks: Option<Tasks>,
     jobs: FxHashMap<PipelineKey, Job<Compiled>>,
@@ -49,7 +49,7 @@ impl Pipelines {
             hooks: Vec::new(),
             stalls: 0,
             device: device.clone(),
-            opaque_uniforms: capabilities.opaque_uniforms,
+            uniforms: capabilities.uniforms,
             tasks: threaded.then(|| tasks.clone()),
             jobs: FxHashMap::default(),
             compiling: Vec::new(),
@@ -65,11 +65,11 @@ impl Pipelines {
     pub fn request(&mut self, key: PipelineKey) -> &Job<Compiled> {
         self.jobs.entry(key).or_insert_with(|| {
             let hook = key.hook.map(|index| self.hooks[index as usize].clone());
-            let (device, opaque, running) =
-                (self.device.clone(), self.opaque_uniforms, self.running.clone());
+            let (device, uniforms, running) =
+                (self.device.clone(), self.uniforms, self.running.clone());
             let work = move || {
                 let _running = running.read();
-                compile(&device, &key, hook.as_deref(), opaque)
+                compile(&device, &key, hook.as_deref(), uniforms)
             };
             let Some(tasks) = &self.tasks else { return Job::deferred(work) };
             self.compiling.retain(|job| !job.is_done());
@@ -102,8 +102,14 @@ impl Drop for Pipelines {
     }
 }
 
-fn compile(device: &wgpu::Device, key: &PipelineKey, hook: Option<&str>, opaque: bool) -> Compiled {
-    let (entry, (module, bindings)) = (key.entry.entry(), create_module(device, key, hook, opaque));
+fn compile(
+    device: &wgpu::Device,
+    key: &PipelineKey,
+    hook: Option<&str>,
+    uniforms: Uniforms,
+) -> Compiled {
+    let (entry, (module, bindings)) =
+        (key.entry.entry(), create_module(device, key, hook, uniforms));
     let pipeline = match &key.raster {
         Some((fragment, state)) => {
             let names = [entry.module, entry.name, fragment.entry().name];
@@ -139,7 +145,7 @@ fn create_module(
     device: &wgpu::Device,
     key: &PipelineKey,
     hook: Option<&str>,
-    opaque_uniforms: bool,
+    uniforms: Uniforms,
 ) -> (wgpu::ShaderModule, Vec<Binding>) {
     let entry = key.entry.entry();
     let fragment =
@@ -149,7 +155,7 @@ fn create_module(
         entry_points: &Vec::from_iter([entry.name].into_iter().chain(fragment)),
         flags: key.flags,
         bank_layers: key.bank_layers,
-        opaque_uniforms,
+        uniforms,
         host_modules: &Vec::from_iter(hook.map(|source| (HOOK_MODULE, source))),
     };
     let Composed { wgsl, bindings } = compose(&request)

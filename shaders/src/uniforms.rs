@@ -1,8 +1,4 @@
-//! Keeps a driver from specializing shaders on the values of their uniforms.
-//!
-//! Mesa 22's software Vulkan compiles a shader anew at every draw if it branches on a uniform at a
-//! constant offset, and frees none of the results. So each uniform becomes an array of one, indexed
-//! by a zero that only the size of another resource reveals.
+//! Other ways to declare uniforms, for drivers that mishandle them.
 
 use wesl::syntax::{
     AddressSpace, Declaration, DeclarationKind, GlobalDeclaration, Ident, TranslationUnit,
@@ -11,13 +7,41 @@ use wesl::syntax::{
 
 use crate::HOOK_GROUP;
 
+/// How uniforms are given to the driver.
+///
+/// Mesa 22's software Vulkan compiles a shader anew at every draw if it branches on a uniform at a
+/// constant offset, and frees none of the results. Mesa 26's crashes on one that the cone tracer reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Uniforms {
+    /// As they are written.
+    #[default]
+    Plain,
+    /// As storage buffers, which avoids both faults.
+    Storage,
+    /// As the first of an array of two, which only the size of another resource reveals. This avoids
+    /// the first fault with no further storage buffer. The buffers must be twice as long.
+    Indexed,
+}
+
 /// Rewrites our uniforms, and returns the declarations to add.
-pub(crate) fn hide(unit: &mut TranslationUnit) -> String {
+pub(crate) fn declare(unit: &mut TranslationUnit, uniforms: Uniforms) -> String {
     let globals = unit.global_declarations.iter_mut();
     let variables = Vec::from_iter(globals.filter_map(|global| match &mut **global {
         GlobalDeclaration::Declaration(variable) => Some(variable).filter(|it| is_ours(it)),
         _ => None,
     }));
+    match uniforms {
+        Uniforms::Plain => {}
+        Uniforms::Storage => {
+            let storage = DeclarationKind::Var(Some((AddressSpace::Storage, None)));
+            variables.into_iter().filter(|it| is_uniform(it)).for_each(|it| it.kind = storage);
+        }
+        Uniforms::Indexed => return index(variables),
+    }
+    String::new()
+}
+
+fn index(variables: Vec<&mut Declaration>) -> String {
     // The pool first: every stage that has no room for a further storage buffer has it already.
     let size_of = |it: &Declaration| {
         let (name, ty) = (&it.ident, it.ty.as_ref()?.to_string());
@@ -32,14 +56,12 @@ pub(crate) fn hide(unit: &mut TranslationUnit) -> String {
     let Some((_, size)) = variables.iter().filter_map(|it| size_of(it)).min() else {
         return String::new();
     };
-    let mut added = format!("\nfn opaque_zero() -> u32 {{ return {size} >> 31u; }}\n");
+    let mut added = format!("\nfn opaque_zero() -> u32 {{ return u32({size} == 0u); }}\n");
     for variable in variables {
-        if let (DeclarationKind::Var(Some((AddressSpace::Uniform, _))), Some(ty)) =
-            (variable.kind, &mut variable.ty)
-        {
+        if let (true, Some(ty)) = (is_uniform(variable), &mut variable.ty) {
             let name = variable.ident.to_string();
             added += &format!("struct {name}_box {{ @align(16) value: {ty} }}\n");
-            *ty = TypeExpression::new(Ident::new(format!("array<{name}_box, 1>")));
+            *ty = TypeExpression::new(Ident::new(format!("array<{name}_box, 2>")));
             // Every use shares the old identifier.
             let mut used = std::mem::replace(&mut variable.ident, Ident::new(name.clone()));
             used.rename(format!("{name}[opaque_zero()].value"));
@@ -48,7 +70,11 @@ pub(crate) fn hide(unit: &mut TranslationUnit) -> String {
     added
 }
 
-/// Whether it is a resource, and no hook's, whose buffers may be too short for the padding.
+fn is_uniform(variable: &Declaration) -> bool {
+    matches!(variable.kind, DeclarationKind::Var(Some((AddressSpace::Uniform, _))))
+}
+
+/// Whether it is a resource, and no hook's, whose buffers the host has made.
 fn is_ours(variable: &Declaration) -> bool {
     let group = variable.attributes.first().map(|attribute| attribute.to_string());
     group.is_some_and(|group| {
