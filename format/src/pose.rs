@@ -1,6 +1,6 @@
 //! Sampling clips and placing nodes.
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec4};
 
 use crate::{
     Channel, Clip, Interpolation, MeshId, NodeId, Property, SceneGraph, Skin, SkinId, Transform,
@@ -56,8 +56,7 @@ impl Pose {
         let mix = |a: [f32; 3], b: [f32; 3]| Vec3::from(a).lerp(b.into(), share).into();
         for (a, b) in self.transforms.iter_mut().zip(&other.transforms) {
             a.translation = mix(a.translation, b.translation);
-            a.rotation =
-                Quat::from_array(a.rotation).slerp(Quat::from_array(b.rotation), share).into();
+            a.rotation = slerp(a.rotation.into(), b.rotation.into(), share).into();
             a.scale = mix(a.scale, b.scale);
         }
         for (a, b) in self.weights.iter_mut().flatten().zip(other.weights.iter().flatten()) {
@@ -67,13 +66,19 @@ impl Pose {
 
     /// The transform of every node.
     pub fn world_from_nodes(&self, graph: &SceneGraph) -> Vec<Affine3A> {
-        let mut world: Vec<Affine3A> = Vec::with_capacity(graph.nodes.len());
+        let mut world = Vec::with_capacity(graph.nodes.len());
+        self.place_nodes(graph, &mut world);
+        world
+    }
+
+    /// Like [`world_from_nodes`](Self::world_from_nodes), into a vector that is used again.
+    pub fn place_nodes(&self, graph: &SceneGraph, world: &mut Vec<Affine3A>) {
+        world.clear();
         for (node, &transform) in graph.nodes.iter().zip(&self.transforms) {
             let local =
                 node.matrix.as_ref().map_or_else(|| transform.into(), |&m| Affine3A::from(m));
             world.push(node.parent.as_ref().map_or(local, |parent| world[parent.index()] * local));
         }
-        world
     }
 }
 
@@ -107,7 +112,7 @@ impl SceneGraph {
 
 fn sample(channel: &Channel, time: f32, value: &mut [f32]) {
     let (times, values, width) = (&*channel.times, &*channel.values, value.len());
-    let passed = times.partition_point(|&key| key <= time);
+    let passed = keys_passed(times, time);
     let (before, after) = (passed.saturating_sub(1), passed.min(times.len() - 1));
     let span = times[after] - times[before];
     let t = if span > 0.0 { (time - times[before]) / span } else { 0.0 };
@@ -116,8 +121,8 @@ fn sample(channel: &Channel, time: f32, value: &mut [f32]) {
     match channel.interpolation {
         Interpolation::Step => value.copy_from_slice(key(before)),
         Interpolation::Linear if rotation => {
-            let [from, to] = [before, after].map(|index| unit(key(index)));
-            from.slerp(to, t).write_to_slice(value);
+            let [from, to] = [before, after].map(|index| Vec4::from_slice(key(index)));
+            return slerp(from, to, t).write_to_slice(value);
         }
         Interpolation::Linear => {
             for ((value, from), to) in value.iter_mut().zip(key(before)).zip(key(after)) {
@@ -138,16 +143,57 @@ fn sample(channel: &Channel, time: f32, value: &mut [f32]) {
         }
     }
     if rotation {
-        unit(value).write_to_slice(value);
+        unit(Vec4::from_slice(value)).write_to_slice(value);
     }
 }
 
-fn unit(xyzw: &[f32]) -> Quat {
-    glam::Vec4::from_slice(xyzw).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+/// Most clips are baked at a fixed rate, so a guess saves the search.
+fn keys_passed(times: &[f32], time: f32) -> usize {
+    let (first, last) = (times[0], times[times.len() - 1]);
+    let guess = ((time - first) / (last - first) * (times.len() - 1) as f32) as u32 as usize;
+    match times.get(guess..guess.saturating_add(2)) {
+        Some(&[before, after]) if before <= time && time < after => guess + 1,
+        _ => times.partition_point(|&key| key <= time),
+    }
+}
+
+/// Between unit keys under 36° apart, a lerp whose share is corrected to second order is within
+/// 10⁻⁵ of the arc, and needs no trigonometry.
+fn slerp(from: Vec4, to: Vec4, share: f32) -> Quat {
+    let (cosine, is_unit) = (from.dot(to), |key: Vec4| (key.length_squared() - 1.0).abs() < 1e-5);
+    if cosine.abs() > 0.95 && is_unit(from) && is_unit(to) {
+        let bend = (1.0 - cosine.abs()) / 3.0 * share * (1.0 - share) * (1.0 - 2.0 * share);
+        return unit(from.lerp(to * cosine.signum(), share + bend));
+    }
+    unit(unit(from).slerp(unit(to), share).into())
+}
+
+fn unit(xyzw: Vec4) -> Quat {
+    xyzw.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }
 
 /// At least the most that `map` stretches any length, and just that unless it shears: Gershgorin's
 /// bound on the largest eigenvalue of `MᵀM`.
 pub fn stretch(map: &Affine3A) -> f32 {
     ((map.matrix3.transpose() * map.matrix3).abs() * glam::Vec3A::ONE).max_element().sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_slerp_stays_on_the_arc() {
+        let from = Quat::from_rotation_x(1.0);
+        for (degrees, tenth) in
+            (1..60).flat_map(|degrees| (0..=10).map(move |tenth| (degrees, tenth)))
+        {
+            let (angle, share) = ((degrees as f32).to_radians(), tenth as f32 / 10.0);
+            let found = slerp(from.into(), (-from * Quat::from_rotation_y(angle)).into(), share);
+            assert!(
+                found.abs_diff_eq(from * Quat::from_rotation_y(angle * share), 1e-5),
+                "{degrees} {share}"
+            );
+        }
+    }
 }

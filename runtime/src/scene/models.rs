@@ -174,7 +174,7 @@ impl Scene {
         if actual < needed {
             return Err(Error::PoseMismatch { what: Item::Node, needed, actual });
         }
-        self.models[id].model_from_nodes = pose.world_from_nodes(graph);
+        pose.place_nodes(graph, &mut self.models[id].model_from_nodes);
         self.place(id, rig);
         let (mut bones, mut skin) = (std::mem::take(&mut self.scratch.bones), None);
         for (index, part) in rig.parts.iter().enumerate() {

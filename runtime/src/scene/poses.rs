@@ -1,6 +1,6 @@
 //! Bone matrices and morph weights of one instance.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3A};
 use nanomesh_format::{Aabb, Geometry, SkinId, stretch};
 
 use super::{Instance, InstanceId, Scene};
@@ -103,9 +103,18 @@ impl Scene {
 /// places holds it.
 fn posed_bounds(geometry: &Geometry, Deformation { bones, weights, .. }: &Deformation) -> Aabb {
     let reaches = geometry.morph_reach.iter().zip(weights);
-    let growth = reaches.map(|(reach, weight)| reach * weight.abs()).sum();
+    let growth: f32 = reaches.map(|(reach, weight)| reach * weight.abs()).sum();
     let joints = geometry.joint_bounds.iter().zip(bones).filter(|(bounds, _)| !bounds.is_empty());
-    let moved = joints.map(|(bounds, bone)| bounds.grown(growth).transformed(bone));
+    // In SIMD registers throughout, since a crowd does this for every joint in every frame.
+    let moved = joints.map(|(bounds, bone)| {
+        let [min, max] = [bounds.min, bounds.max].map(Vec3A::from);
+        let centre = bone.transform_point3a((min + max) * 0.5);
+        let half = bone.matrix3.abs() * ((max - min) * 0.5 + growth);
+        [centre - half, centre + half]
+    });
+    let around = moved.reduce(|[a, b], [c, d]| [a.min(c), b.max(d)]);
     let drawn = (!geometry.groups.is_empty()).then(|| geometry.info.bounds.grown(growth));
-    drawn.map(|rest| moved.reduce(Aabb::union).unwrap_or(rest)).unwrap_or_default()
+    drawn
+        .map(|rest| around.map_or(rest, |[min, max]| Aabb::new(min.into(), max.into())))
+        .unwrap_or_default()
 }
