@@ -1,30 +1,45 @@
 //! The cook of one asset, in memory.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use nanomesh_format::owned::Table;
-use nanomesh_format::{Pack, PackWriter, VoxelLevel};
+use nanomesh_format::{MeshId, Pack, PackWriter, VoxelLevel};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
+use crate::clock::Clock;
 use crate::error::{Cause, CookError};
 use crate::geometry::{self, Rig};
 use crate::import::{self, AssetRoot, Reader};
 use crate::settings::Settings;
 use crate::source::{Source, SourceImage};
 use crate::textures::{self, CookedTexture};
-use crate::{alpha, layers, voxels};
+use crate::{alpha, layers, memory, voxels};
 
 /// A triangle takes about as long to cook as this many texels.
 const TEXELS_PER_TRIANGLE: u64 = 24;
-const MEMORY_PER_TRIANGLE: u64 = 100;
-/// The decoded image, its mips and their blocks.
-const MEMORY_PER_TEXEL: u64 = 8;
 
 /// Is told the share of an asset's work that is done.
 pub(crate) type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+
+/// What a cook has besides its source and settings.
+#[derive(Clone, Copy)]
+pub(crate) struct Means<'a> {
+    pub cache: &'a Cache,
+    /// The memory that its images may take at a time.
+    pub image_budget: u64,
+    pub clock: &'a Clock,
+    pub progress: Progress<'a>,
+}
+
+/// A pack whose bytes are still in parts.
+pub(crate) struct Built {
+    pub parts: Vec<Vec<u8>>,
+    pub summary: Summary,
+}
 
 /// A pack in memory.
 #[derive(Clone, Debug)]
@@ -39,7 +54,7 @@ pub struct Cooked {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// Source triangles, with each geometry counted once.
+    /// Source triangles of the default scene's meshes, each mesh counted once, as `stats` does.
     pub triangles: u64,
     /// Clusters of all levels.
     pub clusters: u64,
@@ -110,19 +125,12 @@ fn cook_from(path: &Path, mut reader: Reader, settings: &Settings) -> Result<Coo
     let mut cook = || {
         settings.validate()?;
         let source = rayon::scope(|_| import::import(path, settings, &mut reader))?;
-        build(source, settings, &Cache::default(), &|_| {})
+        let (cache, clock) = (&Cache::default(), &Clock::default());
+        let means = Means { cache, image_budget: memory::DEFAULT_BUDGET, clock, progress: &|_| {} };
+        let Built { parts, summary } = build(source, settings, means)?;
+        Ok(Cooked { pack: parts.concat(), summary })
     };
-    cook().map_err(|cause| CookError::new(path, cause))
-}
-
-/// The most memory that [`build`] is expected to hold.
-pub(crate) fn expected_memory(source: &Source) -> u64 {
-    let mut texels: Vec<_> = source.images.iter().map(SourceImage::texels).collect();
-    texels.sort_unstable();
-    let in_flight: u64 = texels.iter().rev().take(rayon::current_num_threads()).sum();
-    triangles(source) * MEMORY_PER_TRIANGLE
-        + in_flight * MEMORY_PER_TEXEL
-        + 2 * texels.iter().sum::<u64>()
+    cook().map_err(|cause: Cause| CookError::new(path, cause))
 }
 
 fn triangles(source: &Source) -> u64 {
@@ -132,16 +140,15 @@ fn triangles(source: &Source) -> u64 {
 pub(crate) fn build(
     mut source: Source,
     settings: &Settings,
-    cache: &Cache,
-    progress: Progress,
-) -> Result<Cooked, Cause> {
+    Means { cache, image_budget, clock, progress }: Means,
+) -> Result<Built, Cause> {
     let total = triangles(&source) * TEXELS_PER_TRIANGLE
         + source.images.iter().map(SourceImage::texels).sum::<u64>();
     let done = AtomicU64::new(0);
     let advance = |texels| {
         progress((done.fetch_add(texels, Ordering::Relaxed) + texels) as f64 / total.max(1) as f64)
     };
-    rayon::scope(|_| {
+    clock.on_pool(|| {
         alpha::settle(&mut source, settings);
         layers::measure(&mut source);
     });
@@ -153,13 +160,16 @@ pub(crate) fn build(
         scope.spawn(|_| {
             let advance = |triangles| advance(triangles * TEXELS_PER_TRIANGLE);
             hierarchies =
-                Some(geometry::cook(&source.geometries, rig, &settings.geometry, &advance));
+                Some(clock.time(|| {
+                    geometry::cook(&source.geometries, rig, &settings.geometry, &advance)
+                }));
         });
-        // This thread may wait for the claim; `rayon::scope` then hands the work to the pool.
+        // This thread may wait for the claim; it then hands the work to the pool.
         let claim = cache.claim(textures::keys(&source, settings));
-        let textures = rayon::scope(|_| textures::cook(&source, settings, cache, &advance))?;
+        let textures =
+            clock.on_pool(|| textures::cook(&source, settings, cache, image_budget, &advance))?;
         drop(claim);
-        let bricks = settings.voxels.then(|| rayon::scope(|_| voxelize(&source, &textures)));
+        let bricks = settings.voxels.then(|| clock.on_pool(|| voxelize(&source, &textures)));
         Ok::<_, Cause>((textures, bricks.unwrap_or_default()))
     })?;
 
@@ -176,8 +186,9 @@ pub(crate) fn build(
         };
         mesh.voxels = levels.into_iter().map(store).collect();
     }
-    let pack = writer.finish(&table);
-    Ok(Cooked { summary: summarize(&table, pack.len() as u64, warnings), pack })
+    let parts = writer.into_parts(&table);
+    let bytes = parts.iter().map(|part| part.len() as u64).sum();
+    Ok(Built { summary: summarize(&table, bytes, warnings), parts })
 }
 
 /// The voxel levels of each mesh.
@@ -192,8 +203,13 @@ fn voxelize(source: &Source, textures: &[CookedTexture]) -> Vec<Vec<voxels::Leve
 
 fn summarize(table: &Table, bytes: u64, warnings: Vec<String>) -> Summary {
     let geometries = || table.geometries.iter();
+    let shown = table.graph.with_in_place(|graph| {
+        let nodes = graph.scene_nodes(0).into_iter();
+        BTreeSet::from_iter(nodes.filter_map(|node| graph.nodes[node.index()].mesh.get()))
+    });
+    let info = |mesh: MeshId| table.geometries[table.meshes[mesh.index()].geometry.index()].info;
     Summary {
-        triangles: geometries().map(|geometry| u64::from(geometry.info.source_triangles)).sum(),
+        triangles: shown.into_iter().map(|mesh| u64::from(info(mesh).source_triangles)).sum(),
         clusters: geometries().map(|geometry| u64::from(geometry.info.clusters)).sum(),
         levels: geometries().map(|geometry| geometry.levels.len()).max().unwrap_or(0),
         textures: table.textures.len(),

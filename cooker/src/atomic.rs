@@ -1,7 +1,8 @@
 //! Writing a file so that readers, and a process killed halfway, see the old one or the new one.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::ErrorKind::{InvalidInput, Unsupported};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -34,19 +35,40 @@ pub(crate) fn replace_own(
     write(path, &[bytes]).map(drop)
 }
 
-/// Writes `parts` to a temporary file beside `path`, making its folder, and renames it.
-pub(crate) fn write(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
+/// Writes `parts` to a temporary file beside `path`, making its folder, and renames it. After a power
+/// cut the file may hold anything, so this is for files that are checked when they are read.
+pub(crate) fn write(path: &Path, parts: &[impl AsRef<[u8]>]) -> io::Result<File> {
+    write_then(path, parts, |_| Ok(()))
+}
+
+/// Like [`write`], but the bytes are on the disk before the name is.
+pub(crate) fn write_synced(path: &Path, parts: &[impl AsRef<[u8]>]) -> io::Result<File> {
+    write_then(path, parts, |file| match file.sync_all() {
+        // Some network and virtual file systems cannot.
+        Err(error) if matches!(error.kind(), Unsupported | InvalidInput) => Ok(()),
+        synced => synced,
+    })
+}
+
+fn write_then(
+    path: &Path,
+    parts: &[impl AsRef<[u8]>],
+    finish: fn(&File) -> io::Result<()>,
+) -> io::Result<File> {
     fs::create_dir_all(folder_of(path))?;
     // Made here and not by `tempfile`, whose files only their owner may read.
     let create = |path: &Path| File::create_new(path);
     let mut temporary =
         tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder_of(path), create)?;
-    let file = temporary.as_file_mut();
+    let file = temporary.as_file();
     // The lock tells `sweep` that the writer is alive. Where locks fail, it removes nothing.
     let _ = file.lock();
-    parts.iter().try_for_each(|part| file.write_all(part))?;
+    let mut stream = BufWriter::with_capacity(1 << 18, file);
+    parts.iter().try_for_each(|part| stream.write_all(part.as_ref()))?;
+    stream.into_inner()?;
     // Finer than the file system's own clock, so any later write gives another time.
     let _ = file.set_modified(SystemTime::now());
+    finish(file)?;
     // Unlike `persist`, this replaces a file that is open, on Windows too.
     fs::rename(temporary.path(), path)?;
     temporary.disable_cleanup(true);

@@ -52,7 +52,7 @@ impl Cache {
         let path = self.readable(key)?;
         let mut bytes = fs::read(&path).ok()?;
         let (payload, stored) = bytes.split_last_chunk()?;
-        (checksum(key, payload) == *stored).then_some(())?;
+        (checksum(key, &[payload]) == *stored).then_some(())?;
         bytes.truncate(payload.len());
         // The time of last use decides what `trim` removes.
         let _ =
@@ -60,10 +60,10 @@ impl Cache {
         Some(bytes)
     }
 
-    pub fn put(&self, key: Digest, payload: impl FnOnce() -> Vec<u8>) {
+    /// Stores the concatenation of `parts`.
+    pub fn put(&self, key: Digest, parts: &[&[u8]]) {
         let Some(path) = self.path(key) else { return };
-        let payload = &payload();
-        match atomic::write(&path, &[payload, &checksum(key, payload)]) {
+        match atomic::write(&path, &[parts, &[&checksum(key, parts)]].concat()) {
             Ok(_) => drop(self.written.lock().unwrap().insert(key)),
             Err(_) => self.failed.store(true, Ordering::Relaxed),
         }
@@ -118,6 +118,6 @@ impl Drop for Claim<'_> {
     }
 }
 
-fn checksum(key: Digest, payload: &[u8]) -> [u8; 16] {
-    Digest::combine([key, Digest::of(payload)]).0.to_le_bytes()
+fn checksum(key: Digest, parts: &[&[u8]]) -> [u8; 16] {
+    Digest::combine([key, Digest::of_parts(parts)]).0.to_le_bytes()
 }

@@ -22,6 +22,23 @@ impl Digest {
         Self::combine(pieces)
     }
 
+    /// The digest of the concatenation of `parts`.
+    pub fn of_parts(parts: &[impl AsRef<[u8]>]) -> Self {
+        let (mut pieces, mut hasher, mut filled) = (Vec::new(), Xxh3::new(), 0);
+        for mut part in parts.iter().map(AsRef::as_ref) {
+            while let Some(some) =
+                part.split_off(..part.len().min(PIECE - filled)).filter(|s| !s.is_empty())
+            {
+                hasher.update(some);
+                filled = (filled + some.len()) % PIECE;
+                if filled == 0 {
+                    pieces.push(Self(std::mem::take(&mut hasher).digest128()));
+                }
+            }
+        }
+        Self::combine(pieces.into_iter().chain((filled > 0).then(|| Self(hasher.digest128()))))
+    }
+
     pub fn of_value(value: &impl Serialize) -> Self {
         Self::of(&serde_json::to_vec(value).expect("settings serialize to JSON"))
     }
@@ -114,5 +131,14 @@ impl Fingerprint {
             return Some(self.clone());
         }
         Self::read(&self.path).ok().map(|(_, now)| now).filter(|now| now.digest == self.digest)
+    }
+}
+
+#[test]
+fn parts_hash_as_the_whole_does() {
+    let whole = Vec::from_iter((0..2 * PIECE + 5).map(|at| (at % 251) as u8));
+    for length in [0, 9, PIECE, whole.len()] {
+        let parts = Vec::from_iter(whole[..length].chunks(700_001).chain([&[][..]]));
+        assert_eq!(Digest::of_parts(&parts), Digest::of(&whole[..length]));
     }
 }

@@ -13,6 +13,7 @@ mod asset;
 mod atomic;
 mod batch;
 mod cache;
+mod clock;
 mod error;
 pub mod export;
 mod fingerprint;
@@ -20,6 +21,7 @@ mod geometry;
 mod import;
 mod layers;
 mod limits;
+mod memory;
 mod settings;
 mod source;
 pub mod stats;
@@ -30,7 +32,7 @@ mod voxels;
 mod walk;
 
 pub use asset::{Cooked, Summary, cook, cook_bytes, cook_files};
-pub use batch::{Batch, BatchError, BatchReport, Event, Outcome, Status, Watcher};
+pub use batch::{Batch, BatchError, BatchReport, Event, Outcome, StalePack, Status, Watcher};
 pub use error::{Cause, CookError};
 pub use geometry::{
     GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights,
@@ -39,6 +41,7 @@ pub use import::ImportError;
 pub use nanomesh_format as format;
 pub use settings::{
     AlphaSetting, Config, ConfigError, Preset, Settings, TextureFamily, TextureQuality,
+    UnmatchedGlob,
 };
 pub use textures::TextureError;
 

@@ -1,4 +1,20 @@
-//! Numbers and users' names as people read them.
+//! Numbers and users' names as people read them, and texts as they save them.
+
+use std::path::Path;
+use std::{fs, io};
+
+/// Reads UTF-8, or UTF-16 with a byte order mark, which Windows PowerShell's `>` writes.
+pub(crate) fn read(path: &Path) -> io::Result<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit))).ok()
+    };
+    let text = match &fs::read(path)?[..] {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(String::from),
+    };
+    text.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "it is neither UTF-8 nor UTF-16"))
+}
 
 /// `text` with its control characters spelt out, so that a name cannot steer a terminal or start
 /// a line of its own.

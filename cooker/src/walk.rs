@@ -19,10 +19,6 @@ pub(crate) fn has_ending(path: &Path, endings: &[&str]) -> bool {
 /// Hidden entries are passed over: version control, our own records, and the `._name` files that
 /// macOS leaves on foreign disks.
 pub(crate) fn files(folder: &Path, endings: &[&str]) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
-    let is_visible = |entry: &DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let wanted = |entry: walkdir::Result<DirEntry>| match entry {
         Ok(entry) => (entry.file_type().is_file() && has_ending(entry.path(), endings))
             .then(|| Ok(entry.into_path())),
@@ -34,5 +30,13 @@ pub(crate) fn files(folder: &Path, endings: &[&str]) -> Vec<Result<PathBuf, (Pat
             (path.is_dir() || has_ending(&path, endings)).then_some(Err((path, cause)))
         }
     };
-    entries.filter_entry(is_visible).filter_map(wanted).collect()
+    entries(folder).filter_map(wanted).collect()
+}
+
+/// All that is under `folder` and not hidden.
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+    let is_visible = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible)
 }

@@ -32,8 +32,11 @@ fn escape(path: &Path) -> io::Result<Vec<u8>> {
     let mut escaped = Vec::new();
     for &byte in path.as_os_str().as_encoded_bytes() {
         match byte {
-            b'\n' | b'\r' | b'\t' => {
-                return Err(io::Error::other(format!("it cannot hold the name {path:?}")));
+            // These have no spelling that both Make and Ninja read.
+            b'\n' | b'\r' | b'\t' | b';' | b'|' | b'^' | b'*' | b'<' | b'>' | b'`' => {
+                let why =
+                    format!("it cannot hold the name {path:?}, which has {:?}", char::from(byte));
+                return Err(io::Error::other(why));
             }
             b'\\' if cfg!(windows) => escaped.push(b'/'),
             b':' if cfg!(windows) => escaped.push(byte),

@@ -2,22 +2,20 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use super::budget::Budget;
 use super::plan::Job;
 use super::record::{Record, may_replace};
 use super::{Batch, Outcome, Status};
-use crate::asset::{self, Cooked, Summary};
-use crate::atomic;
+use crate::asset::{self, Built, Means, Summary};
 use crate::cache::Cache;
+use crate::clock::Clock;
 use crate::error::{Cause, CookError};
 use crate::fingerprint::{Digest, Fingerprint, Stamp};
 use crate::import::{self, Reader};
-use crate::settings::{Config, Settings};
-
-/// Memory during import, per byte of file: the file and its decoded copy.
-const IMPORT_BYTES_PER_BYTE: u64 = 3;
+use crate::settings::{Config, Settings, absolute};
+use crate::{atomic, memory};
 
 /// What the jobs of one run share.
 pub(super) struct Resources<'a> {
@@ -43,7 +41,8 @@ impl Task {
         let batch = resources.batch;
         let place = |state: PathBuf| Record::path(&state, batch.output_folder(), &job.output);
         let record_path = batch.state_folder().map(place);
-        let record = record_path.as_ref().and_then(|path| Record::load(path, &job.output));
+        let record =
+            record_path.as_ref().and_then(|path| Record::load(path, batch.output_folder()));
         let paths = (&resources.working_folder, &job.input, &job.root);
         let paths = format!("{paths:?}{:?}{:?}", settings.asset_root, settings.animations);
         let call = Digest::combine([settings.digest(), Digest::of(paths.as_bytes())]);
@@ -76,7 +75,7 @@ impl Task {
     pub fn outcome(
         &self,
         files: &[Fingerprint],
-        start: Instant,
+        time: Duration,
         result: Result<(Status, Summary), CookError>,
     ) -> Outcome {
         let missing = result.as_ref().err().into_iter().flat_map(CookError::unreadable_files);
@@ -85,7 +84,7 @@ impl Task {
             input: self.job.input.clone(),
             output: self.job.output.clone(),
             dependencies: read.chain(missing).chain(&self.config).cloned().collect(),
-            time: start.elapsed(),
+            time,
             result,
         }
     }
@@ -94,39 +93,53 @@ impl Task {
         &self,
         resources: &Resources,
         reader: &mut Reader,
+        clock: &Clock,
         progress: asset::Progress,
     ) -> Result<(Status, Summary), Cause> {
         let Resources { batch, cache, budget, .. } = resources;
         let output = &self.job.output;
         let write_error = |cause| Cause::Write { path: output.clone(), cause };
-        let mut share = budget.take(self.weight() * IMPORT_BYTES_PER_BYTE);
-        let source = rayon::scope(|_| import::import(&self.job.input, &self.settings, reader))?;
+        let for_files = self.weight() * memory::PER_FILE_BYTE;
+        let mut share = budget.take(for_files);
+        let for_geometry =
+            memory::of_geometry(&clock.on_pool(|| import::claimed(&self.job.input, reader)));
+        share.grow_to(for_files + for_geometry);
+        let source = clock.on_pool(|| import::import(&self.job.input, &self.settings, reader))?;
         if !may_replace(output, self.record.as_ref()).map_err(write_error)? {
             return Err(Cause::Foreign(output.clone()));
         }
-        let files = reader.files.clone();
+        let (files, origin) = (reader.files.clone(), absolute(&self.job.input));
         let inputs = files.iter().map(|file| file.digest);
         let content = Digest::combine(inputs.chain([self.settings.digest()]));
         let same = self.record.as_ref().filter(|record| record.content == content && !batch.force);
         if let Some((record, pack)) = same.and_then(|record| Some((record, record.pack.confirm()?)))
         {
-            self.keep(&Record { call: self.call, files, pack, ..record.clone() }, batch);
+            self.keep(
+                &Record { call: self.call, source: origin, files, pack, ..record.clone() },
+                batch,
+            );
             return Ok((Status::Unchanged, record.summary.clone()));
         }
         let shares_packs = batch.cache.is_some();
         let cached = shares_packs.then(|| from_entry(cache.get(content)?)).flatten();
-        let (status, Cooked { pack, summary }) = match cached {
-            Some(cooked) => (Status::Cached, cooked),
+        let (status, Built { parts, summary }) = match cached {
+            Some(built) => (Status::Cached, built),
             None => {
-                share.grow_to(asset::expected_memory(&source));
-                (Status::Cooked, asset::build(source, &self.settings, cache, progress)?)
+                let image_budget = batch.memory_bytes.saturating_sub(for_files + for_geometry);
+                share.grow_to(
+                    for_files + for_geometry + memory::of_images(&source.images, image_budget),
+                );
+                let means = Means { cache, image_budget, clock, progress };
+                (Status::Cooked, asset::build(source, &self.settings, means)?)
             }
         };
         if shares_packs && status == Status::Cooked {
-            cache.put(content, || to_entry(&pack, &summary));
+            put_entry(cache, content, &parts, &summary);
         }
-        let pack = write_pack(output, &pack).map_err(write_error)?;
-        let record = Record { call: self.call, content, files, pack, summary };
+        let pack = clock.time(|| write_pack(output, &parts)).map_err(write_error)?;
+        let name = Record::name(batch.output_folder(), output).to_owned();
+        let record =
+            Record { call: self.call, content, source: origin, name, files, pack, summary };
         self.record_path.iter().for_each(|path| record.save(path));
         Ok((status, record.summary))
     }
@@ -145,26 +158,22 @@ impl Task {
     }
 }
 
-fn write_pack(path: &Path, bytes: &[u8]) -> std::io::Result<Fingerprint> {
-    let file = atomic::write(path, &[bytes])?;
+fn write_pack(path: &Path, parts: &[Vec<u8>]) -> std::io::Result<Fingerprint> {
     // Taken from the handle: by now the path may hold another process's pack.
-    let stamp = Stamp::of(&file.metadata()?);
-    Ok(Fingerprint {
-        path: path.into(),
-        size: bytes.len() as u64,
-        digest: Digest::of(bytes),
-        stamp,
-    })
+    let metadata = atomic::write_synced(path, parts)?.metadata()?;
+    let (size, stamp) = (metadata.len(), Stamp::of(&metadata));
+    Ok(Fingerprint { path: path.into(), size, digest: Digest::of_parts(parts), stamp })
 }
 
 /// A cache entry is the pack, then a line of JSON.
-fn to_entry(pack: &[u8], summary: &Summary) -> Vec<u8> {
-    [pack, b"\n", &serde_json::to_vec(summary).expect("a summary is plain data")].concat()
+fn put_entry(cache: &Cache, key: Digest, pack: &[Vec<u8>], summary: &Summary) {
+    let line = format!("\n{}", serde_json::to_string(summary).expect("a summary is plain data"));
+    cache.put(key, &Vec::from_iter(pack.iter().map(Vec::as_slice).chain([line.as_bytes()])));
 }
 
-fn from_entry(mut entry: Vec<u8>) -> Option<Cooked> {
+fn from_entry(mut entry: Vec<u8>) -> Option<Built> {
     let end = entry.iter().rposition(|&byte| byte == b'\n')?;
     let summary = serde_json::from_slice(&entry[end..]).ok()?;
     entry.truncate(end);
-    Some(Cooked { pack: entry, summary })
+    Some(Built { parts: vec![entry], summary })
 }

@@ -9,9 +9,10 @@ mod job;
 mod outcome;
 mod plan;
 mod record;
+mod stale;
 mod watch;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -24,13 +25,15 @@ use job::{Resources, Task};
 pub use outcome::{BatchReport, Event, Outcome, Status};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+pub use stale::StalePack;
 pub use watch::Watcher;
 
 use crate::cache::Cache;
+use crate::clock::Clock;
 use crate::error::{Cause, CookError};
 use crate::import::AssetRoot;
-use crate::settings::{Config, ConfigError};
-use crate::{atomic, walk};
+use crate::settings::{Config, ConfigError, UnmatchedGlob};
+use crate::{atomic, memory, walk};
 
 /// Why a batch could not start. Assets that fail are in its [`BatchReport`] instead.
 #[derive(Debug, thiserror::Error)]
@@ -76,6 +79,8 @@ pub struct Batch {
     pub only_files: Option<Vec<PathBuf>>,
     /// Cook everything, whatever the records and the cache hold.
     pub force: bool,
+    /// Remove the packs whose sources are gone, which are otherwise only reported.
+    pub prune: bool,
     /// Keep records and encoded textures in `.nanomesh` in the output folder.
     pub incremental: bool,
     /// Give unchanged packs the present time, for build systems that compare times.
@@ -100,11 +105,12 @@ impl Batch {
             settings: Vec::new(),
             only_files: None,
             force: false,
+            prune: false,
             incremental: true,
             touch: false,
             cache: None,
             cache_bytes: 8 << 30,
-            memory_bytes: 4 << 30,
+            memory_bytes: memory::DEFAULT_BUDGET,
         }
     }
 
@@ -120,6 +126,7 @@ impl Batch {
             jobs.iter_mut().for_each(|job| job.root = AssetRoot::only(files));
         }
         let configs = self.configs(&jobs)?;
+        let unmatched_globs = unmatched_globs(&jobs, &configs);
         let cache = self.cache.clone().or_else(|| Some(self.state_folder()?.join("textures")));
         let resources = Resources {
             batch: self,
@@ -128,7 +135,7 @@ impl Batch {
             working_folder: std::env::current_dir().unwrap_or_default(),
         };
         let jobs = jobs.into_par_iter().enumerate();
-        let (mut assets, stale): (Vec<_>, Vec<_>) = jobs.partition_map(|(order, job)| {
+        let (mut assets, due): (Vec<_>, Vec<_>) = jobs.partition_map(|(order, job)| {
             let task = Task::new(job, &configs[order], &resources);
             match unchanged(&task, self) {
                 Some(outcome) => rayon::iter::Either::Left((order, outcome)),
@@ -136,11 +143,13 @@ impl Batch {
             }
         });
         assets.iter().for_each(|(_, outcome)| observer(Event::Finished(outcome)));
-        self.sweep(&stale);
-        assets.extend(cook_all(stale, &resources, observer));
+        self.sweep(&due);
+        assets.extend(cook_all(due, &resources, observer));
         assets.sort_by_key(|(order, _)| *order);
         resources.cache.trim(self.cache_bytes);
         Ok(BatchReport {
+            stale: stale::find(self, assets.iter().map(|(_, outcome)| &*outcome.output)),
+            unmatched_globs,
             assets: assets.into_iter().map(|(_, outcome)| outcome).collect(),
             unwritable_cache: resources.cache.unwritable(),
             inputs: self.inputs.clone(),
@@ -183,16 +192,24 @@ impl Batch {
     }
 
     /// A killed run leaves its temporary files where there is still work to do.
-    fn sweep(&self, stale: &[(usize, Task)]) {
-        let folders: BTreeSet<_> = stale.iter().flat_map(|(_, task)| task.folders()).collect();
+    fn sweep(&self, due: &[(usize, Task)]) {
+        let folders: BTreeSet<_> = due.iter().flat_map(|(_, task)| task.folders()).collect();
         folders.into_iter().for_each(atomic::sweep);
     }
+}
+
+fn unmatched_globs(jobs: &[plan::Job], configs: &[Arc<Config>]) -> Vec<UnmatchedGlob> {
+    let mut by_file = BTreeMap::new();
+    for (job, config) in jobs.iter().zip(configs) {
+        by_file.entry(config.path()).or_insert((config, Vec::new())).1.push(&*job.input);
+    }
+    by_file.into_values().flat_map(|(config, assets)| config.unmatched_globs(&assets)).collect()
 }
 
 fn unchanged(task: &Task, batch: &Batch) -> Option<Outcome> {
     let start = Instant::now();
     let record = task.confirm(batch)?;
-    Some(task.outcome(&record.files, start, Ok((Status::Unchanged, record.summary))))
+    Some(task.outcome(&record.files, start.elapsed(), Ok((Status::Unchanged, record.summary))))
 }
 
 fn cook_all(
@@ -224,7 +241,7 @@ fn cook_all(
 }
 
 fn cook_one(mut task: Task, weight: u64, resources: &Resources, observer: Observer) -> Outcome {
-    let start = Instant::now();
+    let clock = Clock::default();
     observer(Event::Started(&task.job.input));
     let reported = AtomicU64::new(0);
     let progress = |share: f64| {
@@ -235,10 +252,12 @@ fn cook_one(mut task: Task, weight: u64, resources: &Resources, observer: Observ
     let result = match task.job.obstacle.take() {
         Some(cause) => Err(cause),
         // Whatever one asset does to a decoder, the others are still cooked.
-        None => catch_unwind(AssertUnwindSafe(|| task.run(resources, &mut reader, &progress)))
-            .unwrap_or(Err(Cause::Panic)),
+        None => {
+            catch_unwind(AssertUnwindSafe(|| task.run(resources, &mut reader, &clock, &progress)))
+                .unwrap_or(Err(Cause::Panic))
+        }
     };
     progress(1.0);
     let result = result.map_err(|cause| CookError::new(&task.job.input, cause));
-    task.outcome(&reader.files, start, result)
+    task.outcome(&reader.files, clock.total(), result)
 }

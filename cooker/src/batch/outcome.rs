@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::depfile;
+use super::{StalePack, depfile};
 use crate::asset::Summary;
 use crate::error::CookError;
+use crate::settings::UnmatchedGlob;
 
 /// How an asset's pack came to be up to date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -33,7 +34,7 @@ pub struct Outcome {
     pub output: PathBuf,
     /// The files that the pack depends on, or after a failure those that were tried.
     pub dependencies: Vec<PathBuf>,
-    /// The time spent on it.
+    /// The time spent on it, without waiting for its turn.
     pub time: Duration,
     /// What the pack holds, or why there is no new one.
     pub result: Result<(Status, Summary), CookError>,
@@ -59,6 +60,10 @@ pub enum Event<'a> {
 pub struct BatchReport {
     /// Every asset, in the order of the inputs.
     pub assets: Vec<Outcome>,
+    /// The packs whose sources are gone.
+    pub stale: Vec<StalePack>,
+    /// The globs of overrides that match no file.
+    pub unmatched_globs: Vec<UnmatchedGlob>,
     /// The cache's folder, if it could not be written to.
     pub unwritable_cache: Option<PathBuf>,
     pub(super) inputs: Vec<PathBuf>,
@@ -88,6 +93,7 @@ impl BatchReport {
             println!("cargo::{kind}={}", crate::text::printable(&text.to_string()));
         };
         self.dependencies().iter().for_each(|path| tell("rerun-if-changed", &path.display()));
+        self.unmatched_globs.iter().for_each(|glob| tell("warning", glob));
         for asset in &self.assets {
             match &asset.result {
                 Ok((_, summary)) => summary.warnings.iter().for_each(|warning| {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use nanomesh_format::MAGIC;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,10 @@ pub(super) struct Record {
     pub call: Digest,
     /// A hash of the inputs' contents, the settings and the cooker, the same in every checkout.
     pub content: Digest,
+    /// The glTF file, by its absolute path.
+    pub source: PathBuf,
+    /// The pack's path within the output folder.
+    pub name: PathBuf,
     pub files: Vec<Fingerprint>,
     pub pack: Fingerprint,
     pub summary: Summary,
@@ -25,14 +29,24 @@ pub(super) struct Record {
 impl Record {
     /// Where the record of `pack` is, for the output folder `root` and its `state` folder.
     pub fn path(state: &Path, root: &Path, pack: &Path) -> PathBuf {
-        let name = pack.strip_prefix(root).unwrap_or(pack).as_os_str();
-        state.join("records").join(Digest::of(name.as_encoded_bytes()).hex())
+        let name = Self::name(root, pack).as_os_str();
+        Self::folder(state).join(Digest::of(name.as_encoded_bytes()).hex())
     }
 
-    /// `pack` is where the pack is now, since the folder may have moved.
-    pub fn load(path: &Path, pack: &Path) -> Option<Self> {
+    pub fn folder(state: &Path) -> PathBuf {
+        state.join("records")
+    }
+
+    pub fn name<'a>(root: &Path, pack: &'a Path) -> &'a Path {
+        pack.strip_prefix(root).unwrap_or(pack)
+    }
+
+    /// `root` is where the output folder is now, since it may have moved.
+    pub fn load(path: &Path, root: &Path) -> Option<Self> {
         let mut record: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-        record.pack.path = pack.to_owned();
+        let is_inside = |part| matches!(part, Component::Normal(_));
+        record.name.components().all(is_inside).then_some(())?;
+        record.pack.path = root.join(&record.name);
         Some(record)
     }
 
@@ -47,7 +61,7 @@ impl Record {
     pub fn confirm(&self, call: Digest) -> Option<Self> {
         (self.call == call).then_some(())?;
         let files = self.files.iter().map(Fingerprint::confirm).collect::<Option<_>>()?;
-        Some(Self { files, pack: self.pack.confirm()?, summary: self.summary.clone(), ..*self })
+        Some(Self { files, pack: self.pack.confirm()?, ..self.clone() })
     }
 }
 

@@ -7,6 +7,7 @@ mod file;
 mod materials;
 mod mesh;
 mod scene;
+mod size;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -16,6 +17,7 @@ pub use error::ImportError;
 use error::{Result, Within};
 pub(crate) use file::{AssetRoot, Reader};
 use nanomesh_format::owned::{SceneGraph, Table};
+pub(crate) use size::{Size, claimed};
 
 use crate::settings::Settings;
 use crate::source::Source;

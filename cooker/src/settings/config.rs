@@ -1,7 +1,7 @@
 //! `nanomesh.toml`, and the flags that win over it.
 
+use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
 
 use globset::{GlobBuilder, GlobSet};
 use toml::Spanned;
@@ -9,8 +9,36 @@ use toml::de::{DeTable, DeValue};
 
 use super::layer::{Layer, Mistake, check_keys, flatten};
 use super::{Preset, Settings};
+use crate::{text, walk};
 
 const FILE_NAME: &str = "nanomesh.toml";
+/// The search for a file that a glob matches gives up after so many entries, since a build system
+/// may cook each asset of a large tree in a call of its own.
+const MAX_SEARCHED: usize = 10_000;
+
+/// A glob of an override that matches no glTF file, which is most likely a slip.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: the override's glob {glob:?} matches no .gltf or .glb file", config.display())]
+#[non_exhaustive]
+pub struct UnmatchedGlob {
+    /// The settings file.
+    pub config: PathBuf,
+    /// The glob as it is written there.
+    pub glob: String,
+}
+
+#[derive(Clone, Debug)]
+struct Pattern {
+    written: String,
+    matcher: GlobSet,
+}
+
+impl Pattern {
+    /// `asset` is absolute, and `folder` is the one that globs start from.
+    fn matches(&self, asset: &Path, folder: &Path) -> bool {
+        self.matcher.is_match(asset.strip_prefix(folder).unwrap_or(asset))
+    }
+}
 
 /// Why settings cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -53,7 +81,7 @@ pub struct Config {
     base: Layer,
     desktop: Layer,
     mobile: Layer,
-    overrides: Vec<(GlobSet, Layer)>,
+    overrides: Vec<(Vec<Pattern>, Layer)>,
     flags: Layer,
 }
 
@@ -61,8 +89,8 @@ impl Config {
     /// Reads a settings file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
         let path = path.as_ref();
-        let text = fs::read_to_string(path)
-            .map_err(|cause| ConfigError::Read { path: path.to_owned(), cause })?;
+        let text =
+            text::read(path).map_err(|cause| ConfigError::Read { path: path.to_owned(), cause })?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let config = Self::parse(&text, folder).map_err(|Mistake { offset, message }| {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
@@ -121,8 +149,8 @@ impl Config {
         let mut upper = Layer::default();
         if let Some((_, folder)) = self.origin.as_ref().filter(|_| !self.overrides.is_empty()) {
             let asset = absolute(asset);
-            let relative = asset.strip_prefix(folder).unwrap_or(&asset);
-            let matching = self.overrides.iter().filter(|(files, _)| files.is_match(relative));
+            let matches = |pattern: &Pattern| pattern.matches(&asset, folder);
+            let matching = self.overrides.iter().filter(|(files, _)| files.iter().any(matches));
             matching.for_each(|(_, layer)| upper.extend(layer));
         }
         upper.extend(&self.flags);
@@ -132,6 +160,26 @@ impl Config {
             Preset::Mobile => &self.mobile,
         };
         flatten(preset, [&self.base, for_preset, &upper]).expect("each value was checked when set")
+    }
+
+    /// The globs that match neither one of `assets` nor any glTF file under the file's folder.
+    pub(crate) fn unmatched_globs(&self, assets: &[&Path]) -> Vec<UnmatchedGlob> {
+        let Some((config, folder)) = &self.origin else { return Vec::new() };
+        let mut left: Vec<&Pattern> = self.overrides.iter().flat_map(|(files, _)| files).collect();
+        let on_disk = walk::entries(folder).flatten().map(|entry| entry.into_path());
+        let mut paths = assets.iter().map(|asset| absolute(asset)).chain(on_disk).enumerate();
+        while !left.is_empty()
+            && let Some((searched, path)) = paths.next()
+        {
+            let is_asset = searched < assets.len() || walk::has_ending(&path, walk::GLTF);
+            let may_search = searched < assets.len() + MAX_SEARCHED;
+            left.retain(|pattern| may_search && !(is_asset && pattern.matches(&path, folder)));
+        }
+        let unmatched = |pattern: &Pattern| UnmatchedGlob {
+            config: config.clone(),
+            glob: pattern.written.clone(),
+        };
+        left.into_iter().map(unmatched).collect()
     }
 
     fn parse(text: &str, folder: &Path) -> Result<Self, Mistake> {
@@ -152,7 +200,9 @@ impl Config {
             let files = table(entry)?.get("files");
             let files =
                 files.ok_or_else(|| mistake(entry, "an override needs `files`, its globs"))?;
-            config.overrides.push((globs(files)?, layer));
+            config
+                .overrides
+                .push((one_or_many(files).iter().map(pattern).collect::<Result<_, _>>()?, layer));
         }
         Ok(config)
     }
@@ -171,21 +221,18 @@ fn one_or_many<'a, 'i>(value: &'a Spanned<DeValue<'i>>) -> &'a [Spanned<DeValue<
 }
 
 /// As in `.gitignore`, a glob without a slash matches in any folder, and a folder its contents.
-fn globs(files: &Spanned<DeValue>) -> Result<GlobSet, Mistake> {
-    let mut set = GlobSet::builder();
-    for value in one_or_many(files) {
-        let glob = value.get_ref().as_str().ok_or_else(|| mistake(value, "expected a glob"))?;
-        let glob = glob.replace('\\', "/");
-        let anywhere = if glob.trim_end_matches('/').contains('/') { "" } else { "**/" };
-        let glob = glob.trim_start_matches("./").trim_matches('/');
-        for inside in ["", "/**"] {
-            let glob = format!("{anywhere}{glob}{inside}");
-            let glob =
-                GlobBuilder::new(&glob).literal_separator(true).case_insensitive(true).build();
-            set.add(glob.map_err(|error| mistake(value, error.kind()))?);
-        }
+fn pattern(value: &Spanned<DeValue>) -> Result<Pattern, Mistake> {
+    let written = value.get_ref().as_str().ok_or_else(|| mistake(value, "expected a glob"))?;
+    let (glob, mut set) = (written.replace('\\', "/"), GlobSet::builder());
+    let anywhere = if glob.trim_end_matches('/').contains('/') { "" } else { "**/" };
+    let glob = glob.trim_start_matches("./").trim_matches('/');
+    for inside in ["", "/**"] {
+        let glob = format!("{anywhere}{glob}{inside}");
+        let glob = GlobBuilder::new(&glob).literal_separator(true).case_insensitive(true).build();
+        set.add(glob.map_err(|error| mistake(value, error.kind()))?);
     }
-    set.build().map_err(|error| mistake(files, error))
+    let matcher = set.build().map_err(|error| mistake(value, error))?;
+    Ok(Pattern { written: written.to_owned(), matcher })
 }
 
 /// An absolute path without `..`, found without asking the disk.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use config::absolute;
-pub use config::{Config, ConfigError};
+pub use config::{Config, ConfigError, UnmatchedGlob};
 use globset::Glob;
 pub(crate) use layer::nearest;
 use nanomesh_format::AlphaMode;

@@ -10,7 +10,8 @@ type Rule = fn(&MeshStats) -> Option<String>;
 
 const MESH_RULES: [Rule; 4] = [many_roots, low_fill, heavy_vertices, loose_skin];
 
-/// One sentence for each kind of problem, naming the largest mesh that has it.
+/// One sentence for each kind of problem, naming the largest mesh that has it. Advice on what
+/// takes most of the pack comes first.
 pub(super) fn on(pack: &PackStats) -> Vec<String> {
     let apply = |rule: &Rule| {
         let large =
@@ -21,12 +22,12 @@ pub(super) fn on(pack: &PackStats) -> Vec<String> {
         let others = (hits.len() > 1).then(|| format!(" (and {} more)", hits.len() - 1));
         Some(format!("Mesh {index} \"{}\"{} {advice}", mesh.name, others.unwrap_or_default()))
     };
-    MESH_RULES
-        .iter()
-        .filter_map(apply)
-        .chain(tiny_meshes(pack))
-        .chain(heavy_textures(pack))
-        .collect()
+    let on_geometry = MESH_RULES.iter().filter_map(apply).chain(tiny_meshes(pack));
+    let mut advice: Vec<_> = on_geometry.map(|advice| (pack.bytes.geometry, advice)).collect();
+    advice.extend(heavy_textures(pack).map(|advice| (pack.bytes.textures, advice)));
+    advice.extend(heavy_clips(pack).map(|advice| (pack.bytes.clips, advice)));
+    advice.sort_by_key(|advice| std::cmp::Reverse(advice.0));
+    advice.into_iter().map(|advice| advice.1).collect()
 }
 
 fn many_roots(mesh: &MeshStats) -> Option<String> {
@@ -75,5 +76,12 @@ fn heavy_textures(pack: &PackStats) -> Option<String> {
     let textures = pack.gpu_bytes.textures;
     (textures > 64 << 20 && textures / 10 > pack.gpu_bytes.geometry).then(|| {
         format!("Its textures take {} of GPU memory, over ten times its geometry. Lower max_texture_size, and use a block format.", bytes(textures))
+    })
+}
+
+fn heavy_clips(pack: &PackStats) -> Option<String> {
+    let clips = pack.bytes.clips;
+    (clips > 1 << 20 && 2 * clips > pack.bytes.total).then(|| {
+        format!("Its clips take {}, most of the pack. Export them with fewer keyframes, and without the channels that never change.", bytes(clips))
     })
 }

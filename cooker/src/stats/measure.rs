@@ -1,6 +1,6 @@
 //! Statistics from a pack's table.
 
-use nanomesh_format::{Blob, Geometry, Outcome, Pack, Table};
+use nanomesh_format::{Blob, Channel, Geometry, Outcome, Pack, Table};
 use rustc_hash::FxHashSet;
 
 use super::model::*;
@@ -25,6 +25,10 @@ impl PackStats {
         let (textures, voxels) = (texture_and_voxel_bytes(table, |blob| blob.size)).into();
         let (gpu_textures, gpu_voxels) =
             texture_and_voxel_bytes(table, |blob| blob.raw_size).into();
+        let channels = table.graph.clips.iter().flat_map(|clip| &clip.channels);
+        let keyframes =
+            |c: &Channel| size_of_val(c) + size_of_val(&*c.times) + size_of_val(&*c.values);
+        let clips = channels.map(keyframes).sum::<usize>() as u64;
         Self {
             path: pack.name().to_owned(),
             name: pack.name().to_owned(),
@@ -34,8 +38,13 @@ impl PackStats {
             bounds: scene
                 .map(|bounds| Bounds { min: bounds.min, max: bounds.max })
                 .unwrap_or_default(),
-            bytes: Bytes::new(pack.size().saturating_sub(textures + voxels), textures, voxels),
-            gpu_bytes: Bytes::new(gpu_geometry, gpu_textures, gpu_voxels),
+            bytes: Bytes::new(
+                pack.size().saturating_sub(clips + textures + voxels),
+                clips,
+                textures,
+                voxels,
+            ),
+            gpu_bytes: Bytes::new(gpu_geometry, 0, gpu_textures, gpu_voxels),
             materials: table.materials.len() as u64,
             textures: table.textures.len() as u64,
             clips: table.graph.clips.len() as u64,
@@ -48,7 +57,12 @@ impl PackStats {
         let sum =
             |field: &dyn Fn(&Self) -> u64| packs.iter().map(field).fold(0, u64::saturating_add);
         let bytes = |of: fn(&Self) -> Bytes| {
-            Bytes::new(sum(&|p| of(p).geometry), sum(&|p| of(p).textures), sum(&|p| of(p).voxels))
+            Bytes::new(
+                sum(&|p| of(p).geometry),
+                sum(&|p| of(p).clips),
+                sum(&|p| of(p).textures),
+                sum(&|p| of(p).voxels),
+            )
         };
         Self {
             path: "all packs".into(),
@@ -67,10 +81,11 @@ impl PackStats {
 }
 
 impl Bytes {
-    fn new(geometry: u64, textures: u64, voxels: u64) -> Self {
+    fn new(geometry: u64, clips: u64, textures: u64, voxels: u64) -> Self {
         Self {
-            total: geometry.saturating_add(textures).saturating_add(voxels),
+            total: [clips, textures, voxels].into_iter().fold(geometry, u64::saturating_add),
             geometry,
+            clips,
             textures,
             voxels,
         }

@@ -10,8 +10,8 @@ mod model;
 mod report;
 mod table;
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 pub use diff::{Breach, Change, Diff, Limit, LimitError, PackDiff};
 pub use model::*;
@@ -118,10 +118,8 @@ fn gather_one(root: &Path) -> Vec<Result<PackStats, StatsError>> {
 
 fn load(path: &Path) -> Result<Stats, StatsError> {
     let wrong = |why: String| StatsError::Json(path.to_owned(), why);
-    let text =
-        fs::read_to_string(path).map_err(|cause| StatsError::Read(path.to_owned(), cause))?;
-    let stats: Stats = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| wrong(error.to_string()))?;
+    let text = crate::text::read(path).map_err(|cause| StatsError::Read(path.to_owned(), cause))?;
+    let stats: Stats = serde_json::from_str(&text).map_err(|error| wrong(error.to_string()))?;
     match stats.version {
         VERSION => Ok(stats),
         other => Err(wrong(format!("it has version {other}, and this release reads {VERSION}"))),

@@ -48,8 +48,11 @@ pub struct Bounds {
 pub struct Bytes {
     /// The sum of the others.
     pub total: u64,
-    /// Clusters and their hierarchy; on disk also every header, the nodes and the clips.
+    /// Clusters and their hierarchy; on disk also every header and the nodes.
     pub geometry: u64,
+    /// The keyframes of animation clips, which stay off the GPU.
+    #[serde(default)]
+    pub clips: u64,
     /// Textures with their mips.
     pub textures: u64,
     /// Voxel bricks.

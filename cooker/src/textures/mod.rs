@@ -20,9 +20,9 @@ pub(crate) use usage::Usage;
 use crate::cache::Cache;
 use crate::error::Cause;
 use crate::fingerprint::Digest;
-use crate::limits;
 use crate::settings::Settings;
 use crate::source::{Source, SourceImage};
+use crate::{limits, memory};
 
 /// Why an image cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -48,26 +48,32 @@ pub(crate) fn keys(source: &Source, settings: &Settings) -> Vec<Digest> {
     source.textures.iter().map(|texture| key(texture.image, texture.usage)).collect()
 }
 
-/// Cooks the source's textures, decoding each image once at most. `progress` is told each image's
-/// texels when it is done.
+/// Cooks the source's textures, decoding each image once at most, and no more at a time than fit
+/// `budget`. `progress` is told each image's texels when it is done.
 pub(crate) fn cook(
     source: &Source,
     settings: &Settings,
     cache: &Cache,
+    budget: u64,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Vec<CookedTexture>, Cause> {
     let mut uses = vec![Vec::new(); source.images.len()];
     for (texture, key) in source.textures.iter().zip(keys(source, settings)) {
         uses[texture.image].push((texture.usage, key));
     }
-    let by_image = source.images.par_iter().zip(&uses).with_max_len(1).map(|(image, uses)| {
-        let cooked = cook_image(image, uses, settings.into(), cache);
+    let cook_one = |index: usize| {
+        let image = &source.images[index];
+        let cooked = cook_image(image, &uses[index], settings.into(), cache);
         progress(image.texels());
-        cooked
-            .map(Vec::into_iter)
-            .map_err(|cause| Cause::Image { image: image.label.clone(), cause })
-    });
-    let mut by_image = by_image.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+        cooked.map_err(|cause| Cause::Image { image: image.label.clone(), cause })
+    };
+    let mut by_image = Vec::new();
+    for length in memory::waves(&source.images, budget) {
+        let wave = (by_image.len()..by_image.len() + length).into_par_iter().with_max_len(1);
+        for cooked in wave.map(cook_one).collect::<Vec<_>>() {
+            by_image.push(cooked?.into_iter());
+        }
+    }
     Ok(source.textures.iter().filter_map(|texture| by_image[texture.image].next()).collect())
 }
 
@@ -94,7 +100,7 @@ fn cook_image(
                     if at + 1 == uses.len() { std::mem::take(&mut texels) } else { texels.clone() };
                 CookedTexture::new(texels, usage, target)
             });
-            cache.put(key, || texture.to_entry());
+            texture.put(cache, key);
             texture.clone()
         })
     });

@@ -8,6 +8,8 @@ use serde::Serialize;
 use super::coverage::Coverage;
 use super::mips::{self, Space};
 use super::{Usage, encode};
+use crate::cache::Cache;
+use crate::fingerprint;
 use crate::settings::{Settings, TextureFamily, TextureQuality};
 use crate::voxels::Thumbnail;
 
@@ -105,16 +107,14 @@ impl CookedTexture {
         Digest::of(&mips.chain(bytemuck::bytes_of(&self.info).iter().copied()).collect::<Vec<_>>())
     }
 
-    /// Four words of layout, then each mip's length and bytes.
-    pub(super) fn to_entry(&self) -> Vec<u8> {
+    /// Stores four words of layout, then each mip's length and bytes.
+    pub(super) fn put(&self, cache: &Cache, key: fingerprint::Digest) {
         let TextureInfo { width, height, format, color_space } = self.info;
-        let mut entry =
-            [width, height, format as u32, color_space as u32].map(u32::to_le_bytes).concat();
-        for mip in &self.mips {
-            entry.extend((mip.frame().len() as u32).to_le_bytes());
-            entry.extend_from_slice(mip.frame());
-        }
-        entry
+        let layout = [width, height, format as u32, color_space as u32].map(u32::to_le_bytes);
+        let lengths =
+            Vec::from_iter(self.mips.iter().map(|mip| (mip.frame().len() as u32).to_le_bytes()));
+        let mips = lengths.iter().zip(&self.mips).flat_map(|(length, mip)| [length, mip.frame()]);
+        cache.put(key, &Vec::from_iter([layout.as_flattened()].into_iter().chain(mips)));
     }
 
     pub(super) fn from_entry(mut entry: &[u8]) -> Option<Self> {

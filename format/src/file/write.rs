@@ -27,12 +27,19 @@ impl PackWriter {
     /// # Panics
     /// If the table takes more than 2 GiB.
     pub fn finish(self, table: &Table) -> Vec<u8> {
+        self.into_parts(table).concat()
+    }
+
+    /// The same bytes in parts, which can be written in turn without a second copy in memory.
+    ///
+    /// # Panics
+    /// If the table takes more than 2 GiB.
+    pub fn into_parts(self, table: &Table) -> Vec<Vec<u8>> {
         let table = rkyv::to_bytes::<rkyv::rancor::Error>(table).expect("the table is under 2 GiB");
         let header = Header::new(&table, self.blob_bytes);
-        let mut bytes = Vec::with_capacity(header.file_size as usize);
-        bytes.extend_from_slice(bytemuck::bytes_of(&header));
-        bytes.extend_from_slice(&table);
-        self.blobs.into_iter().for_each(|blob| bytes.extend(blob));
-        bytes
+        [bytemuck::bytes_of(&header).to_vec(), table.into_vec()]
+            .into_iter()
+            .chain(self.blobs)
+            .collect()
     }
 }

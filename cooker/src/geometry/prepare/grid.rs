@@ -6,7 +6,7 @@ use nanomesh_format::page::Precision;
 use rayon::prelude::*;
 
 use super::RUN;
-use crate::geometry::{GeometrySettings, SAMPLES, corners, median};
+use crate::geometry::{GeometrySettings, SAMPLES, at_corners, corners, median};
 use crate::source::{Primitive, SourceGeometry};
 
 /// Coordinates stay under two to this power of steps, with room for vertices that move outwards.
@@ -48,6 +48,8 @@ pub(in crate::geometry) struct Extent {
     pub area: f32,
     /// The median of the triangles' longest edges.
     usual_edge: f32,
+    /// The longest side of the box around the usual triangles.
+    usual_size: f32,
 }
 
 impl Extent {
@@ -70,12 +72,15 @@ impl Extent {
         let bounds = runs.iter().fold(Aabb::EMPTY, |all, run| all.union(run.0));
         let area = (runs.iter().map(|run| run.1).sum::<f64>() as f32).min(f32::MAX);
         let stride = (geometry.triangle_count() / SAMPLES) | 1;
-        let longest = |(part, triangle): (&Primitive, &[u32; 3])| {
-            let [a, b, c] = corners(&part.positions, *triangle);
-            (a.max(b).max(c) - a.min(b).min(c)).max_element()
+        let around = |(part, triangle): (&Primitive, &[u32; 3])| {
+            Aabb::around(at_corners(&part.positions, *triangle))
         };
         let all = geometry.primitives.iter().flat_map(|p| p.triangles.iter().map(move |t| (p, t)));
-        Self { bounds, area, usual_edge: median(all.step_by(stride).map(longest)) }
+        let mut some: Vec<Aabb> = all.step_by(stride).map(around).collect();
+        let usual_edge = median(some.iter().map(|triangle| triangle.size().max_element()));
+        some.retain(|triangle| triangle.size().max_element() <= 16.0 * usual_edge);
+        let usual_size = some.into_iter().fold(Aabb::EMPTY, Aabb::union).size().max_element();
+        Self { bounds, area, usual_edge, usual_size }
     }
 
     /// The finest grid that this geometry can be stored on.
@@ -86,9 +91,12 @@ impl Extent {
 
     /// The grid of most vertices.
     pub fn grid(&self, settings: &GeometrySettings) -> Grid {
-        let fitted = self.bounds.size().max_element() / (1 << settings.position_bits) as f32;
+        let steps = (1 << settings.position_bits) as f32;
+        let fitted = self.bounds.size().max_element() / steps;
         // One huge triangle must not set the precision of all the others.
-        let fitted = fitted.min(self.usual_edge / STEPS_PER_USUAL_EDGE);
+        let coarsest = self.usual_edge / STEPS_PER_USUAL_EDGE;
+        let fitted =
+            if fitted <= coarsest { fitted } else { coarsest.min(self.usual_size / steps) };
         Grid::within(settings.position_step.unwrap_or(fitted)).max(self.finest_grid())
     }
 }

@@ -13,6 +13,7 @@ use nanomesh_format::{GeometryId, MaterialId};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+pub(super) use self::triangles::claimed as claimed_triangles;
 use super::Warnings;
 use super::data::{Gltf, map_in_order};
 use super::error::{Result, Within, check_limit, get, invalid};
@@ -62,7 +63,7 @@ pub(super) fn import(gltf: &Gltf, needs: &[Needs], warnings: &mut Warnings) -> R
     let claimed = distinct
         .iter()
         .flat_map(|(_, parts)| parts)
-        .map(|part| triangles::claimed(gltf, part.json));
+        .map(|part| claimed_triangles(document, part.json));
     check_limit("triangles", claimed.fold(0, u64::saturating_add), limits::TRIANGLES)?;
     let geometries = map_in_order(&distinct, |_, (mesh, parts)| {
         decode(gltf, parts).within("mesh", mesh, document.meshes[*mesh].name.as_deref())

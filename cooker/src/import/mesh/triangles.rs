@@ -6,11 +6,12 @@ use rayon::prelude::*;
 
 use crate::import::data::{Gltf, Rows};
 use crate::import::error::{Result, invalid};
+use crate::import::file::json::Document;
 
 /// How many triangles the JSON says that a primitive has.
-pub(super) fn claimed(gltf: &Gltf, json: &Primitive) -> u64 {
+pub(in crate::import) fn claimed(document: &Document, json: &Primitive) -> u64 {
     let corners = json.indices.or(json.attributes.get(&Valid(Semantic::Positions)).copied());
-    let corners = corners.and_then(|id| gltf.json.accessors.get(id.value()));
+    let corners = corners.and_then(|id| document.accessors.get(id.value()));
     let corners = corners.map_or(0, |accessor| accessor.count.0);
     if json.mode == Valid(Mode::Triangles) { corners / 3 } else { corners.saturating_sub(2) }
 }

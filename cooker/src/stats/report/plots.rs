@@ -105,6 +105,7 @@ pub(super) fn bytes_by_kind(packs: &[PackStats]) -> String {
         for (kind, size) in [
             ("geometry", pack.bytes.geometry),
             ("textures", pack.bytes.textures),
+            ("clips", pack.bytes.clips),
             ("voxels", pack.bytes.voxels),
         ] {
             let (width, title) =

@@ -102,3 +102,12 @@ fn bazel_cooks_and_a_second_checkout_hits_the_cache() {
     assert!(!first_log.contains("cache hit") && first == second, "{first_log}");
     assert_mentions(&second_log, &["2 disk cache hit"]);
 }
+
+#[test]
+fn a_name_that_a_depfile_cannot_hold_is_refused() {
+    for name in ["a;b.png", "a^b.png"] {
+        let project = Project::new();
+        project.asset("a.glb", &cube_with_image(name)).write(name, png(1));
+        project.run("cook a.glb -o a.nmpack --depfile a.d").exits(1, &[name]);
+    }
+}

@@ -97,3 +97,12 @@ fn mistakes_come_with_their_line_and_the_nearest_key() {
         project.run("cook a.glb -o out").exits(2, &["nanomesh.toml"]).exits(2, &words);
     }
 }
+
+#[test]
+fn a_glob_that_matches_no_file_is_named() {
+    let project = Project::new();
+    project.asset("props/a.glb", &cube()).asset("tiles/b.glb", &cube());
+    project.write("nanomesh.toml", "[[override]]\nfiles = ['tiles', 'prop/*']\nvoxels = false");
+    let run = project.run("cook props/a.glb -o a.nmpack").exits(0, &["nanomesh.toml", "prop/*"]);
+    assert!(!run.stderr.contains("tiles"));
+}

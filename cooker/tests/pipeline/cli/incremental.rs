@@ -122,8 +122,29 @@ fn watching_cooks_what_is_saved() {
     let edited = next();
     project.asset("in/new/c.glb", &cube());
     let added = next();
+    std::fs::remove_file(project.path("out/b.nmpack")).unwrap();
+    let restored = next();
+    project.write("in/new/nanomesh.toml", "voxels = false");
+    let configured = next();
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_mentions(&start, &["a.nmpack", "b.nmpack"]);
     assert_mentions(&edited, &["a.nmpack"]);
     assert_mentions(&added, &["c.nmpack"]);
+    assert_mentions(&restored, &["b.nmpack"]);
+    assert_mentions(&configured, &["c.nmpack"]);
+}
+
+#[test]
+fn the_pack_of_a_renamed_source_is_named_and_pruned() {
+    let project = Project::new();
+    project.asset("in/old.glb", &cube()).asset("other/c.glb", &cube());
+    project.run("cook in other -o out").ok();
+    project.write("out/foreign.nmpack", project.read("out/c.nmpack"));
+    std::fs::rename(project.path("in/old.glb"), project.path("in/new.glb")).unwrap();
+    std::fs::remove_dir_all(project.path("other")).unwrap();
+    project.run("cook in -o out").exits(0, &["old.nmpack is stale", "--prune"]);
+    project.run("cook in -o out --prune").exits(0, &["removed", "old.nmpack"]);
+    let exists = |name| project.path(&format!("out/{name}.nmpack")).exists();
+    assert_eq!(["old", "new", "c", "foreign"].map(exists), [false, true, true, true]);
+    assert!(!project.run("cook in -o out").stderr.contains("stale"));
 }

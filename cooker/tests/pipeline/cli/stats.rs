@@ -123,3 +123,25 @@ fn a_baseline_of_another_version_is_refused() {
         .run("diff old.json old.json")
         .exits(1, &["old.json", "version 99"]);
 }
+
+#[test]
+fn a_baseline_in_utf_16_is_read() {
+    let project = Project::new();
+    project.asset("in/a.glb", &cube()).run("cook in -o out").ok();
+    let text = format!("\u{feff}{}", project.run("stats out --json").stdout);
+    project.write("old.json", Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    assert_eq!(project.run("diff old.json out --format json").json()["unchanged"], 1);
+}
+
+#[test]
+fn cook_counts_as_stats_does_and_clips_stand_apart() {
+    let (project, mut gltf) = (Project::new(), nanomesh_fixtures::character::character(600, 2));
+    let twin = gltf.push("meshes", gltf.json["meshes"][0].clone());
+    gltf.node(nanomesh_fixtures::Node::mesh(nanomesh_fixtures::MeshId(twin)));
+    let cooked = project.asset("a.glb", &gltf).run("cook a.glb -o a.nmpack --json").json();
+    let stats = &project.run("stats a.nmpack --json").json()["packs"][0];
+    assert_eq!(cooked["assets"][0]["triangles"], stats["source_triangles"]);
+    let parts = ["geometry", "clips", "textures", "voxels"]
+        .map(|kind| stats["bytes"][kind].as_u64().unwrap());
+    assert!(parts[1] > 0 && stats["bytes"]["total"] == parts.iter().sum::<u64>());
+}

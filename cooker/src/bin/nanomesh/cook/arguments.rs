@@ -35,6 +35,9 @@ pub struct Cook {
     /// Cook everything, even what is up to date or cached
     #[arg(long)]
     force: bool,
+    /// Remove the packs whose sources have been renamed or deleted
+    #[arg(long, conflicts_with = "no_state")]
+    prune: bool,
     /// Print the outcome as JSON
     #[arg(long)]
     pub json: bool,
@@ -107,6 +110,7 @@ impl Cook {
         batch.config = self.config.clone();
         batch.settings = self.set.iter().cloned().chain(flags).collect();
         batch.only_files = self.only_files.clone();
+        batch.prune = self.prune;
         batch.force = self.force;
         batch.incremental = !self.no_state;
         batch.touch = self.depfile.is_some();

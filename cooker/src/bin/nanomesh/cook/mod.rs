@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::console::Console;
 use crate::{Verdict, WrongCall};
 
-/// The messages of the failures that the user has been told of.
+/// The failures and warnings that the user has been told of.
 type Told = BTreeSet<String>;
 
 impl Cook {
@@ -29,7 +29,7 @@ impl Cook {
         loop {
             watcher.follow(&last);
             watcher.wait();
-            let told = last.failures().map(ToString::to_string).collect();
+            let told = last.failures().map(ToString::to_string).chain(warnings(&last)).collect();
             match self.run_once(&batch, console, Some(&told)) {
                 Ok(report) => last = report,
                 Err(error) => console.error(error),
@@ -60,8 +60,10 @@ impl Cook {
         });
         console.end_progress();
         let report = report.map_err(|error| WrongCall(error.to_string()))?;
-        if let Some(folder) = &report.unwritable_cache {
-            console.warning(format_args!("cannot write to the cache in {}", folder.display()));
+        let untold = |warning: &String| told.is_none_or(|told| !told.contains(warning));
+        warnings(&report).filter(untold).for_each(|warning| console.warning(warning));
+        for stale in report.stale.iter().filter(|stale| stale.removed) {
+            console.note(format_args!("removed the stale {}", stale.pack.display()));
         }
         if let Some(path) = &self.depfile {
             report
@@ -75,7 +77,11 @@ impl Cook {
                 start.elapsed().as_secs_f64()
             ));
             if self.json {
-                console.json(&json!({ "version": 1, "assets": Vec::from_iter(report.assets.iter().map(to_json)) }))?;
+                let assets = Vec::from_iter(report.assets.iter().map(to_json));
+                let stale = Vec::from_iter(report.stale.iter().map(|stale| {
+                    json!({ "pack": stale.pack.to_string_lossy(), "removed": stale.removed })
+                }));
+                console.json(&json!({ "version": 1, "assets": assets, "stale": stale }))?;
             }
         }
         Ok(report)
@@ -105,6 +111,18 @@ impl Cook {
             ));
         }
     }
+}
+
+/// What is amiss with the batch as a whole.
+fn warnings(report: &BatchReport) -> impl Iterator<Item = String> {
+    let cache = report.unwritable_cache.iter();
+    let stale = report.stale.iter().filter(|stale| !stale.removed).map(|stale| {
+        let (pack, source) = (stale.pack.display(), stale.source.display());
+        format!("{pack} is stale, since {source} is gone; --prune removes it")
+    });
+    (cache.map(|folder| format!("cannot write to the cache in {}", folder.display())))
+        .chain(report.unmatched_globs.iter().map(ToString::to_string))
+        .chain(stale)
 }
 
 /// Such as `2 cooked, 1 failed`.
