@@ -8,16 +8,20 @@
 
 #![warn(missing_docs, missing_debug_implementations)]
 
+mod alpha;
 mod asset;
 mod atomic;
 mod batch;
 mod cache;
+mod clock;
 mod error;
 pub mod export;
 mod fingerprint;
 mod geometry;
 mod import;
+mod layers;
 mod limits;
+mod memory;
 mod settings;
 mod source;
 pub mod stats;
@@ -28,14 +32,17 @@ mod voxels;
 mod walk;
 
 pub use asset::{Cooked, Summary, cook, cook_bytes, cook_files};
-pub use batch::{Batch, BatchError, BatchReport, Event, Outcome, Status, Watcher};
+pub use batch::{Batch, BatchError, BatchReport, Event, Outcome, StalePack, Status, Watcher};
 pub use error::{Cause, CookError};
 pub use geometry::{
     GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights,
 };
 pub use import::ImportError;
 pub use nanomesh_format as format;
-pub use settings::{Config, ConfigError, Preset, Settings, TextureFamily, TextureQuality};
+pub use settings::{
+    AlphaSetting, Config, ConfigError, Preset, Settings, TextureFamily, TextureQuality,
+    UnmatchedGlob,
+};
 pub use textures::TextureError;
 
 /// What the command, tests and benchmarks of this project need besides. Any release may change it.

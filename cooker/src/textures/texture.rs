@@ -5,8 +5,11 @@ use nanomesh_format::{ColorSpace, Compressed, Digest, TextureFormat, TextureInfo
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::coverage::Coverage;
 use super::mips::{self, Space};
 use super::{Usage, encode};
+use crate::cache::Cache;
+use crate::fingerprint;
 use crate::settings::{Settings, TextureFamily, TextureQuality};
 use crate::voxels::Thumbnail;
 
@@ -72,13 +75,15 @@ impl CookedTexture {
     pub(super) fn new(mut image: RgbaImage, usage: Usage, target: Target) -> Self {
         let info = target.layout(&image, usage);
         usage.prepare(&mut image);
+        let coverage = match usage {
+            Usage::Masked { cutoff: cutoff @ 1.. } => Some(Coverage::of(&image, cutoff)),
+            _ => None,
+        };
         if image.dimensions() != (info.width, info.height) {
             image = mips::resample(&image, [info.width, info.height], usage.space());
         }
         let mut levels = mips::chain(image, usage.space());
-        if let Usage::Masked { cutoff: cutoff @ 1.. } = usage {
-            mips::keep_coverage(&mut levels, cutoff);
-        }
+        coverage.into_iter().for_each(|coverage| coverage.keep(&mut levels));
         let compress =
             |level| Compressed::new(&encode::encode(level, info, target.quality), ZSTD_LEVEL);
         Self { info, mips: levels.into_par_iter().map(compress).collect() }
@@ -102,16 +107,14 @@ impl CookedTexture {
         Digest::of(&mips.chain(bytemuck::bytes_of(&self.info).iter().copied()).collect::<Vec<_>>())
     }
 
-    /// Four words of layout, then each mip's length and bytes.
-    pub(super) fn to_entry(&self) -> Vec<u8> {
+    /// Stores four words of layout, then each mip's length and bytes.
+    pub(super) fn put(&self, cache: &Cache, key: fingerprint::Digest) {
         let TextureInfo { width, height, format, color_space } = self.info;
-        let mut entry =
-            [width, height, format as u32, color_space as u32].map(u32::to_le_bytes).concat();
-        for mip in &self.mips {
-            entry.extend((mip.frame().len() as u32).to_le_bytes());
-            entry.extend_from_slice(mip.frame());
-        }
-        entry
+        let layout = [width, height, format as u32, color_space as u32].map(u32::to_le_bytes);
+        let lengths =
+            Vec::from_iter(self.mips.iter().map(|mip| (mip.frame().len() as u32).to_le_bytes()));
+        let mips = lengths.iter().zip(&self.mips).flat_map(|(length, mip)| [length, mip.frame()]);
+        cache.put(key, &Vec::from_iter([layout.as_flattened()].into_iter().chain(mips)));
     }
 
     pub(super) fn from_entry(mut entry: &[u8]) -> Option<Self> {
@@ -130,6 +133,6 @@ impl CookedTexture {
             let length = word(&mut entry)? as usize;
             Some(Compressed::from_frame(entry.split_off(..length)?.to_vec(), info.mip_bytes(level)))
         };
-        Some(Self { info, mips: (0..info.max_mips()).map(mip).collect::<Option<_>>()? })
+        Some(Self { info, mips: (0..info.max_mips()).map_while(mip).collect() })
     }
 }
