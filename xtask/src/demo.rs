@@ -6,8 +6,6 @@ use crate::drivers::ensure_adapters;
 use crate::shell::{built, cargo, run as shell, scratch};
 
 const PROFILE: &str = "quick";
-/// The radiance that goes with the scene's sun.
-const SKY: &str = "0.36,0.62,1.2";
 const PACKAGES: &str =
     "--package nanomesh-cooker --package nanomesh-runtime --package nanomesh-fixtures";
 
@@ -18,17 +16,17 @@ pub fn run() -> Result<()> {
     )))?;
     ensure_adapters(PROFILE, &[None])?;
     let folder = scratch("demo")?;
-    let [source, pack, picture] =
-        ["glb", "nmpack", "png"].map(|extension| folder.join("demo").with_extension(extension));
+    let [source, pack, scene, picture] = ["glb", "nmpack", "toml", "png"]
+        .map(|extension| folder.join("demo").with_extension(extension));
     eprintln!("[2/4] generating a scene");
-    shell(built(PROFILE, "demo-scene")?.arg(&source))?;
+    shell(built(PROFILE, "demo-scene")?.arg(&folder))?;
     eprintln!("[3/4] cooking it");
-    shell(built(PROFILE, "nanomesh")?.arg("cook").arg(source).arg("-o").arg(&pack))?;
+    shell(built(PROFILE, "nanomesh")?.arg("cook").arg(source).arg("-o").arg(pack))?;
     eprintln!("[4/4] rendering it");
     shell(
         built(PROFILE, "nanomesh-view")?
-            .arg(pack)
-            .args(["--size", "1280x720", "--sky", SKY, "--screenshot"])
+            .arg(scene)
+            .args(["--size", "1280x720", "--screenshot"])
             .arg(&picture),
     )?;
     println!("{}", picture.display());
