@@ -1,6 +1,6 @@
 //! Statistics from a pack's table.
 
-use nanomesh_format::{Blob, Geometry, Outcome, Pack, Table};
+use nanomesh_format::{Blob, Channel, Geometry, Outcome, Pack, Table};
 use rustc_hash::FxHashSet;
 
 use super::model::*;
@@ -25,6 +25,10 @@ impl PackStats {
         let (textures, voxels) = (texture_and_voxel_bytes(table, |blob| blob.size)).into();
         let (gpu_textures, gpu_voxels) =
             texture_and_voxel_bytes(table, |blob| blob.raw_size).into();
+        let channels = table.graph.clips.iter().flat_map(|clip| &clip.channels);
+        let keyframes =
+            |c: &Channel| size_of_val(c) + size_of_val(&*c.times) + size_of_val(&*c.values);
+        let clips = channels.map(keyframes).sum::<usize>() as u64;
         let (triangles, far_fields) = geometries.split_at(table.mesh_geometries().len());
         let far = |size: fn(&MeshStats) -> u64| far_fields.iter().map(size).sum();
         Self {
@@ -37,12 +41,19 @@ impl PackStats {
                 .map(|bounds| Bounds { min: bounds.min, max: bounds.max })
                 .unwrap_or_default(),
             bytes: Bytes::new(
-                pack.size().saturating_sub(textures + voxels),
-                far(|f| f.bytes),
+                pack.size().saturating_sub(clips + textures + voxels),
+                far(|far_field| far_field.bytes),
+                clips,
                 textures,
                 voxels,
             ),
-            gpu_bytes: Bytes::new(gpu_geometry, far(|f| f.gpu_bytes), gpu_textures, gpu_voxels),
+            gpu_bytes: Bytes::new(
+                gpu_geometry,
+                far(|far_field| far_field.gpu_bytes),
+                0,
+                gpu_textures,
+                gpu_voxels,
+            ),
             primitives: super::distance::primitives(table),
             materials: table.materials.len() as u64,
             textures: table.textures.len() as u64,
@@ -59,6 +70,7 @@ impl PackStats {
             Bytes::new(
                 sum(&|p| of(p).geometry),
                 sum(&|p| of(p).far_field),
+                sum(&|p| of(p).clips),
                 sum(&|p| of(p).textures),
                 sum(&|p| of(p).voxels),
             )
@@ -85,11 +97,12 @@ impl PackStats {
 }
 
 impl Bytes {
-    fn new(geometry: u64, far_field: u64, textures: u64, voxels: u64) -> Self {
+    fn new(geometry: u64, far_field: u64, clips: u64, textures: u64, voxels: u64) -> Self {
         Self {
-            total: geometry.saturating_add(textures).saturating_add(voxels),
+            total: [clips, textures, voxels].into_iter().fold(geometry, u64::saturating_add),
             geometry,
             far_field,
+            clips,
             textures,
             voxels,
         }

@@ -62,10 +62,13 @@ pub struct Bounds {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Bytes {
-    /// The sum of `geometry`, `textures` and `voxels`.
+    /// The sum of the others but `far_field`.
     pub total: u64,
-    /// Clusters and their hierarchy; on disk also every header, the nodes and the clips.
+    /// Clusters and their hierarchy; on disk also every header and the nodes.
     pub geometry: u64,
+    /// The keyframes of animation clips, which stay off the GPU.
+    #[serde(default)]
+    pub clips: u64,
     /// The part of `geometry` that far fields take.
     #[serde(default)]
     pub far_field: u64,
