@@ -113,6 +113,8 @@ fn five_hundred_materials_each_keep_their_own_pixels() {
         );
     }
     rig.spawn(&cook(&gltf));
+    // At a pixel a card, the far field would stand in.
+    rig.renderer.settings.pixel_error = 0.0;
     rig.camera.projection =
         nanomesh_runtime::Projection::Orthographic { height: 20.0, near: 0.0, far: 9.0 };
     for profile in PROFILES {

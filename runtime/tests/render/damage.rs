@@ -54,6 +54,11 @@ fn spoil(bytes: &Bytes, rng: &mut Rng) -> Vec<u8> {
         let wrong = [f32::NAN, f32::INFINITY, -1e38, 1e38, 0.0, -1.0];
         *float = wrong.get(rng.below(4 * wrong.len())).copied().unwrap_or(*float);
     }
+    // The search for a far field's level ends at its root, so opening refuses any other error there.
+    for far_field in &table.far_fields {
+        let root = table.geometries[far_field.geometry.index()].groups.last_mut().unwrap();
+        root.selection_error = f32::INFINITY;
+    }
     writer.finish(&table)
 }
 
