@@ -71,9 +71,9 @@ pub enum TextureFamily {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TextureQuality {
-    /// For everyday builds.
+    /// Quick, and smaller on disk.
     Fast,
-    /// Slower, with fewer block artefacts.
+    /// Slower and larger on disk, with fewer block artefacts.
     High,
 }
 

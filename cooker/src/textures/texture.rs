@@ -13,8 +13,8 @@ use crate::fingerprint;
 use crate::settings::{Settings, TextureFamily, TextureQuality};
 use crate::voxels::Thumbnail;
 
-/// Block formats gain little from higher levels.
-const ZSTD_LEVEL: i32 = 2;
+/// This level finds the repeated blocks, and higher ones little more.
+const ZSTD_LEVEL: i32 = 6;
 const THUMBNAIL_SIDE: u32 = 128;
 const FORMATS: [TextureFormat; 5] = {
     use TextureFormat::*;
@@ -84,8 +84,9 @@ impl CookedTexture {
         }
         let mut levels = mips::chain(image, usage.space());
         coverage.into_iter().for_each(|coverage| coverage.keep(&mut levels));
-        let compress =
-            |level| Compressed::new(&encode::encode(level, info, target.quality), ZSTD_LEVEL);
+        let compress = |level| {
+            Compressed::new(&encode::encode(level, info, usage, target.quality), ZSTD_LEVEL)
+        };
         Self { info, mips: levels.into_par_iter().map(compress).collect() }
     }
 

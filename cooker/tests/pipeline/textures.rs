@@ -76,7 +76,7 @@ fn blocks_are_the_same_on_every_processor() {
     });
     // astcenc fuses multiplications with additions on Arm.
     let astc = if cfg!(target_arch = "x86_64") { 6440610867449174018 } else { digests[1] };
-    assert_eq!(digests, [17874119740077047503, astc, 9349609460983722136]);
+    assert_eq!(digests, [17874119740077047503, astc, 7712830278084431888]);
 }
 
 #[test]
@@ -133,4 +133,18 @@ fn jpeg_and_webp_are_read() {
                 < 2.0
         );
     }
+}
+
+#[test]
+fn faint_grain_is_traded_for_bytes_unless_quality_is_high() {
+    let mut random = nanomesh_fixtures::Rng::new(2);
+    let grain = Vec::from_iter((0..256 * 256).map(|_| random.below(3) as u8));
+    let texel =
+        |x: u32, y: u32| [90 + (x / 64) as u8 * 20 + grain[(y * 256 + x) as usize], 80, 70, 255];
+    let gltf = painted(&solids::cube(1.0), |gltf| with_base_color(gltf.texture([256, 256], texel)));
+    let [fast, high] = [TextureQuality::Fast, TextureQuality::High]
+        .map(|quality| cook_as(&gltf, TextureFamily::Bc, quality));
+    let bytes = |pack: &Pack| pack.table().textures[0].mips[0].size;
+    assert!(2 * bytes(&fast) < bytes(&high));
+    assert!(rms_difference(&mip(&fast, 0), &mip(&high, 0)) < 1.3);
 }

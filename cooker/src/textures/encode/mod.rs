@@ -2,12 +2,14 @@
 
 mod astc;
 mod eac;
+mod reuse;
 
 use basisu::fastenc::{bc7f, etc1f};
 use image::RgbaImage;
 use nanomesh_format::{ColorSpace, TextureFormat, TextureInfo};
 use rayon::prelude::*;
 
+use super::Usage;
 use crate::settings::TextureQuality;
 
 /// 4×4 texels, row by row.
@@ -15,8 +17,17 @@ type Block = [[u8; 4]; 16];
 
 /// Encoders with state start afresh at each strip, so the bytes do not depend on the threads.
 const BLOCKS_PER_STRIP: usize = 1024;
+/// The squared error that a block may gain so that it compresses: 1.4 of 255 in each colour.
+const TOLERANCE: u32 = 96;
+/// Steps in a smooth normal map show as facets in a reflection, so it may gain only half as much.
+const NORMAL_TOLERANCE: u32 = 24;
 
-pub(super) fn encode(image: RgbaImage, info: TextureInfo, quality: TextureQuality) -> Vec<u8> {
+pub(super) fn encode(
+    image: RgbaImage,
+    info: TextureInfo,
+    usage: Usage,
+    quality: TextureQuality,
+) -> Vec<u8> {
     let encode_strip: &(dyn Fn(&[Block], &mut [u8]) + Sync) = match info.format {
         TextureFormat::Rgba8 => return image.into_raw(),
         TextureFormat::Bc7 => &|blocks, output| bc7(blocks, output, quality),
@@ -26,6 +37,11 @@ pub(super) fn encode(image: RgbaImage, info: TextureInfo, quality: TextureQualit
         },
     };
     let [across, down] = [image.width(), image.height()].map(|side| side.div_ceil(4) as usize);
+    let tolerance = match (quality, usage) {
+        (TextureQuality::High, _) => 0,
+        (_, Usage::Normal) => NORMAL_TOLERANCE,
+        _ => TOLERANCE,
+    };
     let block_bytes = info.format.block_bytes() as usize;
     let mut output = vec![0; across * down * block_bytes];
     output.par_chunks_mut(BLOCKS_PER_STRIP * block_bytes).enumerate().for_each(
@@ -34,6 +50,7 @@ pub(super) fn encode(image: RgbaImage, info: TextureInfo, quality: TextureQualit
             let blocks: Vec<_> =
                 numbers.map(|at| block(&image, at % across * 4, at / across * 4)).collect();
             encode_strip(&blocks, output);
+            reuse::repeat_blocks(&blocks, output, info, across, tolerance);
         },
     );
     output
