@@ -3,6 +3,9 @@
 use crate::geometry::cluster::Patch;
 use crate::geometry::prepare::edge_balance;
 
+/// A point with more triangles than this, which no modelled pole has, is a hub.
+pub(super) const HUB: usize = 256;
+
 /// A corner of a triangle: four times the triangle, plus 0, 1 or 2.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(in crate::geometry) struct Corner(u32);

@@ -2,7 +2,7 @@
 
 use glam::{Mat3A, Vec3A};
 
-use super::mesh::{Mesh, open_corners};
+use super::mesh::{HUB, Mesh, open_corners};
 use super::quadric::Quadric;
 use crate::geometry::at_corners;
 use crate::geometry::cluster::Patch;
@@ -149,9 +149,10 @@ impl Across {
             (b - a).cross(c - a)
         };
         let own = normal(points);
-        // The opposite edges are in both fans, and one may be a hub's.
+        // The opposite edges are in both fans, and one may be a hub's. An edge between two hubs
+        // never collapses, so what is missed there does not matter.
         let at = usize::from(mesh.fan(points[0]).len() < mesh.fan(points[1]).len());
-        let fan = mesh.fan(points[1 - at]).iter();
+        let fan = mesh.fan(points[1 - at]).iter().take(HUB);
         let opposites = fan.filter(|&&corner| mesh.points(corner)[1 + at] == points[at]);
         let kinds = opposites.map(|&corner| {
             let other = normal(mesh.points(corner));

@@ -6,10 +6,8 @@
 
 use glam::Vec3A;
 
+use super::super::mesh::HUB;
 use super::{Collapser, Plan};
-
-/// More triangles than any modelled pole has.
-const HUB: usize = 256;
 
 impl Collapser<'_> {
     #[inline]
