@@ -39,3 +39,9 @@ pub use error::{PackError, PackErrorKind, Part};
 pub use file::{Compressed, EXTENSION, FileRange, MAGIC, Pack, PackWriter, Source, VERSION};
 pub use pose::{Placement, Pose, stretch};
 pub use table::*;
+
+/// The type of a settings field that only `..Default::default()` can fill, so that fields can be
+/// added. `#[non_exhaustive]` would forbid that syntax too.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RoomToGrow(());

@@ -159,6 +159,7 @@ fn keys_passed(times: &[f32], time: f32) -> usize {
 
 /// Between unit keys under 36° apart, a lerp whose share is corrected to second order is within
 /// 10⁻⁵ of the arc, and needs no trigonometry.
+#[inline(always)]
 fn slerp(from: Vec4, to: Vec4, share: f32) -> Quat {
     let (cosine, is_unit) = (from.dot(to), |key: Vec4| (key.length_squared() - 1.0).abs() < 1e-5);
     if cosine.abs() > 0.95 && is_unit(from) && is_unit(to) {

@@ -2,12 +2,12 @@
 
 use std::str::FromStr;
 
+use nanomesh_format::RoomToGrow;
 use serde::{Deserialize, Serialize};
 
 /// How meshes become cluster hierarchies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct GeometrySettings {
     /// How fast the levels shrink.
     pub merge_coefficient: MergeCoefficient,
@@ -30,6 +30,9 @@ pub struct GeometrySettings {
     pub normal_bits: u32,
     /// The unit square of texture coordinates is cut into 2 to this power of steps a side.
     pub uv_bits: u32,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _room_to_grow: RoomToGrow,
 }
 
 /// How fast the levels shrink.
@@ -59,7 +62,6 @@ pub enum Partitioner {
 /// How much each kind of change counts. Zero ignores it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Weights {
     /// Distance from the source.
     pub position: f32,
@@ -73,6 +75,9 @@ pub struct Weights {
     pub skin: f32,
     /// Distance from the source under morph targets.
     pub morph: f32,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _room_to_grow: RoomToGrow,
 }
 
 /// One hand-made LOD to line up with.
@@ -109,13 +114,22 @@ impl Default for GeometrySettings {
             position_step: None,
             normal_bits: 9,
             uv_bits: 15,
+            _room_to_grow: RoomToGrow::default(),
         }
     }
 }
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { position: 1.0, normal: 1.0, uv: 1.0, color: 1.0, skin: 1.0, morph: 1.0 }
+        Self {
+            position: 1.0,
+            normal: 1.0,
+            uv: 1.0,
+            color: 1.0,
+            skin: 1.0,
+            morph: 1.0,
+            _room_to_grow: RoomToGrow::default(),
+        }
     }
 }
 
@@ -127,7 +141,7 @@ impl GeometrySettings {
     /// Checks that every setting is within its range.
     pub fn validate(&self) -> Result<(), SettingError> {
         self.merge_coefficient.validate()?;
-        let Weights { position, normal, uv, color, skin, morph } = self.weights;
+        let Weights { position, normal, uv, color, skin, morph, .. } = self.weights;
         let weights = [normal, uv, color, skin, morph];
         check(weights.iter().all(|w| (0.0..=1000.0).contains(w)), "weights", "from 0 to 1000")?;
         check((0.001..=1000.0).contains(&position), "weights.position", "from 0.001 to 1000")?;

@@ -11,6 +11,7 @@ pub use config::{Config, ConfigError, UnmatchedGlob};
 use globset::Glob;
 pub(crate) use layer::nearest;
 use nanomesh_format::AlphaMode;
+use nanomesh_format::RoomToGrow;
 use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::Digest;
@@ -26,7 +27,6 @@ use crate::geometry::{GeometrySettings, SettingError};
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Settings {
     /// How the cluster hierarchy is built. Its keys stand beside the others, not in a table.
     #[serde(flatten)]
@@ -49,6 +49,9 @@ pub struct Settings {
     pub animations: Vec<PathBuf>,
     /// The folder that URIs may read from, in place of the cautious default.
     pub asset_root: Option<PathBuf>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _room_to_grow: RoomToGrow,
 }
 
 /// A family of GPU texture formats.
@@ -128,6 +131,7 @@ impl Settings {
             far_field: true,
             animations: Vec::new(),
             asset_root: None,
+            _room_to_grow: RoomToGrow::default(),
         }
     }
 

@@ -79,8 +79,7 @@ fn none_is_stored_where_it_would_not_pay_or_is_turned_off() {
     assert!(cook(&solids::cube(1.0)).pack.table().far_fields.is_empty());
     let cooked = cook(&shapes::pile(1, 500));
     assert_eq!(cooked.pack.table().far_fields.len(), 1);
-    let mut settings = Settings::default();
-    settings.far_field = false;
+    let settings = Settings { far_field: false, ..Default::default() };
     let plain = nanomesh_cooker::cook(&cooked.source, &settings).unwrap().open().unwrap();
     assert!(plain.table().far_fields.is_empty());
 }

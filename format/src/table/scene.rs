@@ -166,6 +166,7 @@ impl Default for Transform {
 }
 
 impl From<Transform> for Affine3A {
+    #[inline]
     fn from(t: Transform) -> Self {
         let rotation = Quat::from_array(t.rotation);
         Self::from_scale_rotation_translation(t.scale.into(), rotation, t.translation.into())
@@ -173,6 +174,7 @@ impl From<Transform> for Affine3A {
 }
 
 impl From<Matrix> for Affine3A {
+    #[inline]
     fn from(matrix: Matrix) -> Self {
         Self::from_cols_array_2d(&matrix.columns)
     }

@@ -121,22 +121,26 @@ impl GpuScene {
     ) {
         self.instances.come_to_rest();
         for change in changes {
-            let result = match *change {
-                Change::Material { key, .. } => Ok(self.materials.follow(key, scene)),
-                Change::Pack(id) => self.follow_pack(id, scene, streamer.pages.first_slot(id)),
+            match *change {
+                Change::Material { key, .. } => self.materials.follow(key, scene),
+                Change::Pack(id) => {
+                    let followed = self.follow_pack(id, scene, streamer.pages.first_slot(id));
+                    streamer.errors.extend(followed.err());
+                }
                 Change::Instance { id, .. } => {
                     let Self { instances, tables, materials, packs, .. } = self;
                     match scene.any_instance(id).and_then(|it| Some((it, packs.get(&it.pack)?))) {
                         Some((it, pack)) => {
-                            instances.write((id, it), (scene, pack), tables, materials)
+                            let written =
+                                instances.write((id, it), (scene, pack), tables, materials);
+                            streamer.errors.extend(written.err());
                         }
-                        None => Ok(instances.remove(id, tables, materials)),
+                        None => instances.remove(id, tables, materials),
                     }
                 }
-                Change::Sky => Ok(self.sky.show(recorder, scene.sky())),
-                _ => Ok(()),
-            };
-            streamer.errors.extend(result.err());
+                Change::Sky => self.sky.show(recorder, scene.sky()),
+                _ => {}
+            }
         }
         self.materials.refit(scene);
         self.totals = scene.totals();

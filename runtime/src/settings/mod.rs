@@ -14,12 +14,9 @@ pub use mode::{DebugView, ViewMode};
 pub use volume::GiVolume;
 pub(crate) use volume::{Cube, FADE};
 
-use crate::device::Capabilities;
+use nanomesh_format::RoomToGrow;
 
-/// The type of a field that only `..Default::default()` can fill. `#[non_exhaustive]` would forbid
-/// that too.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct RoomToGrow(());
+use crate::device::Capabilities;
 
 const MIB: u64 = 1 << 20;
 
@@ -79,7 +76,7 @@ impl Default for Settings {
             timings: false,
             exposure: Exposure::default(),
             lighting: LightingSettings::default(),
-            _room_to_grow: RoomToGrow(()),
+            _room_to_grow: RoomToGrow::default(),
         }
     }
 }

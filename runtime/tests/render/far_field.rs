@@ -115,7 +115,8 @@ fn an_edited_model_falls_back_to_its_parts_until_the_edit_is_undone() {
     let [red, blue] =
         [0, 1].map(|id| rig.renderer.scene.pack_material(pack, MaterialId(id)).unwrap());
     let rest = Pose::rest(&rig.renderer.scene.pack(pack).unwrap().table().graph);
-    let edits: [&dyn Fn(&mut Scene, bool) -> Result<(), _>; 5] = [
+    type Edit<'a> = &'a dyn Fn(&mut Scene, bool) -> Result<(), nanomesh_runtime::Error>;
+    let edits: [Edit; 5] = [
         &|scene, on| scene.set_visible(part, !on),
         &|scene, on| scene.set_transform(part, if on { Affine3A::IDENTITY } else { home }),
         &|scene, on| scene.set_material(part, None, on.then_some(blue)),

@@ -42,8 +42,7 @@ pub fn cook_fully(gltf: &Gltf) -> Bytes {
 }
 
 pub fn cook_file(path: &Path, textures: nanomesh_cooker::TextureFamily) -> Bytes {
-    let mut settings = nanomesh_cooker::Settings::default();
-    (settings.textures, settings.voxels) = (textures, false);
+    let settings = nanomesh_cooker::Settings { textures, voxels: false, ..Default::default() };
     nanomesh_cooker::cook(path, &settings).unwrap().pack.into()
 }
 
