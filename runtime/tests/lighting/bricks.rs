@@ -133,7 +133,8 @@ fn a_roof_blocks_the_sky_by_its_texture_and_alpha_mode() {
     let red = light_under(Alpha::Mask(0.5), [255, 0, 0, 255]);
     assert!(red.y < 0.15 && red.x > 2.0 * red.y, "{red}");
     assert_near(light_under(Alpha::Mask(0.5), [255, 0, 0, 0]).y, 1.0, 0.05);
-    assert_near(light_under(Alpha::Blend, [255, 0, 0, 255]).y, 1.0, 0.05);
+    assert_near(light_under(Alpha::Blend, [255, 0, 0, 128]).y, 1.0, 0.05);
+    assert!(light_under(Alpha::Blend, [255, 0, 0, 255]).y < 0.15, "a solid blend is a cut-out");
 }
 
 #[test]

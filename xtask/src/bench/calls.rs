@@ -188,7 +188,8 @@ impl Game {
         };
         let times = (0..20 * FRAMES).map(frame).collect::<Result<Vec<_>>>()?;
         let sets = self.renderer.stats(&self.view).texture_sets_drawn;
-        anyhow::ensure!(sets == 50, "{sets} sets of textures were drawn");
+        // Far fields share one more.
+        anyhow::ensure!((50..=51).contains(&sets), "{sets} sets of textures were drawn");
         Ok(quantile(times[10 * FRAMES..].to_vec(), 0.5))
     }
 

@@ -111,6 +111,9 @@ impl Voxels {
     pub fn follow(&mut self, scene: &Scene, changes: &[Change]) {
         for change in changes {
             match *change {
+                // A far field only stands in for instances that are voxelized themselves.
+                Change::Instance { id, .. }
+                    if scene.any_instance(id).is_some_and(|it| it.links.far_field.is_some()) => {}
                 Change::Instance { id, .. } => _ = self.changed.insert(id),
                 Change::Material { key, before: Some(before) }
                     if scene.material(key).is_some_and(|now| Look::tells_apart(&before, now)) =>
