@@ -6,10 +6,12 @@ use crate::drivers::ensure_adapters;
 use crate::shell::{cargo, run as shell};
 
 /// Mesa then offers GLES 3.1 and no usable desktop GL, the nearest thing to an old phone.
-const GLES_3_1: [(&str, &str); 3] = [
+const GLES_3_1: [(&str, &str); 4] = [
     ("WGPU_BACKEND", "gl"),
     ("MESA_GL_VERSION_OVERRIDE", "3.0"),
     ("MESA_GLES_VERSION_OVERRIDE", "3.1"),
+    // Tests share a device, and wgpu gives up on a GL context that another thread holds for seconds.
+    ("RUST_TEST_THREADS", "1"),
 ];
 
 pub fn run(all: bool) -> Result<()> {

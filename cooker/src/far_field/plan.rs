@@ -20,6 +20,9 @@ const CELLS_AT_128: f32 = 220.0;
 const LEVELS: [i32; 2] = [11, 2];
 /// Triangles look better and are culled better, so a level must have at most this share of their number.
 const WORTHWHILE: f64 = 0.5;
+/// A smooth mesh has no parts to merge and nothing to hide, so only speed counts, and a hardware
+/// rasterizer spends as much on a voxel as on three triangles.
+const WORTHWHILE_IF_SMOOTH: f64 = 0.25;
 /// The voxels that merging leaves for each cell's face of surface, on typical assets.
 const VOXELS_PER_FACE: f32 = 0.22;
 /// One voxel for this many words of triangles in GPU memory is about a fifth of the bytes on disk.
@@ -126,7 +129,16 @@ impl<'a> Candidate<'a> {
             cut_size(&geometry.groups, &geometry.levels, error / scale)
         };
         let triangles: f64 = self.geometries.iter().map(cut).sum();
-        voxels <= (WORTHWHILE * triangles).min(triangles - MAX_TRIANGLES as f64)
+        let share = if self.is_smooth() { WORTHWHILE_IF_SMOOTH } else { WORTHWHILE };
+        voxels <= (share * triangles).min(triangles - MAX_TRIANGLES as f64)
+    }
+
+    /// One mesh that simplifies to one cluster, and most of whose clusters face one way.
+    fn is_smooth(&self) -> bool {
+        let [(geometry, _)] = self.geometries[..] else { return false };
+        let roots = geometry.groups.iter().filter(|group| group.is_root());
+        roots.map(|group| u32::from(group.cluster_count)).sum::<u32>() == 1
+            && geometry.levels.first().is_some_and(|it| 4 * it.useful_cones > 3 * it.clusters)
     }
 
     /// The widths of the levels that are likely to pay, finest first, as shares of the diagonal.

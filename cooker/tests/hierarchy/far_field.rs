@@ -77,6 +77,7 @@ fn a_small_mesh_that_a_scene_repeats_gets_its_own() {
 #[test]
 fn none_is_stored_where_it_would_not_pay_or_is_turned_off() {
     assert!(cook(&solids::cube(1.0)).pack.table().far_fields.is_empty());
+    assert!(cook(&shapes::rock(1, 40_000)).pack.table().far_fields.is_empty());
     let cooked = cook(&shapes::pile(1, 500));
     assert_eq!(cooked.pack.table().far_fields.len(), 1);
     let settings = Settings { far_field: false, ..Default::default() };
