@@ -148,11 +148,7 @@ impl Reader {
     /// Starts to fetch those of `blobs` that need it. Returns whether all can be read now.
     pub fn request<'a>(&self, blobs: impl IntoIterator<Item = &'a Blob>) -> bool {
         let Some(inbox) = &self.inbox else { return true };
-        let range = |blob: &Blob| {
-            let start = self.pack.table_size() + blob.offset;
-            start..start + u64::from(blob.size)
-        };
-        blobs.into_iter().filter(|blob| !inbox.request(range(blob))).count() == 0
+        blobs.into_iter().filter(|blob| !inbox.request(self.pack.blob_range(blob))).count() == 0
     }
 
     pub(super) fn wake_on_arrival(&self, waker: &Waker) {

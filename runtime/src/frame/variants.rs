@@ -92,8 +92,10 @@ impl Variants {
 
     /// Those that the first deformed instance would need, where there could be one.
     pub fn foreseen(&self, device: &Capabilities) -> Vec<PipelineKey> {
-        let deformed = Self { deformed: true, ..self.clone() };
-        if self.deformable && !self.deformed { deformed.pipelines(device) } else { Vec::new() }
+        if !self.deformable || self.deformed {
+            return Vec::new();
+        }
+        Self { deformed: true, ..self.clone() }.pipelines(device)
     }
 
     /// Requests the pipelines, and waits for them if a frame cannot go on with those of `current`.

@@ -76,12 +76,6 @@ impl Library {
         }
     }
 
-    fn forget_pages(&mut self) {
-        if self.unfinished.is_empty() {
-            self.pages.clear();
-        }
-    }
-
     /// Nothing is left to build, so nothing is waited for.
     pub fn rest(&mut self) {
         self.unfinished.clear();
@@ -146,8 +140,8 @@ impl Library {
     }
 
     fn read_cut(&mut self, caster: &Caster, error: f32) -> Result<Cut, PackError> {
-        if self.pages.len() >= CACHED_PAGES {
-            self.forget_pages();
+        if self.pages.len() >= CACHED_PAGES && self.unfinished.is_empty() {
+            self.pages.clear();
         }
         let read = |page| self.page(caster, page);
         let cut = nanomesh_format::cut(
