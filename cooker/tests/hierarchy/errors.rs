@@ -1,7 +1,7 @@
 //! The geometric error tells the truth.
 
 use nanomesh_cooker::verify::{VerifyError, against_source};
-use nanomesh_fixtures::{city, shapes};
+use nanomesh_fixtures::{Mesh, Rng, city, shapes, solids};
 
 use crate::support::*;
 
@@ -36,4 +36,15 @@ fn another_source_is_told_apart() {
     let other =
         against_source(&cooked.pack, &cook(&shapes::rock(1, 500)).source, &Default::default());
     assert!(matches!(other, Err(VerifyError::OtherSource { .. })));
+}
+
+#[test]
+fn specks_beside_a_scan_do_not_keep_it_fine() {
+    let (rock, mut rng) = (shapes::rock(1, 150_000), Rng::new(1));
+    let specks = (0..12).map(|_| solids::cube(0.002).translated(rng.direction() * 1.5));
+    let [clean, dusty] = [rock.clone(), specks.chain([rock]).collect::<Mesh>()].map(|it| cook(&it));
+    for level in &clean.geometry().levels[2..6] {
+        let [clean, dusty] = [&clean, &dusty].map(|it| it.cut(1.1 * level.geometric_error).len());
+        assert!(dusty * 2 <= clean * 3, "{dusty} triangles against {clean}");
+    }
 }

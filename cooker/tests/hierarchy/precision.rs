@@ -81,3 +81,19 @@ fn normals_are_within_a_degree_and_far_uvs_are_exact() {
         }
     }
 }
+
+/// One point on a finer grid would add bits to every coordinate of its cluster.
+#[test]
+fn short_edges_among_sound_triangles_leave_all_levels_on_the_grid() {
+    let mut terrain = shapes::terrain(1, [0, 0], 64, 0.1);
+    for row in (2..62).step_by(3) {
+        for at in (2..62).step_by(3).map(|column| 65 * row + column) {
+            terrain.positions[at] = terrain.positions[at].lerp(terrain.positions[at + 1], 0.995);
+        }
+    }
+    let cooked = cook(&terrain);
+    let step = cooked.geometry().info.position_step;
+    for threshold in cooked.thresholds(6) {
+        assert!(cooked.cut(threshold).as_flattened().iter().all(|&at| at % step == Vec3::ZERO));
+    }
+}

@@ -20,6 +20,9 @@ const MAX_FAN: usize = 48;
 /// A foot this far outside a triangle, in barycentric terms, ends the walk too.
 const MARGIN: f32 = 0.02;
 
+/// Well outside any patch in its local space.
+const FAR: f32 = 1024.0;
+
 /// A place on a surface.
 #[derive(Clone, Copy, Default)]
 pub(in crate::geometry) struct Place {
@@ -80,6 +83,20 @@ impl<'a> PosedMesh<'a> {
     pub fn normal(&self, triangle: usize) -> Vec3A {
         let [a, b, c] = self.corners(triangle);
         (b - a).cross(c - a).normalize_or_zero()
+    }
+
+    /// The largest squared distance of `places` from the triangles that have a corner which `counts`.
+    pub fn farthest_squared(&self, places: [Vec3A; 3], counts: impl Fn(u32) -> bool) -> f32 {
+        let all = |triangle| self.corners(triangle);
+        let tree = self.tree.get_or_init(|| TriangleTree::new(self.mesh.triangles.len(), all));
+        let corners = |triangle: usize| match counts(self.mesh.triangles[triangle][0]) {
+            true => self.corners(triangle),
+            false => [Vec3A::splat(FAR); 3],
+        };
+        places.into_iter().fold(0.0, |farthest, place| {
+            let nearest = tree.search(place, Nearest::NOTHING, farthest, &corners);
+            farthest.max(nearest.distance_squared)
+        })
     }
 
     /// Walks each sample of `from` towards its foot here, starting where `start` maps its point.

@@ -4,6 +4,7 @@
 mod bvh;
 mod cover;
 mod encode;
+mod outliers;
 mod partition;
 mod schedule;
 
@@ -84,12 +85,18 @@ pub(super) fn build(
     let (mut outcome, mut may_hold) = (Outcome::Root, true);
     while outcome == Outcome::Root && triangle_count(&pieces) > MAX_TRIANGLES {
         let mut held = if may_hold { cluster::hold_back(&mut pieces) } else { Vec::new() };
+        // Matched LODs are whole levels.
+        if may_hold && context.settings.match_lods.is_empty() {
+            held.append(&mut outliers::hold_back(&mut pieces, &builder.built.geometry.groups));
+        }
         if triangle_count(&pieces) <= MAX_TRIANGLES {
             pieces.append(&mut held);
         }
         (pieces, outcome) = builder.merge_level(pieces, &held, &mut schedule, progress);
-        if outcome != Outcome::Root && !held.is_empty() {
-            (outcome, may_hold) = (Outcome::Root, false);
+        // A level that stalls is tried again with all that was held back from it.
+        may_hold = outcome == Outcome::Root;
+        if !held.is_empty() {
+            outcome = Outcome::Root;
         }
         pieces.append(&mut held);
     }

@@ -168,7 +168,9 @@ fn attempt(
     let flatness = shapes[0].flatness();
     let features = Features::new(&patch, &mesh, &shapes[0].positions, &flatness, locked);
     shapes.iter_mut().for_each(|shape| shape.constrain(&features.feature_edges, &flatness));
-    let mut collapser = Collapser::new(&mut patch, mesh, shapes, attributes, &space);
+    let [positions, normals] = &original.poses[0];
+    let rest = PosedMesh::new(&original.mesh, positions, normals);
+    let mut collapser = Collapser::new(&mut patch, mesh, shapes, attributes, &space, &rest);
     collapser.mark(locked, &features.rough);
     let mut collapsed = collapser.run(&features.edges, goal)?;
 

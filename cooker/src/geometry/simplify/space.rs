@@ -7,7 +7,7 @@ use crate::geometry::cluster::Point;
 use crate::geometry::prepare::{Grid, Prepared};
 
 /// A point that moves is rounded to a grid with at least this many steps along its edge.
-pub(super) const EDGE_STEPS: f32 = 16.0;
+pub(super) const EDGE_STEPS: f32 = 8.0;
 
 /// Centres a patch and scales it to about unit size, so that the fourth powers of its lengths stay
 /// within `f32` whatever the mesh's units and origin.
@@ -52,9 +52,14 @@ impl LocalSpace {
         grid.snap((local / self.scale + self.center).clamp(self.limits[0], self.limits[1]))
     }
 
-    /// The finest step that can be stored, in local units.
-    pub fn finest_step(&self) -> f32 {
-        self.grids[1].step() * self.scale
+    /// Whether an edge of this squared local length, between these places in mesh space, has no room
+    /// for a point between its ends. One point on a finer grid makes its whole cluster dearer to
+    /// store, so only an edge that is off the mesh's grid already may use one.
+    #[inline]
+    pub fn is_short(&self, length_squared: f32, ends: impl Fn() -> [Vec3A; 2]) -> bool {
+        let under = |grid: Grid| length_squared < (EDGE_STEPS * grid.step() * self.scale).powi(2);
+        let [usual, finest] = self.grids;
+        under(usual) && (under(finest) || ends().iter().all(|&end| usual.snap(end) == end))
     }
 
     /// Posed positions, wherever they are, at the local scale.

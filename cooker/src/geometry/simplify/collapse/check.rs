@@ -52,7 +52,10 @@ impl Collapser<'_> {
             || self.near.dying.iter().any(|(_, others)| others.iter().any(|&point| exposed(point)))
         {
             self.cancel_opposites(own);
-            plan.error += self.vanishing_error(plan);
+            plan.error += match self.near.staying.is_empty() {
+                true => self.removal_error(plan),
+                false => self.vanishing_error(plan),
+            };
         }
         if self.near.dying.is_empty() || self.near.dying.len() >= self.remaining {
             return None;
@@ -121,6 +124,23 @@ impl Collapser<'_> {
         let reach =
             vanishing.map(|point| rest.positions[point as usize].distance_squared(position));
         reach.fold(0.0, f32::max) * plan.weight * rest.weight * 0.1
+    }
+
+    /// A part that goes altogether is then as far from the surface as from the nearest other part,
+    /// of which its quadrics know nothing.
+    fn removal_error(&self, plan: &Plan) -> f32 {
+        let rest = &self.shapes[0];
+        let going = || self.near.dying.iter().flat_map(|(_, others)| *others).chain([plan.keep]);
+        let stays = |point: u32| {
+            let survivor = self.survivor(point);
+            let fan = self.mesh.fan(survivor).len();
+            fan > 0 && survivor != plan.keep && fan > self.near.is_dying_beside(survivor)
+        };
+        let from = rest.positions[plan.keep as usize];
+        let ends = going().map(|point| rest.positions[point as usize]);
+        let to = ends.max_by_key(|end| end.distance_squared(from).to_bits()).unwrap_or(from);
+        let places = [from, from.midpoint(to), to];
+        self.original.farthest_squared(places, stays) * plan.weight * rest.weight
     }
 
     fn flips(&self, plan: &Plan) -> bool {

@@ -16,6 +16,7 @@ use super::queue::{Edge, Queue};
 use super::shape::Shape;
 use super::space::LocalSpace;
 use crate::geometry::cluster::{NONE, Patch};
+use crate::geometry::distance::PosedMesh;
 
 /// An edge has nearly always become this much dearer once an end has changed, so it waits that
 /// long before it is priced again. This and the slack halve the pricing.
@@ -59,6 +60,8 @@ struct Plan {
 pub(super) struct Collapser<'a> {
     patch: &'a mut Patch,
     space: &'a LocalSpace,
+    /// The rest pose before any collapse.
+    original: &'a PosedMesh<'a>,
     mesh: Mesh,
     /// The rest pose first.
     shapes: Vec<Shape>,
@@ -93,6 +96,7 @@ impl<'a> Collapser<'a> {
         shapes: Vec<Shape>,
         attributes: Attributes,
         space: &'a LocalSpace,
+        original: &'a PosedMesh<'a>,
     ) -> Self {
         let state =
             |into| PointState { into, wedge: NONE, locked: false, rough: false, changed: false };
@@ -107,6 +111,7 @@ impl<'a> Collapser<'a> {
         Self {
             patch,
             space,
+            original,
             mesh,
             shapes,
             attributes,

@@ -46,7 +46,8 @@ impl Collapser<'_> {
         }
         let (rest, locked) = (&self.shapes[0], self.states[keep as usize].locked);
         let edge = rest.positions[gone as usize] - rest.positions[keep as usize];
-        let short = edge.length_squared() < (EDGE_STEPS * self.space.finest_step()).powi(2);
+        let ends = || [keep, gone].map(|end| self.patch.points[end as usize].position.into());
+        let short = self.space.is_short(edge.length_squared(), ends);
         let mut plan = if locked {
             self.price(keep, gone, Vec3A::ZERO)
         } else if short || self.shapes.len() > 1 {
