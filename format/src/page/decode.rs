@@ -6,10 +6,11 @@ use super::planes::{Malformed, Plane, PlaneReader, ensure, unzigzag};
 use super::quantize::{
     EXPONENTS, extent, nearest, pack_halves, position_words, power_of_two, uv_words,
 };
-use super::residuals::{self, Predictor, coding};
+use super::streams::{Links, Predictor, coding};
 use super::topology::Region;
 use super::{
-    ClusterHeader, DecodedPage, MAX_INFLUENCES, MAX_PAGE_WORDS, MAX_TRIANGLES, Streams, voxel_codec,
+    ClusterHeader, DecodedPage, MAX_INFLUENCES, MAX_PAGE_WORDS, MAX_TRIANGLES, Streams, guides,
+    positions, voxel_codec,
 };
 use crate::{PackErrorKind, PageInfo};
 
@@ -19,8 +20,13 @@ pub fn decode(bytes: &[u8], info: PageInfo) -> Result<DecodedPage, PackErrorKind
     ensure(info.words <= MAX_PAGE_WORDS && clusters <= limit / ClusterHeader::WORDS)?;
     let mut words = Vec::with_capacity(limit);
     words.resize(clusters * ClusterHeader::WORDS, 0);
-    let mut decoder =
-        Decoder { reader: PlaneReader::new(bytes)?, region: Region::default(), words, limit };
+    let mut decoder = Decoder {
+        reader: PlaneReader::new(bytes)?,
+        region: Region::default(),
+        firsts: Vec::new(),
+        words,
+        limit,
+    };
     for index in 0..clusters {
         let header = decoder.cluster()?;
         decoder.words[index * ClusterHeader::WORDS..][..ClusterHeader::WORDS]
@@ -34,6 +40,8 @@ pub fn decode(bytes: &[u8], info: PageInfo) -> Result<DecodedPage, PackErrorKind
 struct Decoder<'a> {
     reader: PlaneReader<'a>,
     region: Region,
+    /// Of the current cluster: the first vertex at the place of each, if any are twins.
+    firsts: Vec<u8>,
     words: Vec<u32>,
     limit: usize,
 }
@@ -47,6 +55,11 @@ struct Grid<const N: usize> {
 }
 
 impl<const N: usize> Grid<N> {
+    fn new(values: Vec<[i32; N]>, step: f32) -> Self {
+        let (min, size) = extent(&values);
+        Self { values, min, size, step }
+    }
+
     fn point(&self, value: [i32; N]) -> [f32; N] {
         value.map(|c| c as f32 * self.step)
     }
@@ -80,8 +93,12 @@ impl Decoder<'_> {
             self.region.triangles.iter().map(|&[a, b, c]| u32::from_le_bytes([a, b, c, 0])),
         );
         let grid = self.positions()?;
+        let has_linear = stored.uv_words(0) + stored.uv_words(1) + morph_count > 0;
+        let unfolded = (has_linear && !self.reader.is_v1())
+            .then(|| guides::unfolded(&self.region.contexts, &grid.values));
+        let linear = unfolded.as_deref().map_or(Predictor::Parallelogram, Predictor::Unfolded);
         let attributes = self.offset();
-        let streams = self.attributes(stored, normal_bits)?
+        let streams = self.attributes(stored, normal_bits, &grid.values, linear)?
             | position_words(grid.size) as u32
             | (stored.influences() as u32) << Streams::INFLUENCE_SHIFT;
         let header = ClusterHeader {
@@ -98,7 +115,7 @@ impl Decoder<'_> {
             triangles,
             attributes,
             skin: self.skin(stored.influences())?,
-            morphs: self.morphs(morph_count)?,
+            morphs: self.morphs(morph_count, linear)?,
         };
         self.reader.end_cluster().map(|()| header)
     }
@@ -114,11 +131,7 @@ impl Decoder<'_> {
         let (cone, bounds, step) = voxel_codec::decode(&mut self.reader, count, &mut self.words)?;
         let (attributes, mut skin) = (self.offset(), 0);
         if jointed {
-            let joints = residuals::decode(
-                &mut self.reader,
-                coding::LABEL,
-                &voxel_codec::CONTEXTS[..count],
-            )?;
+            let joints = voxel_codec::links(count).decode(&mut self.reader, coding::LABEL)?;
             skin = self
                 .add_skin(joints.into_iter().map(|[joint]| pack_halves(joint, 0xffff)).collect());
         }
@@ -141,7 +154,10 @@ impl Decoder<'_> {
     }
 
     fn positions(&mut self) -> Result<Grid<3>, Malformed> {
-        let grid = self.grid(coding::POSITION)?;
+        let (step, values);
+        (step, (values, self.firsts)) =
+            (self.step()?, positions::decode(&mut self.reader, &self.region.contexts)?);
+        let grid = Grid::new(values, step);
         match position_words(grid.size) {
             1 => self.words.extend(grid.offsets().map(|[x, y, z]| x | y << 11 | z << 22)),
             2 => self
@@ -153,23 +169,37 @@ impl Decoder<'_> {
     }
 
     /// Returns the bits of [`Streams`] for what was written.
-    fn attributes(&mut self, stored: Streams, normal_bits: usize) -> Result<u32, Malformed> {
+    fn attributes(
+        &mut self,
+        stored: Streams,
+        normal_bits: usize,
+        points: &[[i32; 3]],
+        linear: Predictor,
+    ) -> Result<u32, Malformed> {
         let mut streams = stored.0 & (Streams::NORMAL | Streams::TANGENT | Streams::COLOR);
-        let widen = 32767.0 / ((1 << (normal_bits - 1)) - 1) as f32;
+        // Version 1 has the UVs after the directions, which they now help to predict.
+        let is_v1 = self.reader.is_v1();
+        let mut uvs = if is_v1 { Vec::new() } else { self.uvs(stored, linear)? };
+        let steps = (1 << (normal_bits - 1)) - 1;
+        let widen = 32767.0 / steps as f32;
         let direction =
             |&[x, y]: &[i32; 2]| pack_halves(nearest(x as f32 * widen), nearest(y as f32 * widen));
         if stored.has(Streams::NORMAL) {
-            let normals = self.stream(coding::NOISY)?;
+            let normals = self.directions(|region| Some(guides::normals(region, points, steps)))?;
             self.words.extend(normals.iter().map(direction));
         }
         if stored.has(Streams::TANGENT) {
-            let (tangents, signs) = (self.stream(coding::NOISY)?, self.stream(coding::LABEL)?);
+            let guides =
+                |region: &_| Some(guides::tangents(region, points, &uvs.first()?.1.values, steps));
+            let (tangents, signs) = (self.directions(guides)?, self.stream(coding::LABEL)?);
             self.words.extend(
                 tangents.iter().zip(signs).map(|(t, [sign])| direction(t) & !1 | sign as u32 & 1),
             );
         }
-        for set in (0..2).filter(|&set| stored.uv_words(set) > 0) {
-            let grid = self.grid(coding::LINEAR)?;
+        if is_v1 {
+            uvs = self.uvs(stored, linear)?;
+        }
+        for (set, grid) in uvs {
             let [u, v] = grid.point(grid.min);
             self.words.extend([u, v, grid.step].map(f32::to_bits));
             match uv_words(grid.size) {
@@ -184,6 +214,29 @@ impl Decoder<'_> {
                 .extend(colors.iter().map(|color| u32::from_le_bytes(color.map(|c| c as u8))));
         }
         Ok(streams)
+    }
+
+    /// Each UV set that there is, with its number.
+    fn uvs(
+        &mut self,
+        stored: Streams,
+        linear: Predictor,
+    ) -> Result<Vec<(usize, Grid<2>)>, Malformed> {
+        let read = |set| {
+            let step = self.step()?;
+            Ok((set, Grid::new(self.stream((Plane::Uv, linear))?, step)))
+        };
+        (0..2).filter(|&set| stored.uv_words(set) > 0).map(read).collect()
+    }
+
+    fn directions(
+        &mut self,
+        guides: impl FnOnce(&Region) -> Option<Vec<[i32; 2]>>,
+    ) -> Result<Vec<[i32; 2]>, Malformed> {
+        let is_guided = !self.reader.is_v1() && self.reader.bits(1) == 1;
+        let guides = is_guided.then(|| guides(&self.region).ok_or(Malformed)).transpose()?;
+        let predictor = guides.as_deref().map_or(Predictor::Midpoint, Predictor::Guided);
+        self.stream((Plane::Direction, predictor))
     }
 
     fn skin(&mut self, width: usize) -> Result<u32, Malformed> {
@@ -211,7 +264,7 @@ impl Decoder<'_> {
         offset
     }
 
-    fn morphs(&mut self, count: usize) -> Result<u32, Malformed> {
+    fn morphs(&mut self, count: usize, linear: Predictor) -> Result<u32, Malformed> {
         if count == 0 {
             return Ok(0);
         }
@@ -223,7 +276,8 @@ impl Decoder<'_> {
         self.words.resize(at + 2 + 2 * count, 0);
         for index in 0..count {
             let target = self.reader.number()?;
-            let (moves, turns) = (self.stream(coding::LINEAR)?, self.stream(coding::NOISY)?);
+            let (moves, turns) =
+                (self.stream((Plane::Attribute, linear))?, self.stream(coding::NOISY)?);
             let longest =
                 moves.iter().map(|&m| IVec3::from(m).as_vec3().length()).fold(0.0, f32::max);
             let reach = longest / 32767.0 * scale;
@@ -239,12 +293,10 @@ impl Decoder<'_> {
         self.words.len() as u32
     }
 
-    fn grid<const N: usize>(&mut self, coding: (Plane, Predictor)) -> Result<Grid<N>, Malformed> {
+    /// The step of a grid.
+    fn step(&mut self) -> Result<f32, Malformed> {
         let exponent = unzigzag(self.reader.number()?);
-        ensure(EXPONENTS.contains(&exponent))?;
-        let values = self.stream(coding)?;
-        let (min, size) = extent(&values);
-        Ok(Grid { values, min, size, step: power_of_two(exponent) })
+        ensure(EXPONENTS.contains(&exponent)).map(|()| power_of_two(exponent))
     }
 
     #[inline]
@@ -252,6 +304,7 @@ impl Decoder<'_> {
         &mut self,
         coding: (Plane, Predictor),
     ) -> Result<Vec<[i32; N]>, Malformed> {
-        residuals::decode(&mut self.reader, coding, &self.region.contexts)
+        Links { contexts: &self.region.contexts, firsts: &self.firsts }
+            .decode(&mut self.reader, coding)
     }
 }

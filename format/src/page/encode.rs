@@ -1,16 +1,17 @@
 //! Quantizes clusters and codes them into planes.
 
-use glam::{Vec2, Vec3, Vec3A};
+use glam::{Vec3, Vec3A};
 use zstd::zstd_safe::CParameter;
 
-use super::planes::{PLANES, Plane, PlaneWriter, zigzag};
+use super::planes::{MARK, PLANES, Plane, PlaneWriter, zigzag};
 use super::quantize::{
     EXPONENTS, extent, nearest, position_words, power_of_two, to_octahedral, uv_words,
 };
-use super::residuals::{self, Predictor, coding};
+use super::streams::{Links, Predictor, coding};
 use super::topology::TopologyEncoder;
 use super::{
-    Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Streams, Voxel, VoxelCluster, voxel_codec,
+    Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Streams, Voxel, VoxelCluster, guides,
+    positions, voxel_codec,
 };
 use crate::{Compressed, Cone, PageInfo};
 
@@ -61,7 +62,7 @@ impl EncodedClusters {
 
     fn with_parts<R>(&self, take: impl FnOnce(&[&[u8]]) -> R) -> R {
         let sizes = self.planes.each_ref().map(|plane| plane.len() as u32);
-        let mut parts = vec![bytemuck::bytes_of(&sizes)];
+        let mut parts = vec![&MARK[..], bytemuck::bytes_of(&sizes)];
         parts.extend(self.planes.iter().map(Vec::as_slice));
         take(&parts)
     }
@@ -73,6 +74,8 @@ pub struct PageEncoder {
     writer: PlaneWriter,
     topology: TopologyEncoder,
     face_normals: Vec<Vec3A>,
+    /// Of the current cluster: the first vertex at the place of each, if any are twins.
+    firsts: Vec<u8>,
     info: PageInfo,
 }
 
@@ -109,14 +112,19 @@ impl PageEncoder {
         self.writer.number(precision.normal_bits);
         self.writer.bits(bytemuck::cast(cone), 32);
         self.topology.encode(&cluster.triangles, &mut self.writer);
-        let size = self
-            .grid(coding::POSITION, precision.position_exponent, |v| cluster.positions[v].into());
+        let points = self.grid(precision.position_exponent, |v| cluster.positions[v].into());
+        let contexts = &self.topology.region.contexts;
+        self.firsts = positions::encode(&mut self.writer, contexts, &points);
+        let has_linear =
+            cluster.uvs.iter().any(|uvs| !uvs.is_empty()) || !cluster.morphs.is_empty();
+        let unfolded = if has_linear { guides::unfolded(contexts, &points) } else { Vec::new() };
+        let linear = Predictor::Unfolded(&unfolded);
         let words = ClusterHeader::WORDS
             + cluster.triangles.len()
-            + position_words(size) * self.topology.order.len()
-            + self.attributes(cluster, precision)
+            + position_words(extent(&points).1) * points.len()
+            + self.attributes(cluster, precision, &points, linear)
             + self.skin(cluster, influences)
-            + self.morphs(cluster, precision.morph_scale);
+            + self.morphs(cluster, precision.morph_scale, linear);
         self.writer.end_cluster();
         self.info =
             PageInfo { clusters: self.info.clusters + 1, words: self.info.words + words as u32 };
@@ -137,12 +145,7 @@ impl PageEncoder {
         let mut words = ClusterHeader::WORDS + count * Voxel::WORDS;
         if cluster.jointed {
             let mut joints = Vec::from_iter(cluster.voxels.iter().map(|v| [i32::from(v.joint)]));
-            residuals::encode(
-                &mut self.writer,
-                coding::LABEL,
-                &voxel_codec::CONTEXTS[..count],
-                &joints,
-            );
+            voxel_codec::links(count).encode(&mut self.writer, coding::LABEL, &joints);
             joints.sort_unstable();
             joints.dedup();
             words += 1 + joints.len() + count;
@@ -160,22 +163,31 @@ impl PageEncoder {
     }
 
     /// Each of these stages returns the words that it takes in GPU memory.
-    fn attributes(&mut self, cluster: &Cluster, precision: &Precision) -> usize {
-        let (vertices, mut words) = (self.topology.order.len(), 0);
-        let steps = ((1 << (precision.normal_bits - 1)) - 1) as f32;
-        let direction = |d: Vec3| (to_octahedral(d) * steps).to_array().map(nearest);
-        if !cluster.normals.is_empty() {
-            words += self.stream(coding::NOISY, |v| direction(cluster.normals[v]));
-        }
-        if !cluster.tangents.is_empty() {
-            words += self.stream(coding::NOISY, |v| direction(cluster.tangents[v].truncate()));
-            self.stream(coding::LABEL, |v| [i32::from(cluster.tangents[v].w < 0.0)]);
-        }
+    fn attributes(
+        &mut self,
+        cluster: &Cluster,
+        precision: &Precision,
+        points: &[[i32; 3]],
+        linear: Predictor,
+    ) -> usize {
+        let (mut words, mut first_uvs) = (0, None);
         for (uvs, exponent) in cluster.uvs.iter().zip(precision.uv_exponents) {
             if !uvs.is_empty() {
-                words += 3 + vertices
-                    * uv_words(self.grid(coding::LINEAR, exponent, |v| Vec2::into(uvs[v])));
+                let uvs = self.grid(exponent, |v| uvs[v].into());
+                words += 3 + self.values((Plane::Uv, linear), &uvs) * uv_words(extent(&uvs).1);
+                first_uvs.get_or_insert(uvs);
             }
+        }
+        let steps = (1 << (precision.normal_bits - 1)) - 1;
+        if !cluster.normals.is_empty() {
+            let guides = guides::normals(&self.topology.region, points, steps);
+            words += self.directions(Some(guides), steps, |v| cluster.normals[v]);
+        }
+        if !cluster.tangents.is_empty() {
+            let region = &self.topology.region;
+            let guides = first_uvs.map(|uvs| guides::tangents(region, points, &uvs, steps));
+            words += self.directions(guides, steps, |v| cluster.tangents[v].truncate());
+            self.stream(coding::LABEL, |v| [i32::from(cluster.tangents[v].w < 0.0)]);
         }
         if !cluster.colors.is_empty() {
             words += self.stream(coding::NOISY, |v| {
@@ -184,6 +196,24 @@ impl PageEncoder {
             });
         }
         words
+    }
+
+    /// Artists bend normals, so the `guides` are used only where they predict better.
+    fn directions(
+        &mut self,
+        guides: Option<Vec<[i32; 2]>>,
+        steps: i32,
+        direction: impl Fn(usize) -> Vec3,
+    ) -> usize {
+        let values = self.gather(|v| {
+            let point = to_octahedral(direction(v)) * steps as f32;
+            [nearest(point.x), nearest(point.y)]
+        });
+        let cost = |predictor: Predictor| predictor.cost(&self.topology.region.contexts, &values);
+        let guided = guides.as_deref().map(Predictor::Guided);
+        let guided = guided.filter(|&guided| cost(guided) < cost(Predictor::Midpoint));
+        self.writer.bits(guided.is_some().into(), 1);
+        self.values((Plane::Direction, guided.unwrap_or(Predictor::Midpoint)), &values)
     }
 
     fn skin(&mut self, cluster: &Cluster, width: usize) -> usize {
@@ -203,7 +233,7 @@ impl PageEncoder {
         usize::from(width > 0) + joints.len() + width * self.topology.order.len()
     }
 
-    fn morphs(&mut self, cluster: &Cluster, scale: f32) -> usize {
+    fn morphs(&mut self, cluster: &Cluster, scale: f32, linear: Predictor) -> usize {
         if cluster.morphs.is_empty() {
             return 0;
         }
@@ -211,7 +241,7 @@ impl PageEncoder {
         let snorm = |d: Vec3| (d.clamp(Vec3::NEG_ONE, Vec3::ONE) * 32767.0).to_array().map(nearest);
         for morph in &cluster.morphs {
             self.writer.number(morph.target);
-            self.stream(coding::LINEAR, |v| {
+            self.stream((Plane::Attribute, linear), |v| {
                 snorm(morph.deltas[v][0] / scale.max(f32::MIN_POSITIVE))
             });
             self.stream(coding::NOISY, |v| snorm(morph.deltas[v][1] * 0.5));
@@ -219,48 +249,40 @@ impl PageEncoder {
         2 + cluster.morphs.len() * (2 + 3 * self.topology.order.len())
     }
 
-    /// Codes points on the coarsest grid that holds them all, and returns their box's size on it.
+    /// Puts points on the coarsest grid that holds them all, and writes its exponent.
     fn grid<const N: usize>(
         &mut self,
-        coding: (Plane, Predictor),
         exponent: i32,
         point: impl Fn(usize) -> [f32; N],
-    ) -> [u32; N] {
+    ) -> Vec<[i32; N]> {
         let exponent = exponent.clamp(*EXPONENTS.start(), *EXPONENTS.end());
         let scale = power_of_two(-exponent);
         let mut values = self.gather(|v| point(v).map(|c| nearest(c * scale)));
-        let values = &mut values[..self.topology.order.len()];
         let all_bits = values.as_flattened().iter().fold(1 << 30, |all, value| all | value);
         let shift = (all_bits.trailing_zeros() as i32).min(EXPONENTS.end() - exponent);
         values.as_flattened_mut().iter_mut().for_each(|value| *value >>= shift);
         self.writer.number(zigzag(exponent + shift));
-        residuals::encode(&mut self.writer, coding, &self.topology.region.contexts, values);
-        extent(values).1
+        values
     }
 
-    /// Codes a value per vertex, and returns how many there are.
+    /// Codes a value per vertex of the input, and returns how many there are.
     fn stream<const N: usize>(
         &mut self,
         coding: (Plane, Predictor),
         value: impl Fn(usize) -> [i32; N],
     ) -> usize {
-        let (values, count) = (self.gather(value), self.topology.order.len());
-        residuals::encode(
-            &mut self.writer,
-            coding,
-            &self.topology.region.contexts,
-            &values[..count],
-        );
-        count
+        self.values(coding, &self.gather(value))
     }
 
-    fn gather<const N: usize>(
-        &self,
-        value: impl Fn(usize) -> [i32; N],
-    ) -> [[i32; N]; MAX_VERTICES] {
-        let mut values = [[0; N]; MAX_VERTICES];
-        values.iter_mut().zip(&self.topology.order).for_each(|(slot, &v)| *slot = value(v.into()));
-        values
+    /// The same for values that are in the coded order.
+    fn values<const N: usize>(&mut self, coding: (Plane, Predictor), values: &[[i32; N]]) -> usize {
+        let links = Links { contexts: &self.topology.region.contexts, firsts: &self.firsts };
+        links.encode(&mut self.writer, coding, values);
+        values.len()
+    }
+
+    fn gather<const N: usize>(&self, value: impl Fn(usize) -> [i32; N]) -> Vec<[i32; N]> {
+        self.topology.order.iter().map(|&vertex| value(vertex.into())).collect()
     }
 }
 

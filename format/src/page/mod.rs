@@ -6,10 +6,13 @@
 mod cluster;
 mod decode;
 mod encode;
+mod guides;
 mod layout;
 mod planes;
+mod positions;
 mod quantize;
 mod residuals;
+mod streams;
 mod topology;
 mod voxel;
 mod voxel_codec;
@@ -18,6 +21,7 @@ pub use cluster::{Cluster, ClusterMorph, Influence, Influences, MAX_INFLUENCES};
 pub use decode::decode;
 pub use encode::{EncodedClusters, PageEncoder, Precision};
 pub use layout::{ClusterHeader, DecodedPage, Streams};
+pub(crate) use planes::{unzigzag, zigzag};
 pub use voxel::{Voxel, VoxelCluster};
 
 /// The most triangles, or voxels, in a cluster.

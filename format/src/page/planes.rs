@@ -11,21 +11,44 @@ pub(super) enum Plane {
     Topology,
     /// Vertex indices that the symbols do not imply.
     Index,
-    /// High parts of position residuals.
+    /// High parts of position residuals along the surface.
     Position,
     /// High parts of all other residuals.
     Attribute,
     /// Low bits of residuals, which are noise.
     Bits,
+    /// High parts of position residuals across the surface.
+    Height,
+    /// Which vertices lie where an earlier one does.
+    Twin,
+    /// High parts of the residuals of normals and tangents.
+    Direction,
+    /// High parts of the residuals of UVs.
+    Uv,
 }
 
-pub(super) const PLANES: usize = 6;
+pub(super) const PLANES: usize = 10;
+/// Version 1 has only the first so many.
+const V1_PLANES: usize = 6;
+/// A page starts with this, where one of version 1 has a length.
+pub(super) const MARK: [u8; 4] = [255; 4];
 
-pub(super) fn zigzag(value: i32) -> u32 {
+impl Plane {
+    /// Where version 1 has these bytes.
+    pub fn in_v1(self) -> Self {
+        match self {
+            Self::Height => Self::Position,
+            Self::Direction | Self::Uv => Self::Attribute,
+            same => same,
+        }
+    }
+}
+
+pub(crate) fn zigzag(value: i32) -> u32 {
     (value << 1 ^ value >> 31) as u32
 }
 
-pub(super) fn unzigzag(value: u32) -> i32 {
+pub(crate) fn unzigzag(value: u32) -> i32 {
     (value >> 1) as i32 ^ -((value & 1) as i32)
 }
 
@@ -37,6 +60,7 @@ pub(super) struct PlaneWriter {
 }
 
 impl PlaneWriter {
+    #[inline]
     pub fn byte(&mut self, plane: Plane, byte: u8) {
         self.planes[plane as usize].push(byte);
     }
@@ -50,6 +74,7 @@ impl PlaneWriter {
     }
 
     /// Appends the low `count` bits of `value`, at most 32.
+    #[inline]
     pub fn bits(&mut self, value: u32, count: u32) {
         self.pending |= (u64::from(value) & ((1 << count) - 1)) << self.pending_bits;
         self.pending_bits += count;
@@ -71,6 +96,7 @@ impl PlaneWriter {
 pub(super) struct PlaneReader<'a> {
     planes: [&'a [u8]; PLANES],
     bit: usize,
+    is_v1: bool,
 }
 
 /// The bytes are no page. It carries nothing, which keeps the decoder's results small.
@@ -87,21 +113,28 @@ pub(super) fn ensure(holds: bool) -> Result<(), Malformed> {
 }
 
 impl<'a> PlaneReader<'a> {
-    /// Splits a page: the length of each plane as a `u32`, then the planes.
-    pub fn new(mut bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let sizes: [u32; PLANES] =
-            bytemuck::pod_read_unaligned(bytes.split_off(..4 * PLANES).ok_or(Malformed)?);
+    /// Splits a page: the mark, the length of each plane as a `u32`, then the planes.
+    pub fn new(page: &'a [u8]) -> Result<Self, Malformed> {
+        let (is_v1, mut bytes) = page.strip_prefix(&MARK).map_or((true, page), |it| (false, it));
+        let count = if is_v1 { V1_PLANES } else { PLANES };
+        let sizes = bytes.split_off(..4 * count).ok_or(Malformed)?;
         let mut planes = [&[][..]; PLANES];
-        for (plane, size) in planes.iter_mut().zip(sizes) {
-            *plane = bytes.split_off(..size as usize).ok_or(Malformed)?;
+        for (plane, &size) in planes.iter_mut().zip(sizes.as_chunks().0) {
+            *plane = bytes.split_off(..u32::from_le_bytes(size) as usize).ok_or(Malformed)?;
         }
-        ensure(bytes.is_empty()).map(|()| Self { planes, bit: 0 })
+        ensure(bytes.is_empty()).map(|()| Self { planes, bit: 0, is_v1 })
+    }
+
+    /// Whether the page is of format version 1, which predicts from neighbours alone.
+    pub fn is_v1(&self) -> bool {
+        self.is_v1
     }
 
     pub fn bytes(&mut self, plane: Plane, count: usize) -> Result<&'a [u8], Malformed> {
         self.planes[plane as usize].split_off(..count).ok_or(Malformed)
     }
 
+    #[inline]
     pub fn byte(&mut self, plane: Plane) -> Result<u8, Malformed> {
         self.planes[plane as usize].split_off_first().copied().ok_or(Malformed)
     }
@@ -126,6 +159,7 @@ impl<'a> PlaneReader<'a> {
     }
 
     /// Reads at most 32 bits. Past the end they are zero, which `end_cluster` then refuses.
+    #[inline]
     pub fn bits(&mut self, count: u32) -> u32 {
         let rest = self.planes[Plane::Bits as usize].get(self.bit / 8..).unwrap_or_default();
         let window = match rest.first_chunk() {

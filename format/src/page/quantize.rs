@@ -11,7 +11,12 @@ pub(super) fn power_of_two(exponent: i32) -> f32 {
 
 /// Rounds to the nearest integer. `f32::round` is a library call on baseline x86-64.
 pub(super) fn nearest(value: f32) -> i32 {
-    (f64::from(value) + 0.5f64.copysign(value.into())) as i32
+    nearest_wide(value.into())
+}
+
+#[inline]
+pub(super) fn nearest_wide(value: f64) -> i32 {
+    (value + 0.5f64.copysign(value)) as i32
 }
 
 pub(super) fn to_octahedral(direction: Vec3) -> Vec2 {

@@ -1,7 +1,7 @@
 //! Codes a cluster of voxels field by field, each as its differences from the voxel before.
 
 use super::planes::{Malformed, Plane, PlaneReader, PlaneWriter, ensure};
-use super::residuals::{self, Predictor};
+use super::streams::{Links, Predictor};
 use super::topology::Context;
 use super::voxel::FIELDS;
 use super::{MAX_TRIANGLES, Voxel, VoxelCluster};
@@ -11,7 +11,7 @@ use crate::{Aabb, Cone};
 const ALBEDO: [usize; 3] = [3, 4, 5];
 
 /// Each voxel is predicted from the one before.
-pub(super) const CONTEXTS: [Context; MAX_TRIANGLES] = {
+const CONTEXTS: [Context; MAX_TRIANGLES] = {
     let (mut contexts, mut index) = ([[0; 3]; MAX_TRIANGLES], 1);
     while index < MAX_TRIANGLES {
         contexts[index] = [index as u8 - 1; 3];
@@ -20,8 +20,12 @@ pub(super) const CONTEXTS: [Context; MAX_TRIANGLES] = {
     contexts
 };
 
+pub(super) fn links(count: usize) -> Links<'static> {
+    Links { contexts: &CONTEXTS[..count], firsts: &[] }
+}
+
 /// Positions and attributes differ in their spread, so each has a plane of its own.
-fn coding(field: usize) -> (Plane, Predictor) {
+fn coding(field: usize) -> (Plane, Predictor<'static>) {
     (if field < 3 { Plane::Position } else { Plane::Attribute }, Predictor::Neighbour)
 }
 
@@ -43,7 +47,7 @@ pub(super) fn encode(writer: &mut PlaneWriter, cluster: &VoxelCluster) {
     for field in 0..FIELDS.len() {
         let count = if varies(field) { fields.len() } else { 1 };
         let values = Vec::from_iter(fields[..count].iter().map(|fields| [fields[field]]));
-        residuals::encode(writer, coding(field), &CONTEXTS[..count], &values);
+        links(count).encode(writer, coding(field), &values);
     }
 }
 
@@ -60,7 +64,7 @@ pub(super) fn decode(
     let mut voxels = vec![[0; FIELDS.len()]; count];
     for field in 0..FIELDS.len() {
         let stored = if varying >> field & 1 == 1 { count } else { 1 };
-        let values = residuals::decode::<1>(reader, coding(field), &CONTEXTS[..stored])?;
+        let values = links(stored).decode::<1>(reader, coding(field))?;
         voxels
             .iter_mut()
             .zip(values.iter().cycle())

@@ -29,6 +29,11 @@ pub fn clusters() -> impl Strategy<Value = Cluster> {
                 256,
             )
         });
+    // Vertices repeat a few places, or none.
+    let points =
+        (points, prop::sample::select(vec![1, 5, 100, 255, 256])).prop_map(|(points, places)| {
+            Vec::from_iter((0..256).map(|vertex| points[vertex % places]))
+        });
     (prop_oneof![soup, grid], points, any::<u8>()).prop_map(|(triangles, positions, streams)| {
         let when = |bit: u8| positions.iter().copied().filter(move |_| streams >> bit & 1 == 1);
         let morph = ClusterMorph {
