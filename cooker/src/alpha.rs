@@ -7,9 +7,8 @@
 use glam::{Affine2, Vec2, Vec3};
 use image::RgbaImage;
 use nanomesh_format::owned::Material;
-use nanomesh_format::{AlphaMode, MapKind, TextureId};
+use nanomesh_format::{AlphaMode, MapKind};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use crate::settings::Settings;
 use crate::source::{Primitive, Source, SourceTexture};
@@ -132,19 +131,11 @@ fn for_samples(users: &[&Primitive], mut visit: impl FnMut(&Primitive, [u32; 3],
 
 /// Also lists the textures anew, since the mode decides how a base colour is filtered.
 fn change_modes(source: &mut Source, modes: &[Option<AlphaMode>]) {
-    let (old, mut ids) = (std::mem::take(&mut source.textures), FxHashMap::default());
     for (material, &mode) in source.table.materials.iter_mut().zip(modes) {
         material.alpha_mode = mode.unwrap_or(material.alpha_mode);
-        let base_usage = Usage::of_base_color(material);
-        for (map, kind) in material.maps.iter_mut().zip(MapKind::ALL) {
-            let Some(map) = map else { continue };
-            let SourceTexture { image, usage } = old[map.texture.index()];
-            let usage = if kind == MapKind::BaseColor { base_usage } else { usage };
-            map.texture =
-                *ids.entry(SourceTexture { image, usage }).or_insert_with_key(|&texture| {
-                    source.textures.push(texture);
-                    TextureId(source.textures.len() as u32 - 1)
-                });
-        }
     }
+    textures::relist(source, |texture, material, kind| match kind {
+        MapKind::BaseColor => SourceTexture { usage: Usage::of_base_color(material), ..texture },
+        _ => texture,
+    });
 }

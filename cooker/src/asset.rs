@@ -18,7 +18,7 @@ use crate::import::{self, AssetRoot, Reader};
 use crate::settings::Settings;
 use crate::source::{Source, SourceImage};
 use crate::textures::{self, CookedTexture};
-use crate::{alpha, layers, memory, voxels};
+use crate::{alpha, clips, layers, memory, voxels};
 
 /// A triangle takes about as long to cook as this many texels.
 const TEXELS_PER_TRIANGLE: u64 = 24;
@@ -149,9 +149,11 @@ pub(crate) fn build(
     let advance = |texels| {
         progress((done.fetch_add(texels, Ordering::Relaxed) + texels) as f64 / total.max(1) as f64)
     };
-    clock.on_pool(|| {
+    let jobs = clock.on_pool(|| {
         alpha::settle(&mut source, settings);
         layers::measure(&mut source);
+        clips::compress(&mut source);
+        textures::plan(&mut source, settings)
     });
     let mesh_geometries: Vec<_> = source.table.meshes.iter().map(|mesh| mesh.geometry).collect();
     let rig = Rig { graph: &source.table.graph, mesh_geometries: &mesh_geometries };
@@ -166,9 +168,9 @@ pub(crate) fn build(
                 }));
         });
         // This thread may wait for the claim; it then hands the work to the pool.
-        let claim = cache.claim(textures::keys(&source, settings));
-        let textures =
-            clock.on_pool(|| textures::cook(&source, settings, cache, image_budget, &advance))?;
+        let claim = cache.claim(jobs.iter().map(|job| job.key).collect());
+        let textures = clock
+            .on_pool(|| textures::cook(&source.images, &jobs, cache, image_budget, &advance))?;
         drop(claim);
         let bricks = settings.voxels.then(|| clock.on_pool(|| voxelize(&source, &textures)));
         Ok::<_, Cause>((textures, bricks.unwrap_or_default()))

@@ -13,6 +13,7 @@ mod asset;
 mod atomic;
 mod batch;
 mod cache;
+mod clips;
 mod clock;
 mod error;
 pub mod export;
@@ -20,6 +21,7 @@ mod far_field;
 mod fingerprint;
 mod geometry;
 mod import;
+#[path = "/tmp/cook-work/lab.rs"]
 mod layers;
 mod limits;
 mod memory;
@@ -41,8 +43,8 @@ pub use geometry::{
 pub use import::ImportError;
 pub use nanomesh_format as format;
 pub use settings::{
-    AlphaSetting, Config, ConfigError, Preset, Settings, TextureFamily, TextureQuality,
-    UnmatchedGlob,
+    AlphaSetting, Config, ConfigError, ImageSettings, Preset, Settings, TextureFamily,
+    TextureQuality, UnmatchedGlob,
 };
 pub use textures::TextureError;
 

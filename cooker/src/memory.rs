@@ -13,7 +13,7 @@ const PER_TRIANGLE: u64 = 170;
 const PER_VALUE: u64 = 20;
 /// A vertex's morph target in the decoded clusters of all levels.
 const PER_DELTA: u64 = 64;
-/// The decoded image, its mips and their blocks.
+/// The decoded image with its mips and their blocks, or with the occlusion that joins it.
 const PER_TEXEL: u64 = 8;
 /// The cooked mips, which wait for the pack.
 const PER_COOKED_TEXEL: u64 = 1;
@@ -68,6 +68,8 @@ fn largest(images: &[SourceImage], count: usize) -> u64 {
 fn large_images_take_turns_within_the_budget() {
     let image = |side| SourceImage {
         label: String::new(),
+        names: Vec::new(),
+        is_embedded: true,
         file: Vec::new(),
         digest: crate::fingerprint::Digest(0),
         size: [side; 2],

@@ -26,6 +26,10 @@ pub struct Source {
 pub(crate) struct SourceImage {
     /// Names it in messages.
     pub label: String,
+    /// What the settings may call it: its name, its URI and, last, its index.
+    pub names: Vec<String>,
+    /// It has no file of its own.
+    pub is_embedded: bool,
     pub file: Vec<u8>,
     pub digest: Digest,
     pub size: [u32; 2],

@@ -37,7 +37,7 @@ pub use bounds::{Aabb, Cone, Sphere};
 pub use cut::{CutCluster, cut};
 pub use error::{PackError, PackErrorKind, Part};
 pub use file::{Compressed, EXTENSION, FileRange, MAGIC, Pack, PackWriter, Source, VERSION};
-pub use pose::{Placement, Pose, stretch};
+pub use pose::{Placement, Pose, slerp, stretch};
 pub use table::*;
 
 /// The type of a settings field that only `..Default::default()` can fill, so that fields can be

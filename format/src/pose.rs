@@ -157,12 +157,16 @@ fn keys_passed(times: &[f32], time: f32) -> usize {
     }
 }
 
-/// Between unit keys under 36° apart, a lerp whose share is corrected to second order is within
-/// 10⁻⁵ of the arc, and needs no trigonometry.
+/// The rotation between two keys, as clips are sampled.
+///
+/// Between keys under 36° apart, a lerp whose share is corrected to second order is within 10⁻⁵ of
+/// the arc, and needs no trigonometry. Rounded keys are nearly unit, and one Newton step mends them.
 #[inline(always)]
-fn slerp(from: Vec4, to: Vec4, share: f32) -> Quat {
-    let (cosine, is_unit) = (from.dot(to), |key: Vec4| (key.length_squared() - 1.0).abs() < 1e-5);
-    if cosine.abs() > 0.95 && is_unit(from) && is_unit(to) {
+pub fn slerp(from: Vec4, to: Vec4, share: f32) -> Quat {
+    let excess = |key: Vec4| key.length_squared() - 1.0;
+    let (cosine, excesses) = (from.dot(to), [excess(from), excess(to)]);
+    if cosine.abs() > 0.95 && excesses[0].abs().max(excesses[1].abs()) < 2e-3 {
+        let (from, to) = (from * (1.0 - 0.5 * excesses[0]), to * (1.0 - 0.5 * excesses[1]));
         let bend = (1.0 - cosine.abs()) / 3.0 * share * (1.0 - share) * (1.0 - 2.0 * share);
         return unit(from.lerp(to * cosine.signum(), share + bend));
     }

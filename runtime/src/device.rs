@@ -147,15 +147,17 @@ fn check(flags: DownlevelFlags, limits: &Limits) -> Result<(), Error> {
 }
 
 pub fn texture_format(info: &TextureInfo) -> wgpu::TextureFormat {
+    let astc = |block| wgpu::TextureFormat::Astc { block, channel: wgpu::AstcChannel::Unorm };
     let linear = match info.format {
         TextureFormat::Rgba8 => wgpu::TextureFormat::Rgba8Unorm,
+        TextureFormat::Bc1 => wgpu::TextureFormat::Bc1RgbaUnorm,
+        TextureFormat::Bc4 => wgpu::TextureFormat::Bc4RUnorm,
+        TextureFormat::Bc5 => wgpu::TextureFormat::Bc5RgUnorm,
         TextureFormat::Bc7 => wgpu::TextureFormat::Bc7RgbaUnorm,
         TextureFormat::Etc2Rgb => wgpu::TextureFormat::Etc2Rgb8Unorm,
         TextureFormat::Etc2Rgba => wgpu::TextureFormat::Etc2Rgba8Unorm,
-        TextureFormat::Astc4x4 => wgpu::TextureFormat::Astc {
-            block: wgpu::AstcBlock::B4x4,
-            channel: wgpu::AstcChannel::Unorm,
-        },
+        TextureFormat::Astc4x4 => astc(wgpu::AstcBlock::B4x4),
+        TextureFormat::Astc8x8 => astc(wgpu::AstcBlock::B8x8),
     };
     if info.color_space == ColorSpace::Srgb { linear.add_srgb_suffix() } else { linear }
 }

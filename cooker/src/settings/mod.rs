@@ -33,10 +33,12 @@ pub struct Settings {
     pub geometry: GeometrySettings,
     /// The GPU format of textures.
     pub textures: TextureFamily,
-    /// How hard the texture encoder tries.
+    /// What textures give up to be small.
     pub texture_quality: TextureQuality,
     /// Larger images are halved until both sides are within this many texels.
     pub max_texture_size: u32,
+    /// Other values of those three for some images: by name, URI or index, or by a glob.
+    pub images: BTreeMap<String, ImageSettings>,
     /// Whether blended materials whose alpha is only ever clear or solid become masked.
     pub find_cutouts: bool,
     /// The alpha mode of materials, by name, by index or by a glob of names.
@@ -54,15 +56,30 @@ pub struct Settings {
     pub _room_to_grow: RoomToGrow,
 }
 
+/// What differs for one image. The keys mean what they do in [`Settings`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ImageSettings {
+    /// The GPU format.
+    pub textures: Option<TextureFamily>,
+    /// What it gives up to be small.
+    pub texture_quality: Option<TextureQuality>,
+    /// It is halved until both sides are within this many texels.
+    pub max_texture_size: Option<u32>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _room_to_grow: RoomToGrow,
+}
+
 /// A family of GPU texture formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TextureFamily {
-    /// BC7, for desktop GPUs.
+    /// BC1, BC4, BC5 or BC7, for desktop GPUs.
     Bc,
-    /// ASTC 4x4, for phones.
+    /// ASTC 4x4 or 8x8, for phones.
     Astc,
     /// ETC2, for old phones.
     Etc2,
@@ -70,16 +87,18 @@ pub enum TextureFamily {
     Rgba,
 }
 
-/// The effort spent on block compression.
+/// What block compression gives up for bytes on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TextureQuality {
-    /// Quick, and smaller on disk.
+    /// Errors that are hard to see, for packs of half the size.
     Fast,
-    /// Slower and larger on disk, with fewer block artefacts.
+    /// Nothing. It is slower too, and takes the formats of eight bits a texel.
     High,
+    /// Errors that show close up, for downloads.
+    Small,
 }
 
 /// What a material does with its alpha, whatever its file says.
@@ -101,7 +120,7 @@ pub enum AlphaSetting {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Preset {
-    /// BC7 textures of up to 8192 texels; the defaults.
+    /// BC textures of up to 8192 texels; the defaults.
     Desktop,
     /// ASTC textures of up to 2048 texels.
     Mobile,
@@ -125,6 +144,7 @@ impl Settings {
             textures,
             texture_quality: TextureQuality::Fast,
             max_texture_size,
+            images: BTreeMap::new(),
             find_cutouts: true,
             alpha_modes: BTreeMap::new(),
             voxels: true,
@@ -137,19 +157,22 @@ impl Settings {
 
     /// Says which value is out of range, if one is.
     pub fn validate(&self) -> Result<(), SettingError> {
-        if !(4..=crate::limits::IMAGE_SIDE).contains(&self.max_texture_size.into()) {
+        let sizes = self.images.values().filter_map(|image| image.max_texture_size);
+        let mut sizes = sizes.chain([self.max_texture_size]);
+        if !sizes.all(|size| (4..=crate::limits::IMAGE_SIDE).contains(&size.into())) {
             return Err(SettingError { key: "max_texture_size", expected: "from 4 to 16384" });
         }
         self.geometry.validate()
     }
 
-    /// The mode that is set for a material. Its name or index wins, and then the longest glob.
+    /// What is set for the image of these `names`, the last of which is its index.
+    pub(crate) fn image(&self, names: &[String]) -> ImageSettings {
+        look_up(&self.images, names).unwrap_or_default()
+    }
+
+    /// The mode that is set for a material.
     pub(crate) fn alpha_mode(&self, index: usize, name: &str) -> Option<AlphaMode> {
-        let matches =
-            |glob: &str| Glob::new(glob).is_ok_and(|g| g.compile_matcher().is_match(name));
-        let by_glob = || self.alpha_modes.iter().filter(|e| matches(e.0)).max_by_key(|e| e.0.len());
-        let named = self.alpha_modes.get(name).or(self.alpha_modes.get(&index.to_string()));
-        Some(match named.or_else(|| by_glob().map(|entry| entry.1))? {
+        Some(match look_up(&self.alpha_modes, &[name.to_owned(), index.to_string()])? {
             AlphaSetting::Opaque => AlphaMode::Opaque,
             AlphaSetting::Mask => AlphaMode::Mask,
             AlphaSetting::Blend => AlphaMode::Blend,
@@ -163,4 +186,15 @@ impl Settings {
         let portable = Self { animations, asset_root: None, ..self.clone() };
         Digest::of_value(&(crate::BUILD, portable))
     }
+}
+
+/// The entry for one of `names`, or else the longest glob that matches one but the last, the index.
+fn look_up<T: Copy>(entries: &BTreeMap<String, T>, names: &[String]) -> Option<T> {
+    let matches = |glob: &str| {
+        let Ok(glob) = Glob::new(glob).map(|glob| glob.compile_matcher()) else { return false };
+        names.iter().rev().skip(1).any(|name| glob.is_match(name))
+    };
+    let by_glob =
+        || entries.iter().filter(|entry| matches(entry.0)).max_by_key(|entry| entry.0.len());
+    names.iter().find_map(|name| entries.get(name)).or_else(|| Some(by_glob()?.1)).copied()
 }

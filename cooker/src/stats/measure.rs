@@ -1,6 +1,6 @@
 //! Statistics from a pack's table.
 
-use nanomesh_format::{Blob, Channel, Geometry, Outcome, Pack, Table};
+use nanomesh_format::{Blob, Geometry, Outcome, Pack, Table};
 use rustc_hash::FxHashSet;
 
 use super::model::*;
@@ -25,10 +25,7 @@ impl PackStats {
         let (textures, voxels) = (texture_and_voxel_bytes(table, |blob| blob.size)).into();
         let (gpu_textures, gpu_voxels) =
             texture_and_voxel_bytes(table, |blob| blob.raw_size).into();
-        let channels = table.graph.clips.iter().flat_map(|clip| &clip.channels);
-        let keyframes =
-            |c: &Channel| size_of_val(c) + size_of_val(&*c.times) + size_of_val(&*c.values);
-        let clips = channels.map(keyframes).sum::<usize>() as u64;
+        let clips = pack.keyframes_size();
         let (triangles, far_fields) = geometries.split_at(table.mesh_geometries().len());
         let far = |size: fn(&MeshStats) -> u64| far_fields.iter().map(size).sum();
         Self {

@@ -41,6 +41,16 @@ static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
     }
 });
 
+pub(super) fn linear_from_srgb(code: u8) -> f32 {
+    SRGB.to_linear[usize::from(code)]
+}
+
+/// Makes each texel of a normal map a unit vector.
+pub(super) fn normalize(image: &mut RgbaImage) {
+    let texels = image.as_chunks_mut().0.par_iter_mut().with_min_len(1 << 16);
+    texels.for_each(|texel| *texel = store_normal(load_plain(*texel)));
+}
+
 fn load_plain([r, g, b, a]: [u8; 4]) -> Vec4 {
     Vec4::new(r.into(), g.into(), b.into(), a.into())
 }

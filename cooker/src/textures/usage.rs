@@ -17,8 +17,12 @@ pub(crate) enum Usage {
     Masked { cutoff: u8 },
     /// A tangent-space normal.
     Normal,
-    /// Linear values in red, green and blue.
-    Data,
+    /// A linear value in red.
+    Occlusion,
+    /// Linear values in green and blue.
+    MetallicRoughness,
+    /// Both of those.
+    Packed,
     /// A linear value in alpha.
     Alpha,
     /// Glossiness in alpha, times `factor`, which is stored as a metallic-roughness map.
@@ -39,12 +43,22 @@ impl Usage {
         match self {
             Self::Color | Self::Blended | Self::Masked { .. } => Space::Srgb,
             Self::Normal => Space::Normal,
-            Self::Data | Self::Alpha | Self::Glossiness { .. } => Space::Linear,
+            _ => Space::Linear,
         }
     }
 
     pub(super) fn reads_alpha(self) -> bool {
         matches!(self, Self::Blended | Self::Masked { .. } | Self::Alpha)
+    }
+
+    /// The sum of squared errors, in steps of 1/255, that is worth a bit on disk. Steps in a normal
+    /// map show as facets in a reflection, while roughness and occlusion forgive much.
+    pub(super) fn lambda(self) -> f32 {
+        match self.space() {
+            Space::Srgb => 10.0,
+            Space::Normal => 5.0,
+            Space::Linear => 20.0,
+        }
     }
 
     /// The simplest usage that gives the same texture for an image without transparency.
@@ -57,7 +71,11 @@ impl Usage {
         let texels = image.as_chunks_mut::<4>().0.iter_mut();
         match self {
             Self::Blended | Self::Masked { .. } => {}
-            Self::Color | Self::Normal | Self::Data => texels.for_each(|texel| texel[3] = 255),
+            Self::Color | Self::Normal | Self::Packed => texels.for_each(|texel| texel[3] = 255),
+            Self::Occlusion => {
+                texels.for_each(|texel| *texel = [texel[0], texel[0], texel[0], 255])
+            }
+            Self::MetallicRoughness => texels.for_each(|texel| [texel[0], texel[3]] = [255; 2]),
             Self::Alpha => texels.for_each(|texel| *texel = [texel[3]; 4]),
             Self::Glossiness { factor } => texels.for_each(|texel| {
                 let glossiness = (u16::from(texel[3]) * u16::from(factor) + 127) / 255;

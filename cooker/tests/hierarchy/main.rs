@@ -1,5 +1,6 @@
 //! What the cluster hierarchy promises, on generated meshes.
 
+mod clips;
 mod closed;
 mod deformed;
 mod errors;

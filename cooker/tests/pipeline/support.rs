@@ -171,9 +171,9 @@ pub fn image_file(format: ImageFormat, side: u32, texel: impl Fn(u32, u32) -> [u
     file.into_inner()
 }
 
-/// A PNG of one grey.
+/// A PNG of a faint ramp from one grey.
 pub fn png(grey: u8) -> Vec<u8> {
-    image_file(ImageFormat::Png, 32, |_, _| [grey; 4])
+    image_file(ImageFormat::Png, 32, |x, _| [grey ^ x as u8; 4])
 }
 
 /// The JSON of a mesh's first primitive.

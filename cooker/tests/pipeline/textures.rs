@@ -1,5 +1,5 @@
 use image::ImageFormat;
-use nanomesh_cooker::{TextureFamily, TextureQuality};
+use nanomesh_cooker::{ImageSettings, TextureFamily, TextureQuality};
 use nanomesh_fixtures::{Alpha, Gltf, Material, solids};
 use nanomesh_format::{ColorSpace, Digest, MapKind, Pack, TextureFormat, texels};
 use serde_json::json;
@@ -122,15 +122,18 @@ fn an_image_is_stored_once_for_each_way_that_it_is_filtered() {
 
 #[test]
 fn jpeg_and_webp_are_read() {
+    let ramp = |x: u32| [200 - x as u8, 100, 50, 255];
     for format in [ImageFormat::Jpeg, ImageFormat::WebP] {
         let project = Project::new();
         project
             .asset("a.glb", &cube_with_image("image"))
-            .write("image", image_file(format, 32, |_, _| [200, 100, 50, 255]));
-        project.run("cook a.glb -o a.nmpack").ok();
+            .write("image", image_file(format, 32, |x, _| ramp(x)));
+        project.run("cook a.glb -o a.nmpack --textures rgba").ok();
         assert!(
-            rms_difference(&mip(&project.pack("a.nmpack"), 0), &[[200, 100, 50, 255]; 32 * 32])
-                < 2.0
+            rms_difference(
+                &mip(&project.pack("a.nmpack"), 0),
+                &Vec::from_iter((0..32 * 32).map(|at| ramp(at % 32)))
+            ) < 2.0
         );
     }
 }
@@ -147,4 +150,114 @@ fn faint_grain_is_traded_for_bytes_unless_quality_is_high() {
     let bytes = |pack: &Pack| pack.table().textures[0].mips[0].size;
     assert!(2 * bytes(&fast) < bytes(&high));
     assert!(rms_difference(&mip(&fast, 0), &mip(&high, 0)) < 1.3);
+}
+
+fn texture_of(pack: &Pack, kind: MapKind) -> Option<&nanomesh_format::Texture> {
+    Some(&pack.table().textures[pack.table().materials[0].map(kind)?.texture.index()])
+}
+
+fn top_mip(pack: &Pack, kind: MapKind) -> Vec<[u8; 4]> {
+    let texture = texture_of(pack, kind).unwrap();
+    texels::decode(&texture.info, 0, &pack.read_blob(&texture.mips[0]).unwrap())
+}
+
+fn waves(x: u32, y: u32) -> [u8; 4] {
+    let wave = |at: u32| (at % 128).abs_diff(64) as u8;
+    [60 + wave(x) + wave(y), 50 + wave(x) + wave(y), 90, 255]
+}
+
+fn confetti(x: u32, y: u32) -> [u8; 4] {
+    [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [255; 4]]
+        [(x / 2 % 2 + y / 2 % 2 * 2) as usize]
+}
+
+#[test]
+fn the_format_follows_what_a_texture_holds() {
+    let bumps = |x, y| [64 + waves(x, 0)[0] / 2, 64 + waves(0, y)[0] / 2, 250, 255];
+    let gltf = painted(&solids::cube(1.0), |gltf| Material {
+        emissive_texture: Some(gltf.texture([128, 128], confetti)),
+        normal_texture: Some(gltf.texture([128, 128], bumps)),
+        occlusion_texture: Some(gltf.texture([64, 64], waves)),
+        ..with_base_color(gltf.texture([128, 128], waves))
+    });
+    let kinds = [MapKind::BaseColor, MapKind::Emissive, MapKind::Normal, MapKind::Occlusion];
+    let formats = |pack: &Pack| kinds.map(|kind| texture_of(pack, kind).unwrap().info.format);
+    let [exact, desktop, mobile] = [TextureFamily::Rgba, TextureFamily::Bc, TextureFamily::Astc]
+        .map(|family| cook_as(&gltf, family, TextureQuality::Fast));
+    use TextureFormat::*;
+    assert_eq!(formats(&desktop), [Bc1, Bc7, Bc5, Bc4]);
+    assert_eq!(formats(&mobile)[..2], [Astc8x8, Astc4x4]);
+    let smooth = [MapKind::BaseColor, MapKind::Normal, MapKind::Occlusion];
+    for (pack, kind) in [&desktop, &mobile].into_iter().flat_map(|it| smooth.map(|kind| (it, kind))) {
+        let error = rms_difference(&top_mip(pack, kind), &top_mip(&exact, kind));
+        assert!(error < 3.5, "{kind:?} is off by {error}");
+    }
+}
+
+#[test]
+fn maps_of_one_colour_become_factors() {
+    let gltf = painted(&solids::cube(1.0), |gltf| Material {
+        metallic: 1.0,
+        roughness: 0.5,
+        metallic_roughness_texture: Some(gltf.texture([64, 64], |x, _| [x as u8, 102, 51, 255])),
+        normal_texture: Some(gltf.texture([64, 64], |x, _| [127 + x as u8 % 2, 128, 255, 255])),
+        ..with_base_color(gltf.texture([64, 64], |_, _| [255, 188, 0, 255]))
+    });
+    let pack = cook_with(&gltf, |_| {});
+    let factors = pack.table().materials[0].factors;
+    assert!(pack.table().textures.is_empty());
+    assert_eq!((factors.roughness, factors.metallic), (0.2, 0.2));
+    assert_eq!(
+        factors.base_color.map(|channel| (channel * 100.0).round()),
+        [100.0, 50.0, 0.0, 100.0]
+    );
+}
+
+#[test]
+fn occlusion_joins_the_metal_and_roughness_of_its_size() {
+    let gltf = painted(&solids::cube(1.0), |gltf| Material {
+        occlusion_texture: Some(gltf.texture([32, 32], |x, _| [x as u8, 9, 9, 255])),
+        metallic_roughness_texture: Some(gltf.texture([32, 32], |_, y| [9, y as u8, 7, 255])),
+        ..Material::default()
+    });
+    let pack = cook_as(&gltf, TextureFamily::Rgba, TextureQuality::Fast);
+    assert_eq!(pack.table().textures.len(), 1);
+    assert_eq!(top_mip(&pack, MapKind::Occlusion)[3 * 32 + 5], [5, 3, 7, 255]);
+}
+
+#[test]
+fn texels_that_no_triangle_shows_take_few_bytes_unless_the_image_looks_shared() {
+    let cook = |width: f32| {
+        let mut plane = solids::plane(glam::Vec2::ONE, 1, 1);
+        plane.uvs.iter_mut().flatten().for_each(|uv| uv.x *= width);
+        let grain = |x: u32, y: u32| Digest::of(&[x as u8, y as u8]).bytes[0] / 8 + 100;
+        let texel = |x, y| [grain(x, y), grain(x, y), grain(x, y), 255];
+        cook_with(&painted(&plane, |gltf| with_base_color(gltf.texture([256, 256], texel))), |_| {})
+    };
+    let [whole, half, corner] = [1.0, 0.5, 0.1].map(cook);
+    let bytes = |pack: &Pack| pack.table().textures[0].mips[0].size;
+    assert!(bytes(&half) * 10 < bytes(&whole) * 6);
+    assert_eq!(corner.table().textures[0].digest, whole.table().textures[0].digest);
+    let shown = |pack| Vec::from_iter(mip(pack, 0).chunks(256).flat_map(|row| row[..128].to_vec()));
+    assert!(rms_difference(&shown(&half), &shown(&whole)) < 2.0);
+}
+
+#[test]
+fn an_image_can_have_settings_of_its_own() {
+    let gltf = painted(&solids::cube(1.0), |gltf| Material {
+        emissive_texture: Some(gltf.texture([128, 128], confetti)),
+        ..with_base_color(gltf.texture([128, 128], waves))
+    });
+    let pack = cook_with(&gltf, |settings| {
+        let (textures, max_texture_size) = (Some(TextureFamily::Rgba), Some(64));
+        settings
+            .images
+            .insert("0".into(), ImageSettings { textures, max_texture_size, ..Default::default() });
+    });
+    let [own, other] =
+        [MapKind::Emissive, MapKind::BaseColor].map(|it| texture_of(&pack, it).unwrap().info);
+    assert_eq!(
+        [(own.format, own.width), (other.format, other.width)],
+        [(TextureFormat::Rgba8, 64), (TextureFormat::Bc1, 128)]
+    );
 }

@@ -6,13 +6,45 @@ use std::io::{self, Write};
 use xxhash_rust::xxh3::xxh3_64;
 use zstd::zstd_safe::{CCtx, CParameter, ResetDirective};
 
+use crate::texels::BlockRows;
+use crate::{ColorSpace, MAX_BLOB_BYTES, TextureFormat, TextureInfo};
+
+/// Planes are mostly skewed noise, in which a short match costs more than the bytes that it replaces.
+const BLOCKS_ZSTD: [CParameter; 2] = [CParameter::CompressionLevel(1), CParameter::MinMatch(7)];
+
 thread_local! {
     static ENCODER: RefCell<CCtx<'static>> = RefCell::default();
     static DECODER: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
 }
 
-pub(super) fn decompress(frame: &[u8], raw_size: u32) -> io::Result<Vec<u8>> {
-    DECODER.with_borrow_mut(|decoder| decoder.decompress(frame, raw_size as usize))
+/// A blob that starts with this holds the planes of a texture's blocks. Four bytes for their
+/// [`BlockRows`] follow, and then the zstd frame.
+const BLOCKS_MARK: &[u8; 4] = b"NMBK";
+
+pub(super) fn decompress(stored: &[u8], raw_size: u32) -> io::Result<Vec<u8>> {
+    let Some(blocks) = stored.strip_prefix(BLOCKS_MARK) else {
+        return inflate(stored, raw_size as usize);
+    };
+    let join = || {
+        let (&[format, color_space, low, high], frame) = blocks.split_first_chunk()?;
+        let rows = BlockRows {
+            format: *TextureFormat::ALL.get(usize::from(format))?,
+            color_space: *ColorSpace::ALL.get(usize::from(color_space))?,
+            across: u16::from_le_bytes([low, high]),
+        };
+        rows.join(&inflate(frame, rows.most_bytes(raw_size as usize)).ok()?, raw_size as usize)
+    };
+    join().ok_or(io::ErrorKind::InvalidData.into())
+}
+
+/// Decompresses a zstd frame that states its own size, of at most that of a blob.
+pub(super) fn decompress_sized(frame: &[u8]) -> Option<Vec<u8>> {
+    let size = zstd::zstd_safe::get_frame_content_size(frame).ok()??;
+    inflate(frame, Some(size).filter(|&size| size <= MAX_BLOB_BYTES.into())? as usize).ok()
+}
+
+fn inflate(frame: &[u8], most: usize) -> io::Result<Vec<u8>> {
+    DECODER.with_borrow_mut(|decoder| decoder.decompress(frame, most))
 }
 
 /// The contents of a blob, ready to store. Making one is the slow step, and needs no writer.
@@ -24,9 +56,25 @@ pub struct Compressed {
 }
 
 impl Compressed {
-    /// Compresses at most [`MAX_BLOB_BYTES`](crate::MAX_BLOB_BYTES) at a zstd level.
+    /// Compresses at most [`MAX_BLOB_BYTES`] at a zstd level.
     pub fn new(raw: &[u8], level: i32) -> Self {
-        Self::from_parts(&[raw], &[CParameter::CompressionLevel(level)])
+        Self::at_level(&[raw], level)
+    }
+
+    /// Compresses the `blocks` of a texture's mip, far better than [`Self::new`] does.
+    pub fn of_blocks(info: &TextureInfo, mip: u32, blocks: &[u8]) -> Self {
+        let &TextureInfo { format, color_space, .. } = info;
+        let across = info.mip_size(mip)[0].div_ceil(format.block_side()) as u16;
+        let planes = BlockRows { format, color_space, across }.split(blocks);
+        let planes = Vec::from_iter(planes.iter().map(Vec::as_slice));
+        let frame = Self::from_parts(&planes, &BLOCKS_ZSTD).bytes;
+        let [low, high] = across.to_le_bytes();
+        let head = [*BLOCKS_MARK, [format as u8, color_space as u8, low, high]];
+        Self::from_frame([head.as_flattened(), &frame].concat(), blocks.len() as u32)
+    }
+
+    pub(super) fn at_level(parts: &[&[u8]], level: i32) -> Self {
+        Self::from_parts(parts, &[CParameter::CompressionLevel(level)])
     }
 
     /// Compresses the concatenation of `parts`, with an entropy table for each large one.
@@ -54,12 +102,12 @@ impl Compressed {
         Self::from_frame(bytes, raw_size as u32)
     }
 
-    /// Takes a zstd frame of `raw_size` bytes, such as [`Self::frame`] returned earlier.
+    /// Takes a zstd frame of `raw_size` bytes, or what [`Self::frame`] returned earlier.
     pub fn from_frame(bytes: Vec<u8>, raw_size: u32) -> Self {
         Self { checksum: xxh3_64(&bytes), bytes, raw_size }
     }
 
-    /// The zstd frame.
+    /// The bytes to store.
     pub fn frame(&self) -> &[u8] {
         &self.bytes
     }

@@ -16,7 +16,8 @@ pub const VERSION: u32 = 2;
 pub(super) struct Header {
     magic: [u8; 8],
     pub version: u32,
-    reserved: u32,
+    /// The last so many bytes of the table are packed keyframes.
+    pub keyframes_size: u32,
     pub file_size: u64,
     pub table_size: u64,
     pub table_checksum: u64,
@@ -27,11 +28,11 @@ impl Header {
     /// A multiple of 16, so that the table after it is aligned in a map.
     pub const SIZE: usize = size_of::<Self>();
 
-    pub fn new(table: &[u8], blob_bytes: u64) -> Self {
+    pub fn new(table: &[u8], keyframes_size: u32, blob_bytes: u64) -> Self {
         let header = Self {
             magic: MAGIC,
             version: VERSION,
-            reserved: 0,
+            keyframes_size,
             file_size: (Self::SIZE + table.len()) as u64 + blob_bytes,
             table_size: table.len() as u64,
             table_checksum: xxh3_64(table),
@@ -57,7 +58,8 @@ impl Header {
             return Err(PackErrorKind::Length { expected: header.file_size, actual });
         }
         require!(
-            header.table_size <= actual - Self::SIZE as u64,
+            (header.keyframes_size.into()..=actual - Self::SIZE as u64)
+                .contains(&header.table_size),
             "the table lies outside the file"
         );
         Ok(header)

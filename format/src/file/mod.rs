@@ -3,6 +3,7 @@
 mod blobs;
 mod compression;
 mod header;
+mod keyframes;
 mod local;
 mod read;
 mod source;

@@ -9,8 +9,9 @@ use rkyv::util::AlignedVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::header::Header;
+use super::keyframes;
 use super::local::{LocalFile, open_file};
-use crate::{PackError, PackErrorKind, Part, Source, Table, table};
+use crate::{InPlace, PackError, PackErrorKind, Part, Source, Table, table};
 
 /// A pack whose table has been validated. Blobs are checked as they are read. Clones share it.
 #[derive(Clone)]
@@ -55,7 +56,7 @@ impl Pack {
     }
 
     /// Like [`Self::open`], but maps the file, so that the system can share its table between
-    /// processes and drop the parts that are not in use.
+    /// processes and drop the parts that are not in use. A table with clips is still copied.
     ///
     /// # Safety
     /// Nothing may write to the file or truncate it while the pack or a clone of it lives. On
@@ -100,6 +101,8 @@ impl Pack {
         let malformed = |_: Failure| PackErrorKind::Invalid("the table is malformed".into());
         if header.version == 1 {
             table = TableBytes::Copied(table::upgrade_v1(table.get()).map_err(malformed)?);
+        } else if header.keyframes_size > 0 {
+            table = TableBytes::Copied(with_keyframes(table.get(), &header).map_err(malformed)?);
         }
         let root = rkyv::access::<Table, _>(table.get()).map_err(malformed)?;
         table::validate(root, header.file_size - Header::SIZE as u64 - header.table_size)?;
@@ -126,6 +129,15 @@ impl Pack {
         Header::SIZE as u64 + self.0.header.table_size
     }
 
+    /// How many of those bytes hold the keyframes of clips.
+    pub fn keyframes_size(&self) -> u64 {
+        if self.version() > 1 {
+            return self.0.header.keyframes_size.into();
+        }
+        let channels = self.table().graph.clips.iter().flat_map(|clip| &clip.channels);
+        channels.map(|it| (size_of_val(it) + 4 * (it.times.len() + it.values.len())) as u64).sum()
+    }
+
     /// The table. Every id and index in it is in range.
     pub fn table(&self) -> &Table {
         // SAFETY: `new` validated these very bytes, which do not change.
@@ -146,6 +158,14 @@ impl std::fmt::Debug for Pack {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Pack").field(&self.0.name).finish()
     }
+}
+
+/// The bytes of the table once its clips have their channels.
+fn with_keyframes(stored: &[u8], header: &Header) -> Result<AlignedVec, Failure> {
+    let (archive, packed) = stored.split_at(stored.len() - header.keyframes_size as usize);
+    let mut table = rkyv::access::<Table, Failure>(archive)?.copied_out();
+    keyframes::unpack(packed, &mut table.graph.clips).ok_or(Failure)?;
+    rkyv::to_bytes(&table)
 }
 
 fn header(source: &impl Source) -> Result<Header, PackErrorKind> {

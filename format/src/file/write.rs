@@ -1,7 +1,10 @@
 //! Assembling a pack.
 
+use std::borrow::Cow;
+
 use super::compression::Compressed;
 use super::header::Header;
+use super::keyframes;
 use crate::Blob;
 use crate::owned::Table;
 
@@ -35,11 +38,15 @@ impl PackWriter {
     /// # Panics
     /// If the table takes more than 2 GiB.
     pub fn into_parts(self, table: &Table) -> Vec<Vec<u8>> {
-        let table = rkyv::to_bytes::<rkyv::rancor::Error>(table).expect("the table is under 2 GiB");
-        let header = Header::new(&table, self.blob_bytes);
-        [bytemuck::bytes_of(&header).to_vec(), table.into_vec()]
-            .into_iter()
-            .chain(self.blobs)
-            .collect()
+        let keyframes = keyframes::pack(&table.graph.clips);
+        let mut table = Cow::Borrowed(table);
+        if !keyframes.is_empty() {
+            table.to_mut().graph.clips.iter_mut().for_each(|clip| clip.channels.clear());
+        }
+        let archive = rkyv::to_bytes::<rkyv::rancor::Error>(&*table).expect("it is under 2 GiB");
+        let mut table = archive.into_vec();
+        table.extend(&keyframes);
+        let header = Header::new(&table, keyframes.len() as u32, self.blob_bytes);
+        [bytemuck::bytes_of(&header).to_vec(), table].into_iter().chain(self.blobs).collect()
     }
 }

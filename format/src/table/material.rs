@@ -164,7 +164,7 @@ records! {
         pub color_space: ColorSpace,
     }
 
-    /// A GPU texture format. Each samples as RGBA.
+    /// A GPU texture format.
     #[derive(NoUninit, Eq, Hash)]
     #[repr(u16)]
     pub enum TextureFormat {
@@ -178,6 +178,14 @@ records! {
         Etc2Rgb,
         /// ETC2 with EAC alpha.
         Etc2Rgba,
+        /// BC1, opaque.
+        Bc1,
+        /// BC4: red alone, for occlusion.
+        Bc4,
+        /// BC5: the X and Y of a unit normal. A GPU samples blue as zero, and Z is to be rebuilt.
+        Bc5,
+        /// ASTC in 8×8 blocks.
+        Astc8x8,
     }
 
     /// A transfer function.
@@ -243,19 +251,34 @@ impl Wrap {
 }
 
 impl TextureFormat {
+    /// Every format, in the order of their numbers.
+    pub const ALL: [Self; 9] = {
+        use TextureFormat::*;
+        [Rgba8, Bc7, Astc4x4, Etc2Rgb, Etc2Rgba, Bc1, Bc4, Bc5, Astc8x8]
+    };
+
     /// Texels along a block's side.
     pub fn block_side(self) -> u32 {
-        if self == Self::Rgba8 { 1 } else { 4 }
+        match self {
+            Self::Rgba8 => 1,
+            Self::Astc8x8 => 8,
+            _ => 4,
+        }
     }
 
     /// Bytes in a block.
     pub fn block_bytes(self) -> u32 {
         match self {
             Self::Rgba8 => 4,
-            Self::Etc2Rgb => 8,
-            Self::Bc7 | Self::Astc4x4 | Self::Etc2Rgba => 16,
+            Self::Etc2Rgb | Self::Bc1 | Self::Bc4 => 8,
+            Self::Bc5 | Self::Bc7 | Self::Astc4x4 | Self::Astc8x8 | Self::Etc2Rgba => 16,
         }
     }
+}
+
+impl ColorSpace {
+    /// Both, in the order of their numbers.
+    pub const ALL: [Self; 2] = [Self::Linear, Self::Srgb];
 }
 
 impl TextureInfo {

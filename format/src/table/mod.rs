@@ -57,7 +57,7 @@ ids! {
 }
 
 records! {
-    /// One zstd frame after the table.
+    /// Compressed bytes after the table.
     #[derive(Pod, Zeroable, Default)]
     #[repr(C)]
     pub struct Blob {

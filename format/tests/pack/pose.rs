@@ -53,3 +53,29 @@ fn rotations_take_the_short_way_at_an_even_pace() {
     let place = child_at(Property::Rotation, Interpolation::Linear, keys, 1.5);
     assert!(place.distance(Vec3::new(0.5f32.cos(), 0.5f32.sin(), 0.0)) < 1e-4);
 }
+
+#[test]
+fn any_keyframes_come_back_from_a_pack_as_they_were() {
+    let noise =
+        |seed: usize| u32::from_le_bytes(*Digest::of(&[seed as u8]).bytes.first_chunk().unwrap());
+    let kinds: [&dyn Fn(usize) -> f32; 4] = [
+        &|at| (at * at) as f32 / 1024.0 - 3.0,
+        &|at| (at as f32).sin(),
+        &|at| f32::from_bits(noise(at) & !(1 << 23)),
+        &|at| [0.0, 1e-40, -3e38, 2f32.powi(31)][at % 4],
+    ];
+    let channel = |(keys, value): (usize, &&dyn Fn(usize) -> f32)| Channel {
+        node: NodeId(0),
+        property: Property::Scale,
+        interpolation: Interpolation::Linear,
+        times: (0..keys).map(|key| (key / 2) as f32 / 30.0 - 0.1).collect(),
+        values: (0..3 * keys).map(value).collect(),
+    };
+    let channels = [1, 2, 50].into_iter().flat_map(|keys| kinds.iter().map(move |it| (keys, it)));
+    let clip = Clip { channels: channels.map(channel).collect(), ..Clip::default() };
+    let clips = vec![Clip::default(), clip.clone(), clip];
+    let graph = SceneGraph { nodes: vec![Node::default()], clips, ..SceneGraph::default() };
+    let table = owned::Table { graph, ..Default::default() };
+    let pack = Pack::from_source("clips", PackWriter::default().finish(&table)).unwrap();
+    assert_eq!(format!("{:?}", pack.table().graph.copied_out()), format!("{:?}", table.graph));
+}

@@ -81,7 +81,7 @@ impl<'a> Images<'a> {
         let file = json.uri.as_deref().filter(|uri| !uri.starts_with("data:"));
         let name = file.or(json.name.as_deref());
         let label = name.map_or(format!("image {index}"), |name| format!("image {index} {name:?}"));
-        let image = self.load(json, label).within("image", index, name);
+        let image = self.load(json, index, label).within("image", index, name);
         let position = image.map_err(|error| self.errors.push(error)).ok().map(|image| {
             *self.by_digest.entry(image.digest).or_insert_with(|| {
                 self.images.push(image);
@@ -92,7 +92,12 @@ impl<'a> Images<'a> {
         Ok(position)
     }
 
-    fn load(&mut self, json: &gltf::json::Image, label: String) -> Result<SourceImage> {
+    fn load(
+        &mut self,
+        json: &gltf::json::Image,
+        index: usize,
+        label: String,
+    ) -> Result<SourceImage> {
         let file = match (json.buffer_view, &json.uri) {
             (Some(view), _) => {
                 let bytes = self.gltf.view(view.value())?;
@@ -102,8 +107,14 @@ impl<'a> Images<'a> {
             (None, Some(uri)) => self.reader.uri(self.path, uri, Purpose::Image)?.to_vec(),
             (None, None) => return Err(invalid!("it has neither a URI nor a buffer view")),
         };
+        let uri = json.uri.clone().filter(|uri| !uri.starts_with("data:"));
         Ok(SourceImage {
             label,
+            is_embedded: uri.is_none(),
+            names: [json.name.clone(), uri, Some(index.to_string())]
+                .into_iter()
+                .flatten()
+                .collect(),
             size: textures::dimensions(&file)?,
             digest: Digest::of(&file),
             file,

@@ -140,14 +140,19 @@ fn slots<'a>(json: &'a json::Material, material: &Material) -> Slots<'a> {
         }
         None => {
             let tint = &specular.specular_color_texture;
-            (&pbr.base_color_texture, &pbr.metallic_roughness_texture, Usage::Data, tint)
+            (
+                &pbr.base_color_texture,
+                &pbr.metallic_roughness_texture,
+                Usage::MetallicRoughness,
+                tint,
+            )
         }
     };
     [
         (MapKind::BaseColor, base, base_usage),
         (MapKind::MetallicRoughness, rough, rough_usage),
         (MapKind::Normal, &json.normal_texture, Usage::Normal),
-        (MapKind::Occlusion, &json.occlusion_texture, Usage::Data),
+        (MapKind::Occlusion, &json.occlusion_texture, Usage::Occlusion),
         (MapKind::Emissive, &json.emissive_texture, Usage::Color),
         (MapKind::Specular, &specular.specular_texture, Usage::Alpha),
         (MapKind::SpecularColor, tint, Usage::Color),

@@ -1,7 +1,5 @@
 //! The alpha half of an ETC2 block: a base value plus a multiple of one of sixteen offset tables.
 
-use super::Block;
-
 /// The negative half of each table. Entry `4 + i` is `-1 - entry i`.
 const TABLES: [[i32; 4]; 16] = [
     [-3, -6, -9, -15],
@@ -24,7 +22,7 @@ const TABLES: [[i32; 4]; 16] = [
 /// The table whose entry 4 is zero.
 const EXACT_TABLE: usize = 13;
 
-pub(super) fn encode(block: &Block) -> [u8; 8] {
+pub(super) fn encode(block: &[[u8; 4]; 16]) -> [u8; 8] {
     // The format lists texels column by column.
     let alphas: [i32; 16] = std::array::from_fn(|at| block[at % 4 * 4 + at / 4][3].into());
     let (low, high) = alphas.iter().fold((255, 0), |(low, high), &a| (a.min(low), a.max(high)));

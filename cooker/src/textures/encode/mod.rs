@@ -2,89 +2,74 @@
 
 mod astc;
 mod eac;
-mod reuse;
+mod line;
+mod lines;
+mod strip;
 
-use basisu::fastenc::{bc7f, etc1f};
+use std::ops::Range;
+
 use image::RgbaImage;
-use nanomesh_format::{ColorSpace, TextureFormat, TextureInfo};
+use nanomesh_format::TextureInfo;
 use rayon::prelude::*;
 
-use super::Usage;
-use crate::settings::TextureQuality;
+use super::footprint::Footprint;
 
-/// 4×4 texels, row by row.
-type Block = [[u8; 4]; 16];
+/// Each strip of this many rows of texels starts afresh, so the bytes do not depend on the threads.
+const STRIP_ROWS: u32 = 64;
+/// An error in texels that no triangle shows counts this many times less. They are kept roughly,
+/// since a coarse level of the mesh may stray onto them.
+const UNUSED_DISCOUNT: f32 = 100.0;
 
-/// Encoders with state start afresh at each strip, so the bytes do not depend on the threads.
-const BLOCKS_PER_STRIP: usize = 1024;
-/// The squared error that a block may gain so that it compresses: 1.4 of 255 in each colour.
-const TOLERANCE: u32 = 96;
-/// Steps in a smooth normal map show as facets in a reflection, so it may gain only half as much.
-const NORMAL_TOLERANCE: u32 = 24;
-
-pub(super) fn encode(
-    image: RgbaImage,
-    info: TextureInfo,
-    usage: Usage,
-    quality: TextureQuality,
-) -> Vec<u8> {
-    let encode_strip: &(dyn Fn(&[Block], &mut [u8]) + Sync) = match info.format {
-        TextureFormat::Rgba8 => return image.into_raw(),
-        TextureFormat::Bc7 => &|blocks, output| bc7(blocks, output, quality),
-        TextureFormat::Etc2Rgb | TextureFormat::Etc2Rgba => &etc2,
-        TextureFormat::Astc4x4 => &|blocks, output| {
-            astc::encode(blocks, output, info.color_space == ColorSpace::Srgb, quality);
-        },
-    };
-    let [across, down] = [image.width(), image.height()].map(|side| side.div_ceil(4) as usize);
-    let tolerance = match (quality, usage) {
-        (TextureQuality::High, _) => 0,
-        (_, Usage::Normal) => NORMAL_TOLERANCE,
-        _ => TOLERANCE,
-    };
-    let block_bytes = info.format.block_bytes() as usize;
-    let mut output = vec![0; across * down * block_bytes];
-    output.par_chunks_mut(BLOCKS_PER_STRIP * block_bytes).enumerate().for_each(
-        |(strip, output)| {
-            let numbers = (strip * BLOCKS_PER_STRIP..).take(output.len() / block_bytes);
-            let blocks: Vec<_> =
-                numbers.map(|at| block(&image, at % across * 4, at / across * 4)).collect();
-            encode_strip(&blocks, output);
-            reuse::repeat_blocks(&blocks, output, info, across, tolerance);
-        },
-    );
-    output
+/// A mip, and how it is to be encoded.
+#[derive(Clone, Copy)]
+pub(super) struct Mip<'a> {
+    pub image: &'a RgbaImage,
+    /// Of the whole texture.
+    pub info: TextureInfo,
+    /// The sum of squared errors, in steps of 1/255, that is worth a bit on disk.
+    pub lambda: f32,
+    /// The format's full encoder searches longer.
+    pub thorough: bool,
+    pub footprint: Option<&'a Footprint>,
 }
 
-/// The block whose first texel is at `x`, `y`. The image's edge is repeated to fill it.
-fn block(image: &RgbaImage, x: usize, y: usize) -> Block {
-    let (width, height) = (image.width() as usize, image.height() as usize);
-    let texels = image.as_chunks().0;
-    let mut block = Block::default();
-    for (down, row) in block.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-        let source = &texels[(y + down).min(height - 1) * width..][x..width];
-        let padded = || std::array::from_fn(|across| source[across.min(source.len() - 1)]);
-        *row = source.first_chunk().copied().unwrap_or_else(padded);
+impl Mip<'_> {
+    pub fn encode(&self) -> Vec<u8> {
+        let (down, rows) = (self.blocks()[1], STRIP_ROWS / self.info.format.block_side());
+        let strip = |index: u32| self.rows(index * rows..down.min((index + 1) * rows)).0;
+        let strips: Vec<_> = (0..down.div_ceil(rows)).into_par_iter().map(strip).collect();
+        strips.concat()
     }
-    block
-}
 
-fn bc7(blocks: &[Block], output: &mut [u8], quality: TextureQuality) {
-    let flags = match quality {
-        TextureQuality::Fast => bc7f::flags::DEFAULT,
-        TextureQuality::High => bc7f::flags::DEFAULT_PARTIALLY_ANALYTICAL,
-    };
-    for (block, output) in blocks.iter().zip(output.as_chunks_mut().0) {
-        bc7f::fast_pack_bc7_auto_rgba(output, block, flags);
+    /// The error and the price of the bits of eight rows of texels in every `stride`.
+    pub fn sample_cost(&self, stride: u32) -> f64 {
+        let (side, down) = (self.info.format.block_side(), self.blocks()[1]);
+        let first = (stride.min(self.image.height()) / 16 * 8) / side;
+        let starts = (first..down).step_by((stride / side) as usize);
+        starts.map(|row| self.rows(row..down.min(row + 8 / side)).1).sum()
     }
-}
 
-/// Eight bytes of colour a block, after eight of alpha where `output` has room for them.
-fn etc2(blocks: &[Block], output: &mut [u8]) {
-    let mut state = etc1f::PackEtc1State::new();
-    for (block, output) in blocks.iter().zip(output.chunks_exact_mut(output.len() / blocks.len())) {
-        let [alpha @ .., color] = output.as_chunks_mut().0 else { continue };
-        alpha.fill_with(|| eac::encode(block));
-        etc1f::pack_etc1(color, block, &mut state);
+    fn rows(&self, rows: Range<u32>) -> (Vec<u8>, f64) {
+        let mut blocks = Vec::new();
+        let cost = match self.info.format.block_side() {
+            8 => strip::encode::<64>(self, rows, &mut blocks),
+            _ => strip::encode::<16>(self, rows, &mut blocks),
+        };
+        (blocks, cost)
+    }
+
+    /// Across and down.
+    fn blocks(&self) -> [u32; 2] {
+        <[u32; 2]>::from(self.image.dimensions())
+            .map(|it| it.div_ceil(self.info.format.block_side()))
+    }
+
+    /// That of one block.
+    #[inline]
+    fn lambda(&self, place: [u32; 2]) -> f32 {
+        let is_used = |footprint: &Footprint| {
+            footprint.is_near(place, self.info.format.block_side(), self.image.dimensions().into())
+        };
+        self.lambda * if self.footprint.is_none_or(is_used) { 1.0 } else { UNUSED_DISCOUNT }
     }
 }

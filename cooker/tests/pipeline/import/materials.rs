@@ -1,6 +1,6 @@
 use glam::{Affine2, Vec2, vec2};
 use nanomesh_fixtures::solids;
-use nanomesh_format::{MapKind, texels};
+use nanomesh_format::{MapKind};
 use serde_json::json;
 
 use crate::support::*;
@@ -40,20 +40,11 @@ fn glossiness_becomes_roughness() {
         "specularFactor": [0.5, 0.25, 0.125], "glossinessFactor": 0.5, "specularGlossinessTexture": { "index": 0 },
     }});
     let pack = cook_with(&gltf, |_| {});
-    let material = &pack.table().materials[0];
-    let texel = |kind| {
-        let texture = &pack.table().textures[material.map(kind).unwrap().texture.index()];
-        texels::decode(&texture.info, 0, &pack.read_blob(&texture.mips[0]).unwrap())[0]
-    };
-    assert_eq!(
-        (material.factors.metallic, material.factors.specular_color),
-        (0.0, [0.5, 0.25, 0.125])
-    );
-    assert_eq!(
-        f32::from(texel(MapKind::MetallicRoughness)[1]) / 255.0 * material.factors.roughness,
-        0.8
-    );
-    assert_eq!(texel(MapKind::SpecularColor), [10, 20, 30, 255]);
+    // The image is of one colour, (10, 20, 30), so both maps end in the factors.
+    let factors = pack.table().materials[0].factors;
+    assert_eq!((factors.metallic, factors.roughness), (0.0, 0.8));
+    let tint = glam::vec3(0.5 * 0.003_035, 0.25 * 0.006_995, 0.125 * 0.012_983);
+    assert!(tint.abs_diff_eq(factors.specular_color.into(), 1e-6));
 }
 
 #[test]
