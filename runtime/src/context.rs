@@ -16,6 +16,8 @@ pub(crate) struct Context<'a> {
     pub frame: u64,
     /// Whether this frame's update found the scene or the settings edited.
     pub edited: bool,
+    /// The latest frame in which anything changed, pages and mips included.
+    pub changed: u64,
     /// Whether shaders skin and morph. Until those are compiled, deformed instances are left out.
     pub deforms: bool,
 }

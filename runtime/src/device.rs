@@ -12,6 +12,7 @@ pub const OPTIONAL_FEATURES: Features = WIDE_ATOMICS
     .union(Features::TEXTURE_COMPRESSION_BC)
     .union(Features::TEXTURE_COMPRESSION_ASTC)
     .union(Features::TEXTURE_COMPRESSION_ETC2)
+    .union(Features::RG11B10UFLOAT_RENDERABLE)
     .union(Features::TIMESTAMP_QUERY);
 
 const REQUIRED: [(DownlevelFlags, Capability); 4] = [
@@ -53,6 +54,8 @@ pub struct Capabilities {
     /// The compute rasterizer can write depth and id in one pass.
     pub wide_atomics: bool,
     pub timestamps: bool,
+    /// The smallest colour attachment that holds radiance. It may have no alpha.
+    pub packed_color: wgpu::TextureFormat,
     /// Other threads can compile pipelines without holding the frame up. GL has one context.
     pub compiles_on_threads: bool,
     pub uniforms: Uniforms,
@@ -81,6 +84,10 @@ impl Capabilities {
             is_discrete: info.device_type == DeviceType::DiscreteGpu,
             wide_atomics: features.contains(WIDE_ATOMICS),
             timestamps: features.contains(Features::TIMESTAMP_QUERY),
+            packed_color: match features.contains(Features::RG11B10UFLOAT_RENDERABLE) {
+                true => wgpu::TextureFormat::Rg11b10Ufloat,
+                false => wgpu::TextureFormat::Rgba16Float,
+            },
             compiles_on_threads: info.backend != Backend::Gl,
             uniforms: uniforms(&info, &limits),
             storage_bytes: storage_bytes.min(1 << 31),

@@ -13,9 +13,10 @@ use crate::gpu::Resource;
 /// What the default limits leave over beside a material with every map.
 const MOST_OF_A_KIND: u32 = 2;
 /// Our resources that every pass which shades has.
-const SHARED: [u8; 11] = [
+const SHARED: [u8; 12] = [
     slots::view.index(),
     slots::lights.index(),
+    slots::light_rows.index(),
     slots::sky.index(),
     slots::sky_texture.index(),
     slots::sky_sampler.index(),

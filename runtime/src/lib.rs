@@ -41,6 +41,7 @@ mod device;
 
 mod settings;
 
+mod scaler;
 mod scene;
 
 mod stream;
@@ -49,6 +50,7 @@ mod gpu;
 
 mod gpu_scene;
 mod hooks;
+mod lights;
 mod warm_up;
 
 mod context;

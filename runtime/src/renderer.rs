@@ -1,14 +1,16 @@
 //! The entry point of the library.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::camera::Camera;
 use crate::context::Context;
 use crate::device::{self, Capabilities};
 use crate::error::Error;
-use crate::frame::{self, DrawnCluster, Hit, Pending, Variants, View};
+use crate::frame::{self, DrawnCluster, Hit, Pending, Readiness, Screen, Variants, View};
 use crate::gpu::{Gpu, Recorder};
 use crate::hooks::{self, Bindings};
+use crate::scaler::Scaler;
 use crate::scene::{Change, HookId, Scene};
 use crate::settings::{Profile, Settings};
 use crate::stages::Stages;
@@ -29,7 +31,8 @@ pub struct Renderer {
     tasks: Tasks,
     stages: Stages,
     hook_resources: Vec<Bindings>,
-    /// As the last update found them, with the profile resolved.
+    scaler: Scaler,
+    /// As the last update found them, with the profile and the render scale resolved.
     applied: Settings,
 }
 
@@ -67,8 +70,8 @@ impl Renderer {
         let (tasks, mut scene) = (Tasks::new(threads), Scene::new());
         let gpu = Gpu::new(device, queue, Capabilities::of(adapter, device)?, &tasks);
         let stages = Stages::new(&gpu, &tasks, &mut scene, 0);
-        let (settings, applied) = Default::default();
-        Ok(Self { scene, settings, gpu, tasks, stages, hook_resources: Vec::new(), applied })
+        let (settings, applied, hook_resources, scaler) = Default::default();
+        Ok(Self { scene, settings, gpu, tasks, stages, hook_resources, scaler, applied })
     }
 
     /// The profile in effect, which is never [`Profile::Auto`].
@@ -115,7 +118,7 @@ impl Renderer {
         );
         let mut keys = [variants.pipelines(capabilities), variants.foreseen(capabilities)].concat();
         let mut seen = rustc_hash::FxHashSet::default();
-        keys.extend(frame::present_pipelines(target));
+        keys.extend(variants.presenting(target));
         keys.retain(|&key| seen.insert(key));
         WarmUp(keys.into_iter().map(|key| pipelines.request(key).clone()).collect())
     }
@@ -127,16 +130,29 @@ impl Renderer {
             self.stages =
                 Stages::new(&self.gpu, &self.tasks, &mut self.scene, self.stages.clock.frame);
         }
+        let needs_times = self.settings.frame_budget_ms.is_some() && !self.scaler.hears_from_host;
+        let times = needs_times.then(|| self.gpu.timers.times()).unwrap_or_default();
+        if !times.is_empty() {
+            self.scaler.note(&self.settings, times.iter().map(|time| time.milliseconds).sum());
+        }
         let settings = self.resolved();
         if settings != self.applied {
             self.applied = settings;
             self.stages.noted.push(Change::Settings);
         }
-        self.gpu.timers.enabled = self.applied.timings && self.gpu.capabilities.timestamps;
+        self.gpu.timers.enabled =
+            (self.applied.timings || needs_times) && self.gpu.capabilities.timestamps;
         self.gpu.next_frame();
         self.tasks.run_some();
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
         self.stages.update(&mut recorder, &mut self.scene, &self.applied);
+    }
+
+    /// Tells how long a frame took, for [`Settings::frame_budget_ms`], in place of the GPU's
+    /// timestamps. Call it once a frame, and leave out any wait for the display.
+    pub fn report_frame_time(&mut self, time: Duration) {
+        self.scaler.hears_from_host = true;
+        self.scaler.note(&self.settings, time.as_secs_f32() * 1e3);
     }
 
     /// Draws the scene as of the last update into [`View::color`], in linear HDR.
@@ -148,14 +164,51 @@ impl Renderer {
         view: &mut View,
         camera: &Camera,
     ) -> Result<(), Error> {
+        self.draw(encoder, view, camera, None)
+    }
+
+    /// Does what [`render`](Self::render) and [`present`](Self::present) do. On `Mobile`, with a
+    /// target of the view's size, anti-aliasing and tone mapping are then one pass.
+    pub fn render_and_present(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &mut View,
+        camera: &Camera,
+        target: &wgpu::TextureView,
+    ) -> Result<(), Error> {
+        let (target, format) = (&in_own_format(target), target.texture().format());
+        self.draw(
+            encoder,
+            view,
+            camera,
+            Some(Screen { target, format, exposure: self.settings.exposure }),
+        )
+    }
+
+    fn draw(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &mut View,
+        camera: &Camera,
+        screen: Option<Screen>,
+    ) -> Result<(), Error> {
         self.gpu.capabilities.check_view(view.size())?;
         self.update_once(encoder);
-        let [deforms, caught_up] = view.prepare(&mut self.gpu, &self.scene, &self.applied);
+        let Readiness { deforms, caught_up } =
+            view.prepare(&mut self.gpu, &self.scene, &self.applied);
         let Stages { gpu_scene, lighting, clock, noted, .. } = &mut self.stages;
         noted.extend(caught_up.then_some(Change::Detail { outlines: true }));
         let context = Context { deforms, ..clock.context(&self.scene, gpu_scene, &self.applied) };
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        frame::render(&mut recorder, &context, &self.hook_resources, lighting, view, camera);
+        frame::render(
+            &mut recorder,
+            &context,
+            &self.hook_resources,
+            lighting,
+            view,
+            camera,
+            screen,
+        );
         gpu_scene.feedback.collect(&mut recorder, clock.frame, false);
         Ok(())
     }
@@ -186,10 +239,7 @@ impl Renderer {
         view: &mut View,
         target: &wgpu::TextureView,
     ) {
-        let texture = target.texture();
-        let is_whole = texture.mip_level_count() == 1 && texture.depth_or_array_layers() == 1;
-        let own = is_whole.then(|| texture.create_view(&Default::default()));
-        self.present_as(encoder, view, own.as_ref().unwrap_or(target), texture.format());
+        self.present_as(encoder, view, &in_own_format(target), target.texture().format());
     }
 
     /// Like [`present`](Self::present), to a texture view of this `format`.
@@ -201,7 +251,11 @@ impl Renderer {
         format: wgpu::TextureFormat,
     ) {
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        frame::present(&mut recorder, view, self.settings.exposure, (target, format));
+        frame::present(
+            &mut recorder,
+            view,
+            Screen { target, format, exposure: self.settings.exposure },
+        );
     }
 
     /// Fills a depth attachment with the view's depth, for the host to draw its own geometry
@@ -212,7 +266,7 @@ impl Renderer {
         view: &View,
         target: &wgpu::TextureView,
     ) {
-        frame::copy_depth(&mut Recorder { gpu: &mut self.gpu, encoder }, view, target);
+        frame::copy_depth(&mut Recorder { gpu: &mut self.gpu, encoder }, view.depth(), target);
     }
 
     /// Asks what the view's last picture shows at a pixel, counted from the top left. Call it
@@ -269,7 +323,8 @@ impl Renderer {
     }
 
     fn resolved(&self) -> Settings {
-        Settings { profile: self.profile(), ..self.settings.clone() }
+        let render_scale = self.scaler.scale(&self.settings);
+        Settings { profile: self.profile(), render_scale, ..self.settings.clone() }
     }
 
     /// Nothing is on the GPU before the first update.
@@ -278,6 +333,13 @@ impl Renderer {
             self.update(encoder);
         }
     }
+}
+
+/// A view in its texture's format, unless it may be of one of several mips or layers.
+fn in_own_format(target: &wgpu::TextureView) -> wgpu::TextureView {
+    let texture = target.texture();
+    let is_whole = texture.mip_level_count() == 1 && texture.depth_or_array_layers() == 1;
+    if is_whole { texture.create_view(&Default::default()) } else { target.clone() }
 }
 
 impl fmt::Debug for Renderer {

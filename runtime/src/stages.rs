@@ -88,13 +88,14 @@ impl Clock {
         gpu_scene: &'a GpuScene,
         settings: &'a Settings,
     ) -> Context<'a> {
-        let Self { frame, edited, .. } = self;
+        let Self { frame, edited, busy, .. } = self;
         Context {
             scene,
             gpu_scene,
             settings,
             frame,
             edited: edited == frame,
+            changed: busy,
             deforms: gpu_scene.has_deformed(),
         }
     }

@@ -24,6 +24,8 @@ pub struct Stats {
     pub overflows: u32,
     /// The error in effect, after the device factor, the triangle budget and overflows.
     pub pixel_error: f32,
+    /// The share of the view's width and height that is drawn and shaded.
+    pub render_scale: f32,
     /// Pages in the pool.
     pub resident_pages: u32,
     /// Their bytes.
@@ -128,6 +130,7 @@ named_enum! {
         Prefetch = "prefetch",
         Feedback = "feedback",
         NormalsAndMotion = "normals and motion",
+        LightCull = "light cull",
         ShadowCull = "shadow cull",
         ShadowRaster = "shadow raster",
         GiInject = "gi inject",

@@ -53,13 +53,13 @@ fn triangle_indices(cluster: Cluster, triangle: u32) -> vec3u {
 fn rest_position(cluster: Cluster, vertex: u32) -> vec3f {
     let words = cluster.streams & 3u;
     let at = cluster.triangles + cluster.triangle_count + vertex * words;
-    if words == 3u {
-        return pool_vec3(at);
-    }
     let a = pool[at];
     var steps = vec3u(a & 0x7ffu, (a >> 11u) & 0x7ffu, a >> 22u);
-    if words == 2u {
+    if words > 1u {
         let b = pool[at + 1u];
+        if words == 3u {
+            return bitcast<vec3f>(vec3u(a, b, pool[at + 2u]));
+        }
         steps = vec3u(a & 0x1fffffu, (a >> 21u) | ((b & 0x3ffu) << 11u), b >> 10u);
     }
     return cluster.min + vec3f(steps) * cluster.step;
@@ -98,19 +98,32 @@ fn uv_address(cluster: Cluster, uv_set: u32) -> u32 {
     return cluster.attributes + (directions + before.x + before.y) * cluster.vertex_count + frames.x + frames.y;
 }
 
+// Where a cluster's UVs of one set are, and the origin and step of their grid.
+struct UvStream {
+    first: u32,
+    words: u32,
+    grid: vec3f,
+}
+
+fn uv_stream(cluster: Cluster, uv_set: u32) -> UvStream {
+    var stream = UvStream(uv_address(cluster, uv_set) + 3u, uv_words(cluster, uv_set), vec3f(0.0));
+    if stream.words == 1u {
+        stream.grid = pool_vec3(stream.first - 3u);
+    }
+    return stream;
+}
+
 // Zero where the cluster lacks the set.
-fn vertex_uv(cluster: Cluster, uv_set: u32, vertex: u32) -> vec2f {
-    let words = uv_words(cluster, uv_set);
-    if words == 0u {
+fn stream_uv(stream: UvStream, vertex: u32) -> vec2f {
+    if stream.words == 0u {
         return vec2f(0.0);
     }
-    let first = uv_address(cluster, uv_set);
-    let at = first + 3u + vertex * words;
-    if words == 2u {
-        return vec2f(pool_float(at), pool_float(at + 1u));
+    let at = stream.first + vertex * stream.words;
+    let word = pool[at];
+    if stream.words == 2u {
+        return vec2f(bitcast<f32>(word), pool_float(at + 1u));
     }
-    let frame = pool_vec3(first);
-    return frame.xy + vec2f(vec2u(pool[at] & 0xffffu, pool[at] >> 16u)) * frame.z;
+    return stream.grid.xy + vec2f(vec2u(word & 0xffffu, word >> 16u)) * stream.grid.z;
 }
 
 // White where the cluster has no colours.

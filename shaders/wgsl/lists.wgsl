@@ -10,8 +10,19 @@ var<storage> bins: array<Bin>;
 // The bin of this draw or dispatch.
 @group(1) var<uniform> bin_index: u32;
 
+// The compiler drops the loads of what is replaced here, and of what the caller does not read.
 fn visible_cluster(index: u32) -> Cluster {
-    return open_cluster(visible[index].instance, visible[index].address);
+    var cluster = open_cluster(visible[index].instance, visible[index].address);
+    let grid = visible[index].grid;
+    let contents = visible[index].contents;
+    cluster.min = grid.xyz;
+    cluster.step = grid.w;
+    cluster.triangle_count = contents.x & 0xffffu;
+    cluster.vertex_count = contents.x >> 16u;
+    cluster.streams = contents.y;
+    cluster.triangles = contents.z;
+    cluster.attributes = contents.w;
+    return cluster;
 }
 
 // A texel of the visibility buffer. 0 stands for the sky.

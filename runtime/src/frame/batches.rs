@@ -11,7 +11,7 @@ use crate::device::Capabilities;
 use crate::gpu::{Handle, Resources, Shader};
 use crate::gpu_scene::GpuScene;
 use crate::hooks::Bindings;
-use crate::scene::{MaterialKind, ShadeClass};
+use crate::scene::{MaterialKind, ShadeClass, ShadeSource};
 use crate::settings::Profile;
 
 /// So few classes keep a dispatch each, and the simpler shaders.
@@ -37,9 +37,10 @@ pub(super) fn bank_textures(device: &Capabilities, profile: Profile, classes: u3
 }
 
 impl Specialization {
-    /// Factors alone, which can stand in for any other.
-    pub fn plain() -> Self {
-        Self::new(MaterialKind::default(), 0)
+    /// Factors alone, or voxels: one of the two can stand in for any other.
+    pub fn plain(voxels: bool) -> Self {
+        let source = if voxels { ShadeSource::Voxels } else { ShadeSource::Plain };
+        Self::new(MaterialKind { source, ..Default::default() }, 0)
     }
 
     pub fn new(kind: MaterialKind, bank_textures: u32) -> Self {
@@ -51,7 +52,12 @@ impl Specialization {
     pub fn apply<P>(&self, shader: Shader<P>) -> Shader<P> {
         let maps = MAP_FLAGS.iter().zip(self.kind.maps).map(|(flag, on)| flag.when(on));
         let flags = maps.fold(Flags::BATCHED.when(self.layers > 1), |all, flag| all | flag);
-        shader.with(flags).with_material(self.layers, self.kind.hook.map(|hook| hook.0))
+        let source = match self.kind.source {
+            ShadeSource::Plain => Flags::NONE,
+            ShadeSource::Transformed => Flags::MAP_TRANSFORMS,
+            ShadeSource::Voxels => Flags::VOXELS,
+        };
+        shader.with(flags | source).with_material(self.layers, self.kind.hook.map(|hook| hook.0))
     }
 }
 
@@ -64,7 +70,7 @@ pub(super) fn gather<'a>(
     let (mut batches, mut open) = (Vec::<Batch>::new(), FxHashMap::default());
     for member @ (_, class) in classes {
         let samplers = class.maps.map(|map| map.map(|(_, sampler)| sampler));
-        let latest = open.entry((samplers, class.hook)).or_insert(usize::MAX);
+        let latest = open.entry((samplers, class.hook, class.source)).or_insert(usize::MAX);
         match batches.get_mut(*latest).filter(|it| it.members.len() < it.specialization.layers) {
             Some(batch) => batch.members.push(member),
             None => {

@@ -1,10 +1,14 @@
-//! One frame of one view: cull, rasterize, light, shade.
+//! One frame of one view: cull, rasterize, light, shade, resolve.
 
 mod batches;
 mod debug;
+mod exposure;
+mod motion;
 mod pick;
 mod present;
 mod shade;
+mod state;
+mod taa;
 mod targets;
 mod tiles;
 mod variants;
@@ -12,17 +16,20 @@ mod view;
 
 pub use pick::{DrawnCluster, Hit, Pending};
 pub(crate) use pick::{drawn_clusters, pick};
-pub(crate) use present::{copy_depth, present, present_pipelines};
+pub(crate) use present::{Screen, copy_depth};
 pub(crate) use variants::Variants;
+pub(crate) use view::Readiness;
 pub use view::View;
 
 use crate::camera::Camera;
 use crate::context::Context;
-use crate::gpu::Recorder;
+use crate::gpu::{Recorder, clear_color};
 use crate::hooks::Bindings;
 use crate::lighting::{Lighting, LitView};
 use crate::settings::ViewMode;
+use crate::stats::Pass;
 use crate::visibility::Request;
+use taa::Pace;
 
 /// `hooks` holds the resources of each material hook.
 pub(crate) fn render(
@@ -32,21 +39,30 @@ pub(crate) fn render(
     lighting: &mut Lighting,
     view: &mut View,
     camera: &Camera,
+    screen: Option<Screen>,
 ) {
-    let (mode, lights) = (view.mode, context.scene.lights_near(camera.eye()));
-    let (state, lit) = view.begin(recorder, context, camera, &lights);
+    let mode = view.mode;
+    let (state, lit) = view.begin(recorder, context, camera);
     let in_view = &context.gpu_scene.materials.in_view(&state.uniform.clip_from_world);
     let (frozen, moved) = (state.frozen, state.still_since == context.frame);
-    state.visibility.draw(recorder, context, Request { mode, frozen, moved, in_view });
+    let jitter_period = state.jitter_period;
+    state.visibility.draw(
+        recorder,
+        context,
+        Request { mode, frozen, moved, jitter_period, in_view },
+    );
+    state.motion.write(recorder, context, state.resources(context));
     if state.targets.needs.gbuffer {
         shade::write_gbuffer(recorder, context, state);
     }
     let inputs = LitView {
         context,
         view: &state.uniform,
-        lights: &lights,
+        lights: &state.lights.items,
         debug: if let ViewMode::Lighting(view) = mode { Some(view) } else { None },
-        buffers: [&state.visibility.culler.view, &state.lights],
+        view_buffer: &state.visibility.culler.view,
+        light_buffers: &state.lights,
+        history: state.taa.as_ref().and_then(taa::Taa::latest),
         gbuffer: [state.visibility.targets.depth(), &state.targets.normals, &state.targets.motion],
     };
     if mode.is_lit() {
@@ -63,8 +79,23 @@ pub(crate) fn render(
         _ => texture_sets = shading.draw(recorder),
     }
     if mode.is_lit() {
-        picture = lighting.after_shading(recorder, lit, &inputs, &state.targets.color);
+        picture = lighting.after_shading(recorder, lit, &inputs);
     }
-    state.picture = picture.unwrap_or_else(|| state.targets.color.clone());
+    let settings = &context.settings.lighting;
+    let pace = match lit.is_steady(settings) {
+        true => Pace::Steady,
+        false if state.uniform.has_history == 0 || settings.offline => Pace::Cut,
+        false => Pace::Moving,
+    };
+    let shaded = picture.unwrap_or_else(|| state.targets.color.clone());
     state.texture_sets = texture_sets;
+    state.finish(recorder, context, (shaded, pace), screen);
+}
+
+/// Shows a view's last picture, or black if it has none.
+pub(crate) fn present(recorder: &mut Recorder, view: &mut View, screen: Screen) {
+    match &mut view.state {
+        Some(state) => state.display.show(recorder, screen, &state.picture),
+        None => drop(recorder.render(Pass::ToneMap, clear_color(screen.target), None)),
+    }
 }

@@ -76,7 +76,9 @@ pub(crate) fn pick(
     let Some(state) = &view.state else { return Pending(Box::new(|_| Some(None))) };
     let question = recorder.gpu.uniform_buffer::<UVec2>("picked pixel");
     let answer = recorder.gpu.storage_buffer("picked", size_of::<Picked>() as u64);
-    recorder.write(&question, 0, &pixel);
+    let scale = state.uniform.size.as_vec2()
+        / state.taa.as_ref().map_or(state.uniform.size, |taa| taa.size).as_vec2();
+    recorder.write(&question, 0, &[((UVec2::from(pixel).as_vec2() + 0.5) * scale).as_uvec2()]);
     let own = bind!(picked_pixel: &question, picked: &answer);
     let shader = Shader::compute(pick::Main).with(context.deformation());
     recorder.compute(Pass::Pick).dispatch(shader, (own, state.resources(context)), [1; 3]);

@@ -1,21 +1,22 @@
 //! Shades each bin's tiles, then blends over the result.
 
 use nanomesh_shaders::passes::shade::{blended, gbuffer, tiles};
-use nanomesh_shaders::{DEBUG_NONE, DEBUG_NORMALS, Flags, PHASE_BLENDED};
+use nanomesh_shaders::{DEBUG_NORMALS, Flags, PHASE_BLENDED};
+use wgpu::CompareFunction;
 
 use super::batches::{self, Batch, Specialization};
-use super::targets::COLOR_FORMAT;
+use super::state::State;
+use super::targets::{BIN_DEPTH_FORMAT, Method};
 use super::tiles::arguments_offset;
-use super::view::State;
 use crate::context::Context;
 use crate::gpu::{
-    PipelineKey, Pipelines, RasterState, Recorder, Render, Resources, Shader, bind, color_target,
+    PipelineKey, Pipelines, RasterState, Recorder, Render, Resources, Shader, bind, clear_color,
     keep_color, workgroups_8x8,
 };
 use crate::gpu_scene::InView;
 use crate::hooks::Bindings;
 use crate::lighting::ShadingInputs;
-use crate::scene::MaterialKind;
+use crate::scene::{MaterialKind, ShadeSource};
 use crate::settings::Profile;
 use crate::stats::Pass;
 use crate::visibility::bin_offset;
@@ -23,38 +24,54 @@ use crate::visibility::bin_offset;
 pub(super) const GBUFFER: Shader<gbuffer::Main> = Shader::compute(gbuffer::Main);
 const DISPATCH_TILES: Shader<tiles::ShadeBlock> = Shader::compute(tiles::ShadeBlock);
 
-fn draw_tiles() -> Shader<(tiles::TileCorner, tiles::ShadeFragment)> {
-    let state = RasterState { color: Some(COLOR_FORMAT), ..Default::default() };
-    Shader::raster(tiles::TileCorner, tiles::ShadeFragment, state)
-}
-
-fn blend() -> Shader<(blended::Corner, blended::Blend)> {
-    let (color, cull) = (Some(COLOR_FORMAT), Some(wgpu::Face::Back));
-    let state = RasterState { color, blend: true, cull, ..Default::default() };
-    Shader::raster(blended::Corner, blended::Blend, state)
-}
-
-fn opaque_key(profile: Profile, flags: Flags, specialization: Specialization) -> PipelineKey {
-    match profile {
-        Profile::Desktop => specialization.apply(DISPATCH_TILES.with(flags)).key,
-        _ => specialization.apply(draw_tiles().with(flags)).key,
+impl Method {
+    /// Every draw of a pass must name the same attachments.
+    fn state(self, compare: CompareFunction) -> RasterState {
+        let depth = (self.profile != Profile::Desktop).then_some((BIN_DEPTH_FORMAT, compare));
+        RasterState { color: Some(self.color), depth, keeps_depth: true, ..Default::default() }
     }
-}
 
-/// Those of the sky, of each kind of material, and of the plain one that stands in for new kinds.
-pub(super) fn pipelines(
-    profile: Profile,
-    flags: Flags,
-    kinds: &[MaterialKind],
-    bank_textures: u32,
-) -> impl Iterator<Item = PipelineKey> {
-    let of_kind = move |&kind: &MaterialKind| match kind.blended {
-        true => Specialization::new(kind, 0).apply(blend().with(flags)).key,
-        false => opaque_key(profile, flags, Specialization::new(kind, bank_textures)),
-    };
-    let plain =
-        [Flags::SKY, flags].map(|flags| opaque_key(profile, flags, Specialization::plain()));
-    plain.into_iter().chain(kinds.iter().map(of_kind))
+    fn background(self) -> Shader<(tiles::ScreenCorner, tiles::Background)> {
+        let state = RasterState { keeps_depth: false, ..self.state(CompareFunction::Always) };
+        Shader::raster(tiles::ScreenCorner, tiles::Background, state)
+    }
+
+    fn draw_tiles(self) -> Shader<(tiles::TileCorner, tiles::ShadeFragment)> {
+        Shader::raster(tiles::TileCorner, tiles::ShadeFragment, self.state(CompareFunction::Equal))
+    }
+
+    fn blend(self) -> Shader<(blended::Corner, blended::Blend)> {
+        let cull = Some(wgpu::Face::Back);
+        let state = RasterState { blend: true, cull, ..self.state(CompareFunction::Always) };
+        Shader::raster(blended::Corner, blended::Blend, state)
+    }
+
+    fn opaque_key(self, flags: Flags, specialization: Specialization) -> PipelineKey {
+        match self.profile {
+            Profile::Desktop => specialization.apply(DISPATCH_TILES.with(flags)).key,
+            _ => specialization.apply(self.draw_tiles().with(flags)).key,
+        }
+    }
+
+    /// Those of the sky, of each kind of material, and of the plain ones that stand in for new kinds.
+    pub fn pipelines(
+        self,
+        flags: Flags,
+        kinds: &[MaterialKind],
+        bank_textures: u32,
+    ) -> impl Iterator<Item = PipelineKey> {
+        let of_kind = move |&kind: &MaterialKind| match kind.blended {
+            true => Specialization::new(kind, 0).apply(self.blend().with(flags)).key,
+            false => self.opaque_key(flags, Specialization::new(kind, bank_textures)),
+        };
+        let sky = match self.profile {
+            Profile::Desktop => DISPATCH_TILES.with(Flags::SKY).key,
+            _ => self.background().key,
+        };
+        let plain =
+            [false, true].map(|voxels| self.opaque_key(flags, Specialization::plain(voxels)));
+        [sky].into_iter().chain(plain).chain(kinds.iter().map(of_kind))
+    }
 }
 
 pub(super) fn write_gbuffer(recorder: &mut Recorder, context: &Context, state: &State) {
@@ -91,7 +108,12 @@ impl Shading<'_> {
     }
 
     fn flags(&self) -> Flags {
-        self.light.flags | self.context.deformation()
+        let unshaded = Flags::UNSHADED.when(!self.state.mode.is_lit());
+        self.light.flags | self.context.deformation() | unshaded
+    }
+
+    fn method(&self) -> Method {
+        self.state.targets.needs.method
     }
 
     fn shows_blended_as_opaque(&self) -> bool {
@@ -100,15 +122,16 @@ impl Shading<'_> {
 
     /// While pipelines are being compiled, each kind takes the best one that is ready.
     fn opaque_batches(&self, pipelines: &Pipelines) -> Vec<Batch<'_>> {
-        let (profile, banks) = (self.context.settings.profile, self.state.bank_textures);
+        let (method, banks) = (self.method(), self.state.bank_textures);
         let classes = self.in_view.shade.iter().map(|&(number, class)| (number + 1, class));
         let classes = classes.filter(|(_, class)| !class.blended || self.shows_blended_as_opaque());
         batches::gather(classes, |kind| {
             let kind = kind.with_hooks(self.hooks.len());
             let best = Specialization::new(kind, banks);
             let ready =
-                |it: &Specialization| pipelines.is_ready(&opaque_key(profile, self.flags(), *it));
-            let choices = [best, Specialization::new(kind, 0), Specialization::plain()];
+                |it: &Specialization| pipelines.is_ready(&method.opaque_key(self.flags(), *it));
+            let plain = Specialization::plain(kind.source == ShadeSource::Voxels);
+            let choices = [best, Specialization::new(kind, 0), plain];
             Some(
                 self.state
                     .is_compiling
@@ -125,7 +148,7 @@ impl Shading<'_> {
         batches::gather(classes, |kind| {
             Some(Specialization::new(kind.with_hooks(self.hooks.len()), 0)).filter(|it| {
                 !self.state.is_compiling
-                    || pipelines.is_ready(&it.apply(blend().with(self.flags())).key)
+                    || pipelines.is_ready(&it.apply(self.method().blend().with(self.flags())).key)
             })
         })
     }
@@ -140,22 +163,20 @@ impl Shading<'_> {
         )
     }
 
-    /// The sky's bin and shader if it is `drawn`, then each batch's.
+    /// Each batch's bin and shader.
     fn jobs<'r, P: Copy>(
         &self,
         shader: Shader<P>,
         batches: &'r [Batch],
-        sky: bool,
     ) -> impl Iterator<Item = (u32, Shader<P>, Option<&'r Batch<'r>>)> {
         let lit = shader.with(self.flags());
-        let job =
-            move |batch: &'r Batch| (batch.bin(), batch.specialization.apply(lit), Some(batch));
-        sky.then(|| (0, shader.with(Flags::SKY), None)).into_iter().chain(batches.iter().map(job))
+        batches.iter().map(move |batch| (batch.bin(), batch.specialization.apply(lit), Some(batch)))
     }
 
     fn dispatch_tiles(&self, recorder: &mut Recorder, batches: &[Batch]) {
         let (mut pass, arguments) = (recorder.compute(Pass::Shade), &self.state.tiles.arguments);
-        for (bin, shader, batch) in self.jobs(DISPATCH_TILES, batches, true) {
+        let sky = [(0, DISPATCH_TILES.with(Flags::SKY), None)];
+        for (bin, shader, batch) in sky.into_iter().chain(self.jobs(DISPATCH_TILES, batches)) {
             pass.dispatch_indirect(
                 shader,
                 self.resources(bin, batch),
@@ -165,16 +186,19 @@ impl Shading<'_> {
         }
     }
 
-    /// A sky of one colour is the clear colour, which a tile-based GPU gets for nothing.
     fn draw_tiles<'r>(&self, recorder: &'r mut Recorder, batches: &[Batch]) -> Render<'r> {
-        let lit = self.state.uniform.debug_view == DEBUG_NONE;
-        let sky = if lit { self.context.gpu_scene.sky.color() } else { Some(glam::Vec3::ZERO) };
-        let [r, g, b] =
-            sky.unwrap_or_default().to_array().map(|channel| channel.min(65000.0).into());
-        let load = wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a: 0.0 });
-        let mut render =
-            recorder.render(Pass::Shade, color_target(&self.state.targets.color, load), None);
-        for (bin, shader, batch) in self.jobs(draw_tiles(), batches, sky.is_none()) {
+        let targets = &self.state.targets;
+        let ops =
+            wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard };
+        let depth = targets.bin_depth.as_ref().map(|view| wgpu::RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: Some(ops),
+            stencil_ops: None,
+        });
+        let mut render = recorder.render(Pass::Shade, clear_color(&targets.color), depth);
+        render.bind(self.method().background(), self.resources(0, None));
+        render.pass.draw(0..3, 0..1);
+        for (bin, shader, batch) in self.jobs(self.method().draw_tiles(), batches) {
             render.bind(shader, self.resources(bin, batch));
             render.pass.draw_indirect(&self.state.tiles.arguments, arguments_offset(bin));
         }
@@ -184,7 +208,7 @@ impl Shading<'_> {
     fn blend(&self, render: &mut Render, batches: &[Batch]) {
         let lists = &self.state.visibility.culler.lists;
         for slice in lists.bins(PHASE_BLENDED).step_by(lists.blend_classes as usize) {
-            for (number, shader, batch) in self.jobs(blend(), batches, false) {
+            for (number, shader, batch) in self.jobs(self.method().blend(), batches) {
                 render.bind(shader, self.resources(slice + number, batch));
                 render.pass.draw_indirect(&lists.buffers.bins, bin_offset(slice + number));
             }

@@ -8,11 +8,13 @@
 use glam::UVec2;
 use nanomesh_shaders::Flags;
 
-use super::{batches, shade, tiles};
+use super::targets::{COLOR_FORMAT, Method};
+use super::{batches, motion, present, shade, taa, tiles};
 use crate::device::Capabilities;
 use crate::gpu::{PipelineKey, Pipelines, SCATTER_PATCHES};
 use crate::gpu_scene::DRAIN_FEEDBACK;
 use crate::lighting;
+use crate::lights::CULL_LIGHTS;
 use crate::scene::{MaterialKind, Scene};
 use crate::settings::{Profile, Settings, ViewMode};
 use crate::visibility::{self, can_rasterize_in_compute};
@@ -20,11 +22,21 @@ use crate::visibility::{self, can_rasterize_in_compute};
 /// What the settings and the view decide.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Passes {
-    pub profile: Profile,
+    pub method: Method,
+    pub taa: bool,
+    pub motion_vectors: bool,
     pub software: bool,
     pub gbuffer: bool,
     /// None in a debug view, whose own pipelines are compiled when they are used.
     lighting: Option<lighting::Passes>,
+}
+
+impl Passes {
+    /// Whether TAA can tone-map too. That saves a tile-based GPU a trip through memory, while any
+    /// other resolves faster in compute.
+    pub fn shows_from_taa(&self) -> bool {
+        self.taa && self.method.profile == Profile::Mobile
+    }
 }
 
 /// All that decides a view's pipelines.
@@ -50,10 +62,16 @@ impl Variants {
     ) -> Self {
         let (profile, [deformed, deformable]) = (settings.profile, scene.deformation());
         let lighting = mode.is_lit().then(|| lighting::Passes::new(&settings.lighting));
+        let taa = settings.lighting.taa && mode == ViewMode::Lit;
+        // The host never sees a picture that is resolved afterwards.
+        let color =
+            if taa && profile == Profile::Mobile { device.packed_color } else { COLOR_FORMAT };
         let passes = Passes {
-            profile,
+            method: Method { profile, color },
+            taa,
+            motion_vectors: settings.motion_vectors,
             software: profile == Profile::Desktop && can_rasterize_in_compute(device, size),
-            gbuffer: settings.motion_vectors || lighting.is_some_and(|it| it.need_gbuffer()),
+            gbuffer: lighting.is_some_and(|it| it.need_gbuffer()),
             lighting,
         };
         let bank_textures =
@@ -69,25 +87,31 @@ impl Variants {
 
     /// Every pipeline of a frame.
     pub fn pipelines(&self, device: &Capabilities) -> Vec<PipelineKey> {
-        let Passes { profile, software, gbuffer, lighting } = self.passes;
+        let Passes { method, taa, motion_vectors, software, gbuffer, lighting } = self.passes;
         let deformation = Flags::DEFORMED.when(self.deformed);
         let mut keys = visibility::pipelines(device, software, deformation);
         keys.extend([SCATTER_PATCHES.key, DRAIN_FEEDBACK.key]);
         keys.extend(gbuffer.then(|| shade::GBUFFER.with(deformation).key));
+        keys.extend((taa || motion_vectors).then(|| motion::WRITE.with(deformation).key));
+        keys.extend(taa.then_some(taa::RESOLVE.key));
         let Some(lighting) = lighting else { return keys };
         keys.extend(lighting.pipelines(deformation));
-        keys.push(tiles::classify_shader(device, profile).key);
+        keys.extend([CULL_LIGHTS.key, tiles::classify_shader(device, method.profile).key]);
         for light in lighting.shading_flags() {
-            keys.extend(shade::pipelines(
-                profile,
-                light | deformation,
-                &self.kinds,
-                self.bank_textures,
-            ));
+            keys.extend(method.pipelines(light | deformation, &self.kinds, self.bank_textures));
         }
         // The largest take longest, so they go first.
         keys.reverse();
         keys
+    }
+
+    /// Those that show a frame on a target of `format`.
+    pub fn presenting(
+        &self,
+        format: wgpu::TextureFormat,
+    ) -> impl Iterator<Item = PipelineKey> + use<> {
+        let merged = self.passes.shows_from_taa().then(|| taa::resolve_and_show(format).key);
+        present::pipelines(format).into_iter().chain(merged)
     }
 
     /// Those that the first deformed instance would need, where there could be one.

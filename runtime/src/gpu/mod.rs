@@ -14,9 +14,7 @@ pub use bind_groups::Resource;
 pub(crate) use mirror::{Mirror, SCATTER_PATCHES};
 pub(crate) use pipelines::{Compiled, Pipelines};
 pub(crate) use readback::{Readback, create_staging};
-pub(crate) use recorder::{
-    Compute, Recorder, Render, clear_color, color_target, depth_target, keep_color,
-};
+pub(crate) use recorder::{Compute, Recorder, Render, clear_color, depth_target, keep_color};
 pub(crate) use resources::{Bound, Handle, Resources, bind};
 pub(crate) use shader::{PipelineKey, RasterState, Shader};
 
@@ -85,6 +83,21 @@ impl Gpu {
             usage: usage | BufferUsages::COPY_DST | BufferUsages::COPY_SRC,
             mapped_at_creation: false,
         })
+    }
+
+    /// An attachment that no pass loads or stores, which a tile-based GPU gives no memory.
+    pub fn transient(
+        &self,
+        label: &str,
+        size: glam::UVec2,
+        format: wgpu::TextureFormat,
+    ) -> wgpu::TextureView {
+        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TRANSIENT_ATTACHMENT;
+        let descriptor = wgpu::TextureDescriptor {
+            usage,
+            ..texture_descriptor(label, size.extend(1), format, usage)
+        };
+        self.device.create_texture(&descriptor).create_view(&Default::default())
     }
 
     /// A 2D texture without mips that can also be sampled and read back.

@@ -180,7 +180,8 @@ fn create_render_pipeline(
     let blend = state.blend.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
     let write_mask = wgpu::ColorWrites::ALL;
     let target = |format| Some(wgpu::ColorTargetState { format, blend, write_mask });
-    let targets = state.color.map(target);
+    let targets =
+        Vec::from_iter([state.color, state.second_color].into_iter().flatten().map(target));
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some(label),
         layout: None,
@@ -197,7 +198,7 @@ fn create_render_pipeline(
         },
         depth_stencil: state.depth.map(|(format, compare)| wgpu::DepthStencilState {
             format,
-            depth_write_enabled: Some(true),
+            depth_write_enabled: Some(!state.keeps_depth),
             depth_compare: Some(compare),
             stencil: Default::default(),
             bias: Default::default(),
@@ -207,7 +208,7 @@ fn create_render_pipeline(
             module,
             entry_point: Some(fragment),
             compilation_options: Default::default(),
-            targets: targets.as_slice(),
+            targets: &targets,
         }),
         multiview_mask: None,
         cache: None,

@@ -52,11 +52,21 @@ impl Recorder<'_> {
         color: Option<wgpu::RenderPassColorAttachment>,
         depth: Option<wgpu::RenderPassDepthStencilAttachment>,
     ) -> Render<'_> {
-        self.gpu.timers.count_render_pass(color.as_ref(), depth.as_ref());
+        self.render_to_all(kind, color.map(Some).as_slice(), depth)
+    }
+
+    /// The same with several colour attachments.
+    pub fn render_to_all(
+        &mut self,
+        kind: Pass,
+        colors: &[Option<wgpu::RenderPassColorAttachment>],
+        depth: Option<wgpu::RenderPassDepthStencilAttachment>,
+    ) -> Render<'_> {
+        self.gpu.timers.count_render_pass(colors, depth.as_ref());
         let timer = self.gpu.timers.start(&self.gpu.device, kind);
         let pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some(kind.name()),
-            color_attachments: color.map(Some).as_slice(),
+            color_attachments: colors,
             depth_stencil_attachment: depth,
             timestamp_writes: timer.map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
                 query_set,
@@ -160,7 +170,7 @@ pub(crate) fn keep_color(view: &wgpu::TextureView) -> Option<wgpu::RenderPassCol
     color_target(view, wgpu::LoadOp::Load)
 }
 
-pub(crate) fn color_target(
+fn color_target(
     view: &wgpu::TextureView,
     load: wgpu::LoadOp<wgpu::Color>,
 ) -> Option<wgpu::RenderPassColorAttachment<'_>> {

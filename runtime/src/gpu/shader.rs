@@ -27,10 +27,13 @@ pub(crate) struct RasterState {
     /// Leaves the fragment stage out.
     pub vertex_only: bool,
     pub color: Option<wgpu::TextureFormat>,
+    pub second_color: Option<wgpu::TextureFormat>,
     /// Blends premultiplied colour over the target.
     pub blend: bool,
     /// Depth is written wherever the test passes.
     pub depth: Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
+    /// Tests depth and leaves it as it is.
+    pub keeps_depth: bool,
     pub cull: Option<wgpu::Face>,
     pub topology: wgpu::PrimitiveTopology,
 }

@@ -48,12 +48,13 @@ impl Timers {
 
     pub(super) fn count_render_pass(
         &mut self,
-        color: Option<&wgpu::RenderPassColorAttachment>,
+        colors: &[Option<wgpu::RenderPassColorAttachment>],
         depth: Option<&wgpu::RenderPassDepthStencilAttachment>,
     ) {
         self.render_passes += 1;
-        self.attachment_bytes += color.map_or(0, |color| traffic(color.view, color.ops))
-            + depth.and_then(|d| Some(traffic(d.view, d.depth_ops?))).unwrap_or(0);
+        self.attachment_bytes +=
+            colors.iter().flatten().map(|it| traffic(it.view, it.ops)).sum::<u64>()
+                + depth.and_then(|d| Some(traffic(d.view, d.depth_ops?))).unwrap_or(0);
     }
 
     pub(super) fn next_frame(&mut self) {
@@ -104,7 +105,8 @@ impl Recorder<'_> {
 fn traffic<T>(view: &wgpu::TextureView, ops: wgpu::Operations<T>) -> u64 {
     let texture = view.texture();
     let texel = texture.format().block_copy_size(None).unwrap_or(4);
-    let transfers = 1 + u32::from(matches!(ops.load, wgpu::LoadOp::Load));
+    let transfers = u32::from(ops.store == wgpu::StoreOp::Store)
+        + u32::from(matches!(ops.load, wgpu::LoadOp::Load));
     u64::from(texture.width() * texture.height()) * u64::from(texel * transfers)
 }
 

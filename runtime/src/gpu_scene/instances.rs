@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use glam::{Affine3A, Vec4};
-use nanomesh_format::stretch;
+use nanomesh_format::{Aabb, stretch};
 use nanomesh_shaders::{
-    self as shaders, INSTANCE_DEFORMED, INSTANCE_FAR_FIELD, INSTANCE_MIRRORED, INSTANCE_VISIBLE,
-    NONE,
+    self as shaders, INSTANCE_DEFORMED, INSTANCE_FAR_FIELD, INSTANCE_MIRRORED, INSTANCE_MOVING,
+    INSTANCE_VISIBLE, NONE,
 };
 
 use super::{Materials, PackRows, tables::Tables};
@@ -21,8 +21,8 @@ pub(super) struct Instances {
     pose_ranges: Ranges,
     /// By slot.
     held: Vec<Held>,
-    /// The slots that were written with motion in the last update.
-    moving: Vec<u32>,
+    /// The slots that were written with motion in the last update, and their boxes in world space.
+    pub moving: Vec<(u32, Aabb)>,
 }
 
 /// What an instance holds besides its record.
@@ -53,10 +53,11 @@ impl Instances {
 
     /// Begins an update: what moved in the last frame has no motion unless it is written again.
     pub fn come_to_rest(&mut self) {
-        for slot in self.moving.drain(..) {
+        for (slot, _) in self.moving.drain(..) {
             let record = self.records.edit_one(slot);
             (record.previous_world_from_mesh, record.previous_pose) =
                 (record.world_from_mesh, record.pose);
+            record.flags &= !INSTANCE_MOVING;
         }
     }
 
@@ -108,7 +109,8 @@ impl Instances {
         if record.previous_world_from_mesh != record.world_from_mesh
             || record.previous_pose != record.pose
         {
-            self.moving.push(at);
+            record.flags |= INSTANCE_MOVING;
+            self.moving.push((at, bounds.unwrap_or(Aabb::EMPTY)));
         }
         *self.records.edit_one(at) = record;
         posed

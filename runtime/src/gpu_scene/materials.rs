@@ -17,6 +17,9 @@ pub(crate) struct Materials {
     pub raster_classes: u32,
     pub shade_classes: u32,
     pub blend_classes: u32,
+    /// The greatest emission of any.
+    pub brightest: f32,
+    brightest_is_stale: bool,
     pub(super) records: Mirror<shaders::Material>,
     /// These three are by slot.
     classes: Vec<Option<(MaterialKey, RasterClass, ShadeClass)>>,
@@ -42,6 +45,8 @@ impl Materials {
             raster_classes: 0,
             shade_classes: 0,
             blend_classes: 0,
+            brightest: 0.0,
+            brightest_is_stale: false,
             records: Mirror::new(gpu, "materials"),
             classes: Vec::new(),
             extents: Vec::new(),
@@ -68,6 +73,7 @@ impl Materials {
             (self.extents[at], self.wear[at]) = (Aabb::EMPTY, (0, 0));
             self.loose.push(slot(key));
         }
+        self.brightest_is_stale = true;
         self.classes[at] = entry.map(|entry| {
             let (raster, shade) = entry.classes();
             shade.maps.iter().flatten().for_each(|&(_, sampler)| self.samplers.prepare(sampler));
@@ -94,6 +100,10 @@ impl Materials {
         self.raster_classes = scene.materials.raster_classes.len();
         self.shade_classes = scene.materials.shade_classes.len();
         self.blend_classes = scene.materials.blend_classes.len();
+        if std::mem::take(&mut self.brightest_is_stale) {
+            let held = self.classes.iter().zip(self.records.items()).filter(|(it, _)| it.is_some());
+            self.brightest = held.map(|(_, it)| it.emissive.max_element()).fold(0.0, f32::max);
+        }
         for slot in self.loose.drain(..).map(|slot| slot as usize) {
             let Some((key, ..)) = self.classes[slot] else { continue };
             let (mut extent, mut count) = (Aabb::EMPTY, 0);

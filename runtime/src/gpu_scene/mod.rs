@@ -18,7 +18,7 @@ pub(crate) use materials::{InView, Materials};
 use std::collections::BTreeMap;
 use std::{ops::Range, sync::Arc};
 
-use nanomesh_format::Pack;
+use nanomesh_format::{Aabb, Pack};
 use nanomesh_shaders::NONE;
 use rustc_hash::FxHashMap;
 
@@ -78,6 +78,11 @@ impl GpuScene {
 
     pub fn has_deformed(&self) -> bool {
         self.instances.has_deformed()
+    }
+
+    /// The boxes of the instances that have moved since the last frame.
+    pub fn moving(&self) -> impl ExactSizeIterator<Item = &Aabb> {
+        self.instances.moving.iter().map(|(_, bounds)| bounds)
     }
 
     pub fn table_bytes(&self) -> u64 {

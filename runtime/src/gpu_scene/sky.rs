@@ -38,9 +38,9 @@ impl GpuSky {
         self.shown = sky.clone();
     }
 
-    /// Its radiance, if that is the same everywhere.
-    pub fn color(&self) -> Option<Vec3> {
-        self.shown.image.is_none().then_some(self.shown.record.tint)
+    /// Its mean radiance, in the brightest channel.
+    pub fn brightness(&self) -> f32 {
+        self.shown.record.harmonics[0].truncate().max_element()
     }
 
     pub fn resources(&self) -> impl Resources {

@@ -4,6 +4,7 @@ use nanomesh_shaders as shaders;
 
 use crate::context::Context;
 use crate::gpu::{Resources, bind};
+use crate::lights::ViewLights;
 use crate::scene::LightId;
 use crate::settings::{LightingSettings, LightingView};
 
@@ -13,8 +14,11 @@ pub(crate) struct LitView<'a> {
     pub view: &'a shaders::View,
     pub lights: &'a [(LightId, shaders::Light)],
     pub debug: Option<LightingView>,
-    /// The uniforms of `view` and of `lights`.
-    pub buffers: [&'a wgpu::Buffer; 2],
+    pub view_buffer: &'a wgpu::Buffer,
+    pub light_buffers: &'a ViewLights,
+    /// The last frame's resolved picture, of any size, and the `View::exposure` that it was stored with.
+    #[expect(dead_code, reason = "for reflections")]
+    pub history: Option<(&'a wgpu::TextureView, f32)>,
     /// Depth, normals and motion.
     pub gbuffer: [&'a wgpu::TextureView; 3],
 }
@@ -25,8 +29,8 @@ impl LitView<'_> {
     }
 
     pub(super) fn resources(&self) -> impl Resources {
-        let ([view, lights], [depth, normals, motion]) = (self.buffers, self.gbuffer);
-        let own = bind!(view: view, lights: lights, depth: depth, normals: normals, motion: motion);
-        (own, self.context.gpu_scene.sky.resources())
+        let [depth, normals, motion] = self.gbuffer;
+        let own = bind!(view: self.view_buffer, depth: depth, normals: normals, motion: motion);
+        (own, self.light_buffers.resources(), self.context.gpu_scene.sky.resources())
     }
 }

@@ -1,4 +1,4 @@
-//! Shadows, global illumination and temporal anti-aliasing.
+//! Shadows and global illumination.
 //!
 //! Once a frame, for its first view: shadow maps are redrawn where they are out of date, changed
 //! bricks enter the voxel scene, and its faces are lit. Then each view traces rays or cones from
@@ -13,7 +13,6 @@ mod passes;
 mod probes;
 mod shadows;
 mod stillness;
-mod taa;
 mod targets;
 mod view;
 mod voxels;
@@ -27,7 +26,6 @@ pub use crate::settings::{
 };
 pub(crate) use inputs::LitView;
 pub(crate) use passes::Passes;
-pub(crate) use taa::jitter;
 pub(crate) use view::{ShadingInputs, ViewLighting};
 
 use crate::gpu::Recorder;
@@ -87,13 +85,14 @@ impl Lighting {
         // Injection and the debug views bind the atlas even where it holds no map.
         if !settings.shadows.enabled && settings.gi == Gi::Off && lit.debug.is_none() {
             self.shadows.take_if(|_| first);
-            return;
+            return lit.light_buffers.cull(recorder, lit.view_buffer, |_| 0);
         }
         let shadows = self.shadows.get_or_insert_with(|| Shadows::new(recorder.gpu));
         if first {
             shadows.update(recorder, lit, self.bounds);
         }
-        shadows.assign(recorder, lit);
+        let maps = shadows.assign(recorder, lit);
+        lit.light_buffers.cull(recorder, lit.view_buffer, |id| maps.get(&id).copied().unwrap_or(0));
     }
 
     fn light_world(&mut self, recorder: &mut Recorder, lit: &LitView) {
@@ -120,17 +119,16 @@ impl Lighting {
         state.shading_inputs(lit.settings(), self.shadows.as_ref(), self.world.as_ref())
     }
 
-    /// Runs when `color` holds all surfaces. Returns a picture that replaces it, if any.
+    /// Runs when all surfaces are shaded. Returns the picture of a lighting view.
     pub fn after_shading(
         &self,
         recorder: &mut Recorder,
         state: &mut ViewLighting,
         lit: &LitView,
-        color: &wgpu::TextureView,
     ) -> Option<wgpu::TextureView> {
-        let smoothed = state.finish(recorder, lit, color);
+        state.finish(recorder, lit);
         let (Some(inspector), inputs) = (&state.inspector, self.shading_inputs(state, lit)) else {
-            return smoothed;
+            return None;
         };
         inspector.draw(recorder, lit, self.world.as_ref(), (inputs.flags, inputs.resources()))
     }

@@ -3,7 +3,7 @@
 
 use nanomesh_shaders::Flags;
 
-use super::{dense, inject, probes, taa};
+use super::{dense, inject, probes};
 use crate::gpu::PipelineKey;
 use crate::settings::{Bounce, Gi, LightingSettings};
 use crate::visibility::DepthView;
@@ -14,25 +14,24 @@ pub(crate) struct Passes {
     gi: Gi,
     /// Whether there may be a volume, and whether light propagates through it.
     volume: Option<bool>,
-    taa: bool,
 }
 
 impl Passes {
     pub fn new(settings: &LightingSettings) -> Self {
-        let LightingSettings { gi, taa, bounce, .. } = *settings;
+        let LightingSettings { gi, bounce, .. } = *settings;
         let has_volume = gi == Gi::Cones || (gi == Gi::Bricks && !settings.volumes.is_empty());
         let volume = has_volume.then_some(bounce == Bounce::Propagation);
-        Self { shadows: settings.shadows.enabled, gi, volume, taa }
+        Self { shadows: settings.shadows.enabled, gi, volume }
     }
 
     /// Whether normals and motion are read.
     pub fn need_gbuffer(&self) -> bool {
-        self.taa || self.gi != Gi::Off
+        self.gi != Gi::Off
     }
 
-    /// Those of shadows, global illumination and anti-aliasing.
+    /// Those of shadows and global illumination.
     pub fn pipelines(&self, deformation: Flags) -> Vec<PipelineKey> {
-        let mut keys = Vec::from_iter(self.taa.then_some(taa::RESOLVE.key));
+        let mut keys = Vec::new();
         if self.shadows {
             keys.extend(DepthView::pipelines(deformation));
         }

@@ -8,7 +8,6 @@ use super::passes::Passes;
 use super::probes::{self, Probes};
 use super::shadows::Shadows;
 use super::stillness::Stillness;
-use super::taa::Taa;
 use super::world::World;
 use crate::gpu::{Recorder, Resources};
 use crate::settings::{Gi, LightingSettings};
@@ -19,7 +18,6 @@ pub(crate) struct ViewLighting {
     pub(super) stillness: Stillness,
     pub(super) probes: Option<Probes>,
     pub(super) inspector: Option<Inspector>,
-    taa: Option<Taa>,
 }
 
 /// What `package::lighting::apply` reads.
@@ -41,7 +39,7 @@ impl ShadingInputs<'_> {
 
 impl ViewLighting {
     pub(super) fn is_settled(&self, settings: &LightingSettings) -> bool {
-        let averages = self.taa.is_some() || self.probes.is_some();
+        let averages = (settings.taa && self.inspector.is_none()) || self.probes.is_some();
         !averages || self.stillness.frames_to_go(settings) <= 1
     }
 
@@ -77,19 +75,16 @@ impl ViewLighting {
         ShadingInputs { flags, shadows, world, probes: self.probes.as_ref() }
     }
 
-    /// Returns the anti-aliased picture, or sees to the inspector where one is asked for.
-    pub(super) fn finish(
-        &mut self,
-        recorder: &mut Recorder,
-        lit: &LitView,
-        color: &wgpu::TextureView,
-    ) -> Option<wgpu::TextureView> {
-        let (size, smooth) = (lit.view.size, lit.settings().taa && lit.debug.is_none());
+    /// Whether this frame shows what the last one did, but for jitter and noise.
+    pub fn is_steady(&self, settings: &LightingSettings) -> bool {
+        self.stillness.frames > 0 && (settings.offline || !self.stillness.light_is_changing)
+    }
+
+    /// Sees to the inspector where one is asked for.
+    pub(super) fn finish(&mut self, recorder: &mut Recorder, lit: &LitView) {
+        let size = lit.view.size;
         let kept = self.inspector.take().filter(|inspector| inspector.size == size);
         self.inspector =
             lit.debug.map(|_| kept.unwrap_or_else(|| Inspector::new(recorder.gpu, size)));
-        self.taa.take_if(|taa| taa.size != size || !smooth);
-        let taa = smooth.then(|| self.taa.get_or_insert_with(|| Taa::new(recorder.gpu, size)))?;
-        Some(taa.resolve(recorder, lit, &self.stillness, color))
     }
 }

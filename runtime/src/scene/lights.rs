@@ -73,7 +73,7 @@ impl Light {
 }
 
 impl Scene {
-    /// Adds a light. A view is lit by the 255 that are brightest where its camera is.
+    /// Adds a light. A lamp with a range costs only where it reaches.
     pub fn add_light(&mut self, light: Light) -> LightId {
         self.note(Change::Lights);
         self.lights.insert(light)

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use glam::Affine2;
 use nanomesh_format::{AlphaMode, Factors, Map, MapKind, MaterialId, MeshId, Sampler};
 use nanomesh_shaders::{self as shaders, MAX_SHADE_BINS};
 use rustc_hash::FxHashSet;
@@ -63,6 +64,7 @@ pub(crate) struct ShadeClass {
     pub maps: [MapKey; MAPS],
     pub hook: Option<HookId>,
     pub blended: bool,
+    pub source: ShadeSource,
 }
 
 /// What a material's shader depends on.
@@ -71,6 +73,19 @@ pub(crate) struct MaterialKind {
     pub maps: [bool; MAPS],
     pub hook: Option<HookId>,
     pub blended: bool,
+    pub source: ShadeSource,
+}
+
+/// Where a shader finds a surface's paint.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum ShadeSource {
+    /// In the factors, and in maps at the first UV set.
+    #[default]
+    Plain,
+    /// The same, but a map has a transform or takes the second set.
+    Transformed,
+    /// In the voxel itself.
+    Voxels,
 }
 
 impl MaterialKind {
@@ -83,7 +98,7 @@ impl MaterialKind {
 impl ShadeClass {
     pub fn kind(&self) -> MaterialKind {
         let maps = self.maps.map(|map| map.is_some());
-        MaterialKind { maps, hook: self.hook, blended: self.blended }
+        MaterialKind { maps, hook: self.hook, blended: self.blended, source: self.source }
     }
 }
 
@@ -121,9 +136,18 @@ impl MaterialEntry {
         let maps = self.maps.map(|map| map.map(|(texture, map)| (texture, map.sampler)));
         let mask = (alpha_mode == AlphaMode::Mask).then_some(maps[MapKind::BaseColor as usize]);
         let blended = alpha_mode == AlphaMode::Blend;
+        let is_plain = |map: &Map| {
+            map.uv_set == 0
+                && Affine2::from_cols_array_2d(&map.texture_from_uv) == Affine2::IDENTITY
+        };
+        let source = match self.maps.iter().flatten().all(|(_, map)| is_plain(map)) {
+            _ if self.voxels => ShadeSource::Voxels,
+            true => ShadeSource::Plain,
+            false => ShadeSource::Transformed,
+        };
         (
             RasterClass { mask, double_sided, voxels: self.voxels },
-            ShadeClass { maps, hook, blended },
+            ShadeClass { maps, hook, blended, source },
         )
     }
 }

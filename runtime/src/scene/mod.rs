@@ -23,7 +23,9 @@ pub(crate) use changes::Change;
 pub use instances::{Instance, InstanceId};
 pub use lights::{Light, LightId};
 pub use materials::{HookId, Material, MaterialKey};
-pub(crate) use materials::{MapKey, MaterialEntry, MaterialKind, RasterClass, ShadeClass};
+pub(crate) use materials::{
+    MapKey, MaterialEntry, MaterialKind, RasterClass, ShadeClass, ShadeSource,
+};
 pub use models::ModelId;
 pub use packs::PackId;
 pub use player::Player;

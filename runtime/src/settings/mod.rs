@@ -34,6 +34,12 @@ pub struct Settings {
     pub lod_curve: LodCurve,
     /// While a view draws more triangles and voxels than this, its error rises by a few percent a frame.
     pub triangle_budget: Option<u32>,
+    /// The share of a view's width and height that is drawn and shaded, from 0.5 to 1. Temporal
+    /// anti-aliasing makes the full picture of it; without that, this is 1.
+    pub render_scale: f32,
+    /// Milliseconds. While frames take longer, the render scale falls in steps, down to 0.5. It goes by
+    /// the GPU's timestamps, or by [`Renderer::report_frame_time`](crate::Renderer::report_frame_time).
+    pub frame_budget_ms: Option<f32>,
     /// The clusters that a view can list besides the roots. More make the picture coarser.
     pub max_clusters: u32,
     /// Frustum, occlusion and cone culling. The picture is the same without.
@@ -45,7 +51,7 @@ pub struct Settings {
     pub texture_bytes: u64,
     /// The most that pages, and textures, may each upload in a frame.
     pub upload_bytes: u64,
-    /// Writes [`View::motion`](crate::View::motion) even where the lighting does not need it.
+    /// Writes [`View::motion`](crate::View::motion).
     pub motion_vectors: bool,
     /// Times each pass, where the device has `TIMESTAMP_QUERY`.
     pub timings: bool,
@@ -67,6 +73,8 @@ impl Default for Settings {
             device_factor: 1.0,
             lod_curve: LodCurve::flat(),
             triangle_budget: None,
+            render_scale: 1.0,
+            frame_budget_ms: None,
             max_clusters: 1 << 18,
             culling: true,
             pool_bytes: 128 * MIB,
@@ -89,6 +97,7 @@ impl Settings {
             device_factor: 2.0,
             lod_curve: LodCurve::balanced(),
             triangle_budget: Some(1_000_000),
+            render_scale: 0.75,
             max_clusters: 1 << 16,
             pool_bytes: 64 * MIB,
             texture_bytes: 128 * MIB,

@@ -37,14 +37,14 @@ impl Hzb {
     }
 
     /// Stops at a level of four texels a side, since no test reads a coarser one.
-    pub fn build(&self, recorder: &mut Recorder, resources: impl Resources, software: bool) {
+    pub fn build(&self, recorder: &mut Recorder, resources: impl Resources, flags: Flags) {
         let mut pass = recorder.compute(Pass::Hzb);
         let levels = &self.layout.levels;
         for first in (0..levels.len()).step_by(HZB_STEP as usize) {
             if first == 0 || levels[first - 1].x.max(levels[first - 1].y) > 4 {
                 let workgroups = workgroups_8x8(levels[first].truncate().truncate());
                 let resources = (bind!(first_level: first as u32), &resources);
-                pass.dispatch(BUILD.with(Flags::SOFTWARE.when(software)), resources, workgroups);
+                pass.dispatch(BUILD.with(flags), resources, workgroups);
             }
         }
     }

@@ -2,7 +2,10 @@
 //!
 //! A view takes two phases. The early one draws what last frame's depth does not hide, and sets the
 //! rest aside. The late one tests that rest against the depth just drawn. So a stale hierarchical
-//! Z-buffer (HZB) costs time but never a pixel.
+//! Z-buffer (HZB) costs time but never a pixel. For that reason it is built once, between the phases.
+//!
+//! While nothing changes, the HZB keeps the farthest depth of each frame. Once it has seen every
+//! jitter, whatever it hides is hidden in all frames to come, and the late phase is left out.
 
 mod cull;
 mod depth_view;
@@ -46,6 +49,10 @@ pub(crate) struct Visibility {
     pub governor: Governor,
     /// The camera that is culled for.
     pub viewpoint: Viewpoint,
+    /// The frames in a row that have been alike but for their jitter.
+    frames_alike: u32,
+    /// The frame in which it was last drawn.
+    drawn: u64,
 }
 
 /// How one frame of a view is drawn.
@@ -55,6 +62,8 @@ pub(crate) struct Request<'a> {
     /// Whether the viewpoint is an earlier frame's, and whether the camera has moved.
     pub frozen: bool,
     pub moved: bool,
+    /// The frames after which the jitter repeats.
+    pub jitter_period: u32,
     pub in_view: &'a InView<'a>,
 }
 
@@ -64,11 +73,11 @@ pub(crate) fn pipelines(
     software: bool,
     deformation: Flags,
 ) -> Vec<PipelineKey> {
-    let hzb = hzb::BUILD.with(Flags::SOFTWARE.when(software)).key;
+    let hzb = hzb::BUILD.with(Flags::SOFTWARE.when(software));
     let compute = software.then(|| raster::compute_pipelines(device, deformation));
     let hardware = raster::variants(raster::id_shader, deformation);
     cull::pipelines(deformation)
-        .chain([hzb])
+        .chain([hzb.key, hzb.with(Flags::ACCUMULATE).key])
         .chain(hardware)
         .chain(compute.into_iter().flatten())
         .collect()
@@ -77,7 +86,14 @@ pub(crate) fn pipelines(
 impl Visibility {
     pub fn new(gpu: &Gpu, size: UVec2, software: bool) -> Self {
         let (culler, targets) = (Culler::new(gpu, size), Targets::new(gpu, size, software));
-        Self { culler, targets, governor: Governor::default(), viewpoint: Viewpoint::default() }
+        Self {
+            culler,
+            targets,
+            governor: Governor::default(),
+            viewpoint: Viewpoint::default(),
+            frames_alike: 0,
+            drawn: 0,
+        }
     }
 
     pub fn fit(&mut self, gpu: &Gpu, size: UVec2, software: bool) {
@@ -97,17 +113,26 @@ impl Visibility {
     pub fn draw(&mut self, recorder: &mut Recorder, context: &Context, request: Request) {
         let threshold = self.governor.threshold(context, request.moved);
         self.culler.lists.fit(recorder.gpu, context);
+        let occludes = context.settings.culling && !request.frozen;
+        let changed =
+            request.moved || context.changed > self.drawn || self.governor.changed == context.frame;
+        let alike = if changed || !occludes { 0 } else { self.frames_alike };
+        (self.frames_alike, self.drawn) = (alike.saturating_add(occludes.into()), context.frame);
         let mut culling = Culling::new(context, &self.culler, &self.viewpoint, threshold);
         self.configure(&mut culling, request);
         let (software, lists) = (self.targets.software.as_ref(), &self.culler.lists);
-        let late = context.settings.culling && !request.frozen;
+        // The first of them may have had little to draw in its early phase, and does not count.
+        let late = occludes && alike <= request.jitter_period;
+        // Two jitters are up to a pixel apart.
+        culling.uniform.occlusion_margin = f32::from(!late && request.jitter_period > 1);
         software.iter().for_each(|it| recorder.encoder.clear_buffer(&it.pixels, 0, None));
         self.draw_phase(recorder, &culling, request.in_view, PHASE_EARLY);
         if late {
-            self.culler.hzb.build(recorder, self.resources(context), software.is_some());
+            let flags = Flags::SOFTWARE.when(software.is_some());
+            let accumulate = Flags::ACCUMULATE.when(alike > 1);
+            self.culler.hzb.build(recorder, self.resources(context), flags | accumulate);
             culling.uniform.occluder_clip_from_world = self.viewpoint.clip_from_world;
             self.draw_phase(recorder, &culling, request.in_view, PHASE_LATE);
-            self.culler.hzb.build(recorder, self.resources(context), software.is_some());
         } else {
             let bins = lists.bins(PHASE_LATE);
             let [start, end] = [bins.start, bins.end].map(bin_offset);

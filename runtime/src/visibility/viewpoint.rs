@@ -50,6 +50,9 @@ impl Viewpoint {
             pixels_per_unit: viewpoint.pixels_per_unit,
             size,
             jitter,
+            previous_from_clip: Mat4::IDENTITY,
+            exposure: 1.0,
+            render_scale: 1.0,
             ..Default::default()
         };
         (viewpoint, uniform)

@@ -1,4 +1,4 @@
-//! What the shadow, global illumination and anti-aliasing shaders share with Rust.
+//! What the shadow and global illumination shaders share with Rust.
 
 mod screen;
 mod shadows;

@@ -1,4 +1,4 @@
-//! The passes that work on a view: probes, cones, anti-aliasing and debug pictures.
+//! The passes that work on a view: probes, cones and debug pictures.
 
 use glam::{UVec2, UVec4, Vec3};
 
@@ -68,15 +68,6 @@ shared! {
         /// The width of the band inside the volume over which its light fades to the sky's.
         fade_cells: f32,
         padding: u32,
-    }
-
-    /// One frame of temporal anti-aliasing.
-    struct Temporal {
-        /// The weight of the new picture; 1 discards the history.
-        blend: f32,
-        /// How far the history may lie outside the colours around a pixel, as a share of them.
-        slack: f32,
-        padding: UVec2,
     }
 
     /// What a debug picture shows.

@@ -1,6 +1,6 @@
 //! The shadow maps of a view's lights.
 
-use glam::{Mat4, UVec3, UVec4, Vec2};
+use glam::{Mat4, UVec3, Vec2};
 
 shared! {
     constants {
@@ -22,8 +22,6 @@ shared! {
     struct Shadows {
         /// A sun's cascades, finest first, a spot's one map, or the six sides of a cube.
         maps: [ShadowMap; MAX_SHADOW_MAPS as usize],
-        /// For each light its first map, and shifted by 8 the end of its maps.
-        lights: [UVec4; 64],
         /// The width of a texel in texture coordinates.
         texel_uv: f32,
         /// How far a caster may stray from its source, in texels.

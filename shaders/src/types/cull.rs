@@ -1,6 +1,6 @@
 //! What culling takes, and the lists that it hands to the rasterizers.
 
-use glam::{Mat4, UVec2, UVec3, UVec4, Vec3, Vec4};
+use glam::{Mat4, UVec2, UVec4, Vec2, Vec3, Vec4};
 use nanomesh_format::MAX_BVH_DEPTH;
 
 shared! {
@@ -101,9 +101,11 @@ shared! {
         prefetch_turn: u32,
         curve_start: f32,
         curve_segments: u32,
-        padding: UVec3,
+        /// Pixels by which a box grows before it is tested against the HZB.
+        occlusion_margin: f32,
         /// Ids that the triangle list holds.
         triangle_capacity: u32,
+        padding: Vec2,
         /// The LOD factor rises by `z` over a segment that starts at `x` and is `1 / y` long.
         curve: [Vec4; MAX_CURVE_SEGMENTS as usize],
     }
@@ -123,6 +125,10 @@ shared! {
         distance: f32,
         /// Pixels that the whole instance would span at this distance.
         instance_pixels: f32,
+        /// What every vertex and pixel needs of the header, as two wide loads: the lowest corner
+        /// with the step, and the counts, the streams and the words of triangles and attributes.
+        grid: Vec4,
+        contents: UVec4,
     }
 
     /// One indirect draw, or dispatch, over a run of the draw list.

@@ -33,6 +33,8 @@ shared! {
         INSTANCE_DEFORMED: u32 = 4;
         /// Its geometry is a far field. The word after its one slot is its `FarField::error`.
         INSTANCE_FAR_FIELD: u32 = 8;
+        /// Its transform or pose is not the last frame's.
+        INSTANCE_MOVING: u32 = 1 << 31;
 
         MATERIAL_DOUBLE_SIDED: u32 = 1;
         MATERIAL_MASKED: u32 = 2;

@@ -1,4 +1,4 @@
-//! Tiles, debug views, picking and tone mapping.
+//! Tiles, debug views and picking.
 
 use glam::{UVec2, Vec3};
 
@@ -21,11 +21,6 @@ shared! {
         DEBUG_PAGES: u32 = 10;
         DEBUG_BOUNDS: u32 = 11;
         DEBUG_OVERDRAW: u32 = 12;
-
-        /// Exposure, then the tone curve.
-        DISPLAY_LIGHT: u32 = 0;
-        DISPLAY_COLOR: u32 = 1;
-        DISPLAY_DIRECTION: u32 = 2;
     }
 
     /// How the screen is cut up. Each shading bin has room to list every tile.
@@ -34,22 +29,6 @@ shared! {
         /// In pixels; a multiple of 8.
         side: u32,
         bins: u32,
-    }
-
-    /// How a picture reaches the display.
-    struct Display {
-        /// One of the `DISPLAY_` constants.
-        mode: u32,
-        /// 1 where the target does not encode sRGB itself.
-        encode_srgb: u32,
-        /// Multiplies the metered exposure, or stands alone.
-        exposure: f32,
-        /// 1 to meter the picture.
-        automatic: u32,
-        /// How far the metered exposure moves to its goal in this frame.
-        adaptation: f32,
-        padding: u32,
-        padding_2: UVec2,
     }
 
     /// What lies under a pixel.

@@ -1,16 +1,11 @@
-//! A view and the lights that it sees.
+//! A view and its sky.
 
-use glam::{Mat4, UVec2, UVec3, Vec2, Vec3, Vec4};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
 shared! {
     constants {
         /// Stands for a missing index, address or offset.
         NONE: u32 = u32::MAX;
-        /// The most lights that one view shades with.
-        MAX_LIGHTS: u32 = 255;
-        LIGHT_DIRECTIONAL: u32 = 0;
-        LIGHT_POINT: u32 = 1;
-        LIGHT_SPOT: u32 = 2;
     }
 
     /// A camera. Depth is reversed: 1 at the near plane, 0 at the far one and where nothing is.
@@ -22,6 +17,8 @@ shared! {
         unjittered_clip_from_world: Mat4,
         /// Last frame's, without jitter.
         previous_clip_from_world: Mat4,
+        /// From this frame's clip space to the last one's, both without jitter.
+        previous_from_clip: Mat4,
         eye: Vec3,
         /// 1 for an orthographic projection.
         orthographic: u32,
@@ -36,31 +33,12 @@ shared! {
         /// 0 on the first frame, and after a resize or a camera cut.
         has_history: u32,
         debug_view: u32,
-        padding: u32,
-    }
-
-    /// A punctual light in world space.
-    struct Light {
-        position: Vec3,
-        /// One of the `LIGHT_` constants.
-        kind: u32,
-        /// Where the light travels.
-        direction: Vec3,
-        /// The distance at which it has faded to nothing; 0 for no limit.
-        range: f32,
-        /// Colour times lux (directional) or candela.
-        intensity: Vec3,
+        /// What radiance is multiplied by before it is stored in half floats: a power of two.
+        exposure: f32,
+        /// The size over that of the resolved picture, whose detail the textures keep.
+        render_scale: f32,
         padding: f32,
-        /// The spot's falloff is `saturate(cos(angle) * x + y)` squared.
-        cone: Vec2,
         padding_2: Vec2,
-    }
-
-    /// The lights of one view, directional ones first.
-    struct Lights {
-        padding: UVec3,
-        count: u32,
-        items: [Light; MAX_LIGHTS as usize],
     }
 
     /// Light from the sky.

@@ -89,7 +89,10 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
         let nearest = range - length(reach(shape));
         let pixels = 2.0 * length(reach(instance_box(instance))) * pixels_per_unit(nearest);
         let bin = choose_bin(cluster, material, footprint);
-        list(Visible(instance, address, material, member, bin, 0u, range, pixels), cluster, fallback);
+        let grid = vec4f(cluster.min, cluster.step);
+        let counts = cluster.triangle_count | (cluster.vertex_count << 16u);
+        let contents = vec4u(counts, cluster.streams, cluster.triangles, cluster.attributes);
+        list(Visible(instance, address, material, member, bin, 0u, range, pixels, grid, contents), cluster, fallback);
     }
 }
 

@@ -1,5 +1,7 @@
 // Builds the hierarchical Z-buffer (HZB), `HZB_STEP` levels a dispatch. It lives in a buffer, since
 // GLES cannot read one mip of a texture while it writes another.
+//
+// With the flag `accumulate`, a texel keeps the farther of its old depth and the new one.
 
 import package::raster::merge::nearest_depth;
 import package::types::{Hzb, HZB_STEP};
@@ -29,7 +31,11 @@ fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_
         let level = hzb.levels[first_level + step];
         let texel = thread.xy >> vec2u(step);
         if all((texel << vec2u(step)) == thread.xy) && all(texel < level.xy) {
-            hzb_depths[level.z + texel.y * level.x + texel.x] = value;
+            let at = level.z + texel.y * level.x + texel.x;
+            @if(accumulate) {
+                value = min(value, hzb_depths[at]);
+            }
+            hzb_depths[at] = value;
         }
         farthest[local_index] = value;
         workgroupBarrier();

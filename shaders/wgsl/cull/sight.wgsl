@@ -67,7 +67,10 @@ fn pixel_range(footprint: Footprint) -> vec4i {
     return vec4i(vec4f(first, clamp(floor(footprint.max - 0.5), vec2f(-1.0), size - 1.0)));
 }
 
-fn is_occluded(footprint: Footprint) -> bool {
+fn is_occluded(shape: Box) -> bool {
+    var footprint = project(cull.occluder_clip_from_world, shape);
+    footprint.min -= cull.occlusion_margin;
+    footprint.max += cull.occlusion_margin;
     let range = pixel_range(footprint);
     if footprint.outside || footprint.crosses_near || any(range.zw < range.xy) {
         return false;
@@ -97,7 +100,7 @@ fn sight(shape: Box, footprint: Footprint) -> u32 {
     if culls(CULL_FRUSTUM) && (footprint.outside || between_pixels) {
         return OUTSIDE;
     }
-    if culls(CULL_OCCLUDED) && is_occluded(project(cull.occluder_clip_from_world, shape)) {
+    if culls(CULL_OCCLUDED) && is_occluded(shape) {
         return OCCLUDED;
     }
     return SEEN;

@@ -11,7 +11,7 @@ import package::lighting::sampling::{cosine_direction, pixel_noise};
 import package::lighting::shadows::{pcf, find_cover, shadows};
 import package::lights::incidence;
 import package::sky::{sky_diffuse, sky_radiance};
-import package::types::NONE;
+import package::types::{Light, NONE};
 import package::view::view;
 
 // A point being shaded, in world space. Normals face the visible side.
@@ -38,21 +38,21 @@ struct Indirect {
 const ROUGHEST_CONE = 0.5;
 
 @if(!shadows)
-fn light_visibility(index: u32, receiver: Receiver) -> f32 {
+fn light_visibility(light: Light, receiver: Receiver) -> f32 {
     return 1.0;
 }
 
-// How much of `lights.items[index]` arrives, from 0 to 1.
+// How much of a light arrives, from 0 to 1.
 @if(shadows)
-fn light_visibility(index: u32, receiver: Receiver) -> f32 {
+fn light_visibility(light: Light, receiver: Receiver) -> f32 {
     // A random margin dithers the change from one cascade to the next.
-    let cover = find_cover(index, receiver.position, 0.02 + 0.08 * pixel_noise(receiver.pixel).x);
+    let cover = find_cover(light, receiver.position, 0.02 + 0.08 * pixel_noise(receiver.pixel).x);
     if cover.map == NONE {
         return 1.0;
     }
     // The point moves off its surface by the filter's reach and by the errors of both cuts. It
     // hardly moves towards the light, which would carry it through a thin wall.
-    let to_light = incidence(index, receiver.position).direction;
+    let to_light = incidence(light, receiver.position).direction;
     let slant = length(cross(receiver.face_normal, to_light));
     let texels = 0.3 + 1.7 * slant + shadows.caster_error;
     let height = cover.texel * texels + pixel_width(receiver.position) * shadows.receiver_error;

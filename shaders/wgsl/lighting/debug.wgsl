@@ -7,6 +7,7 @@ import package::lighting::cone::sample_radiance;
 import package::lighting::faces::{albedo_of, faces, normal_of};
 import package::lighting::march::{FAR, Ray, march};
 import package::lighting::shadows::find_cover;
+import package::lights::light_at;
 import package::lighting::voxels::{grid, holds, in_cells, radiance_of};
 import package::math::{hash, unit};
 import package::types::{
@@ -103,7 +104,7 @@ fn indirect(@builtin(global_invocation_id) id: vec3u) {
 @compute @workgroup_size(8, 8)
 fn cascades(@builtin(global_invocation_id) id: vec3u) {
     let receiver = receiver_at(id.xy);
-    let map = find_cover(0u, receiver.position, 0.06).map;
-    let lit = light_visibility(0u, receiver);
+    let map = find_cover(light_at(0u), receiver.position, 0.06).map;
+    let lit = light_visibility(light_at(0u), receiver);
     store_on_surface(receiver, select(palette(map + 7u), vec3f(0.5), map == NONE) * (0.3 + 0.7 * lit));
 }

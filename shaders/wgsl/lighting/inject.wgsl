@@ -9,7 +9,7 @@ import package::lighting::march::{FAR, Ray, march};
 import package::lighting::sampling::{cosine_direction, r2, random_pair};
 import package::lighting::shadows::{pcf, find_cover};
 import package::lighting::voxels::{OCCUPIED, cell_at, face_light, grid, radiance_of};
-import package::lights::{incidence, lights};
+import package::lights::{incidence, light_at, lights};
 import package::math::{PI, luminance};
 import package::sky::sky_radiance;
 import package::types::{Injection, NONE};
@@ -32,7 +32,8 @@ fn direct_light(position: vec3f, normal: vec3f, level: u32, random: f32) -> Dire
     var total = 0.0;
     var choice = random;
     for (var index = 0u; index < lights.count; index++) {
-        let light = incidence(index, position);
+        let source = light_at(index);
+        let light = incidence(source, position);
         // Within a voxel of a lamp, the irradiance at one point says little about the face.
         let near = min(light.distance / size, 1.0);
         let arriving = light.irradiance * (saturate(dot(normal, light.direction)) * near * near / PI);
@@ -40,7 +41,7 @@ fn direct_light(position: vec3f, normal: vec3f, level: u32, random: f32) -> Dire
         if share <= 0.0 {
             continue;
         }
-        let cover = find_cover(index, position, 0.01);
+        let cover = find_cover(source, position, 0.01);
         if cover.map != NONE && cover.texel < size * 0.35 {
             let cosine = dot(normal, light.direction);
             let clear = position + light.direction * (cover.texel * min(1.0 / cosine, 1.4));

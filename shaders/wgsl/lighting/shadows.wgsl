@@ -1,7 +1,6 @@
 // Looks points up in the shadow maps.
 
-import package::lights::lights;
-import package::types::{LIGHT_DIRECTIONAL, NONE, Shadows};
+import package::types::{Light, LIGHT_DIRECTIONAL, NONE, Shadows};
 
 var<uniform> shadows: Shadows;
 var shadow_atlas: texture_depth_2d_array;
@@ -15,15 +14,14 @@ struct Cover {
 }
 
 // The finest map of a light that holds `position` at least `margin` (of 1) inside its border.
-fn find_cover(light: u32, position: vec3f, margin: f32) -> Cover {
-    let range = shadows.lights[light >> 2u][light & 3u];
-    var first = range & 255u;
-    var end = range >> 8u;
+fn find_cover(light: Light, position: vec3f, margin: f32) -> Cover {
+    var first = light.shadow & 255u;
+    var end = light.shadow >> 8u;
     var limit = 1.0 - margin;
-    if lights.items[light].kind != LIGHT_DIRECTIONAL {
+    if light.kind != LIGHT_DIRECTIONAL {
         limit = 1.0;
         if end == first + 6u {
-            first += cube_side(position - lights.items[light].position);
+            first += cube_side(position - light.position);
             end = first + 1u;
         }
     }

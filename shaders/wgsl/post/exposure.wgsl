@@ -2,11 +2,10 @@
 // middle tone, whether it is lit by a candle or by a hundred thousand lux.
 
 import package::math::max_component;
-import package::types::Display;
+import package::post::tone::display;
 
-var<uniform> display: Display;
 var picture: texture_2d<f32>;
-// Log2 of the exposure.
+// Log2 of the exposure, for radiance as it was before it was stored.
 var<storage, read_write> metered: f32;
 var<workgroup> histogram: array<atomic<u32>, 256>;
 
@@ -15,11 +14,11 @@ const DARKEST_STOP = -16.0;
 const BINS_PER_STOP = 8.0;
 const TONE = 0.46;
 
-@compute @workgroup_size(16, 16)
+@compute @workgroup_size(8, 8)
 fn main(@builtin(local_invocation_id) local_id: vec3u) {
     let size = textureDimensions(picture);
-    for (var y = local_id.y; y < SAMPLES; y += 16u) {
-        for (var x = local_id.x; x < SAMPLES; x += 16u) {
+    for (var y = local_id.y; y < SAMPLES; y += 8u) {
+        for (var x = local_id.x; x < SAMPLES; x += 8u) {
             let color = textureLoad(picture, (2u * vec2u(x, y) + 1u) * size / (2u * SAMPLES), 0);
             let bin = (log2(max(max_component(color.rgb), 1e-30)) - DARKEST_STOP) * BINS_PER_STOP;
             // Black says nothing of the light, and the sky counts less than what stands before it.
@@ -51,5 +50,5 @@ fn adapt() {
         mean += share * exp2((f32(bin) + 0.5) / BINS_PER_STOP + DARKEST_STOP);
         below = above;
     }
-    metered = mix(metered, log2(TONE / mean), display.adaptation);
+    metered = mix(metered, log2(TONE / mean) + display.stored_stops, display.adaptation);
 }

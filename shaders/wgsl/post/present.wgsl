@@ -1,11 +1,9 @@
 // Full-screen passes into the host's targets.
 
 import package::gbuffer::depth;
-import package::math::{full_screen_corner, max_component};
-import package::post::exposure::{display, picture};
-import package::types::{DISPLAY_DIRECTION, DISPLAY_LIGHT};
-
-var<storage> metered: f32;
+import package::math::full_screen_corner;
+import package::post::exposure::picture;
+import package::post::tone::{Edge, display, displayed, is_bright};
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -22,33 +20,22 @@ fn nearest_texel(uv: vec2f, size: vec2u) -> vec2u {
     return min(vec2u(uv * vec2f(size)), size - 1u);
 }
 
-// Keeps colours as they are up to a knee, then bends the brightest channel towards 1 and fades
-// what is far over it to white.
-fn tone_map(color: vec3f) -> vec3f {
-    const KNEE = 0.6;
-    let peak = max_component(color);
-    if peak <= KNEE {
-        return color;
-    }
-    let bent = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
-    return mix(vec3f(bent), color * (bent / peak), 1.0 / (1.0 + 0.15 * (peak - bent)));
-}
-
-fn srgb_from_linear(color: vec3f) -> vec3f {
-    return select(1.055 * pow(color, vec3f(1.0 / 2.4)) - 0.055, color * 12.92, color <= vec3f(0.0031308));
-}
-
 @fragment
 fn show(in: Corner) -> @location(0) vec4f {
-    let texel = textureLoad(picture, nearest_texel(in.uv, textureDimensions(picture)), 0);
-    var color = texel.rgb;
-    if display.mode == DISPLAY_LIGHT {
-        color = tone_map(color * display.exposure * select(1.0, exp2(metered), display.automatic != 0u));
-    } else if display.mode == DISPLAY_DIRECTION {
-        color = pow(saturate(color * 0.5 + 0.5), vec3f(2.2)) * texel.a;
+    let last = textureDimensions(picture) - 1u;
+    let pixel = nearest_texel(in.uv, last + 1u);
+    let texel = textureLoad(picture, pixel, 0);
+    var edge = Edge(texel.rgb, texel.rgb);
+    if display.antialiased != 0u && is_bright(texel.rgb) {
+        let before = max(pixel, vec2u(1u)) - 1u;
+        let after = min(pixel + 1u, last);
+        let left = textureLoad(picture, vec2u(before.x, pixel.y), 0).rgb;
+        let right = textureLoad(picture, vec2u(after.x, pixel.y), 0).rgb;
+        let above = textureLoad(picture, vec2u(pixel.x, before.y), 0).rgb;
+        let below = textureLoad(picture, vec2u(pixel.x, after.y), 0).rgb;
+        edge = Edge(min(min(left, right), min(above, below)), max(max(left, right), max(above, below)));
     }
-    color = saturate(color);
-    return vec4f(select(color, srgb_from_linear(color), display.encode_srgb != 0u), 1.0);
+    return displayed(texel, edge);
 }
 
 @fragment

@@ -1,5 +1,5 @@
 // Evaluates a glTF material at a surface. Each map has a flag of its name, so a shader holds only
-// the lookups that its bin needs.
+// the lookups that its bin needs. Without `map_transforms`, they all read the first UV set as it is.
 
 import package::maps::{
     base_color_map, emissive_map, metallic_roughness_map, normal_map, occlusion_map, specular_color_map,
@@ -11,9 +11,9 @@ import package::shade::bins::material_layer;
 import package::shade::surface::{Surface, Uv, surface_color, surface_uv};
 import package::types::{
     MAP_BASE_COLOR, MAP_EMISSIVE, MAP_METALLIC_ROUGHNESS, MAP_NORMAL, MAP_OCCLUSION, MAP_SPECULAR,
-    MAP_SPECULAR_COLOR, MATERIAL_UNLIT,
+    MAP_SPECULAR_COLOR,
 };
-import package::voxel::{holds_voxels, paint_of};
+import package::voxel::paint_of;
 
 // A material at one point. Colours are linear, and the normal is in world space.
 struct Sample {
@@ -35,6 +35,12 @@ struct Lookup {
     second: Uv,
 }
 
+@if(!map_transforms)
+fn map_uv(lookup: Lookup, map: u32) -> Uv {
+    return lookup.first;
+}
+
+@if(map_transforms)
 fn map_uv(lookup: Lookup, map: u32) -> Uv {
     let transform = materials[lookup.material].transforms[map];
     var uv = lookup.first;
@@ -76,17 +82,7 @@ fn sample_voxel(surface: Surface) -> Sample {
     );
 }
 
-fn is_unlit(surface: Surface) -> bool {
-    if holds_voxels(surface.cluster) {
-        return paint_of(surface.cluster, surface.indices.x).unlit;
-    }
-    return (materials[surface.material].flags & MATERIAL_UNLIT) != 0u;
-}
-
 fn sample_material(surface: Surface) -> Sample {
-    if holds_voxels(surface.cluster) {
-        return sample_voxel(surface);
-    }
     let material = &materials[surface.material];
     var sample = Sample(
         material.base_color * surface_color(surface), material.emissive, material.metallic,

@@ -1,30 +1,42 @@
-// The colour of one triangle at one pixel. Every shading pass comes here.
+// The colour of one triangle at one pixel, or with the flag `voxels` of one voxel. Every shading pass
+// comes here. With `unshaded`, the colour is a debug view's.
 
 import package::lighting::apply::{Receiver, ambient_occlusion, indirect_light, light_visibility};
-import package::lights::{incidence, lights};
+import package::lights::{incidence, light_at, lights_near, next_light_near};
 import package::scene::materials;
 import package::shade::brdf::{brdf_of, reflect_direct, reflect_indirect};
 import package::shade::hook::customize;
-import package::shade::material::{Sample, is_unlit, sample_material};
-import package::shade::surface::{Surface, surface_at};
-import package::types::{DEBUG_NONE, DEBUG_NORMALS};
+import package::shade::material::{Sample, sample_material, sample_voxel};
+import package::shade::surface::{triangle_surface, voxel_surface};
+import package::types::{BRIGHTEST, DEBUG_NORMALS, MATERIAL_UNLIT, NONE};
 import package::view::{to_eye, view};
+import package::voxel::paint_of;
 
-// The greatest value that the target holds.
-const BRIGHTEST = 65000.0;
+// What a picture holds for a radiance. NaN becomes zero, since it would spread through any filter.
+fn exposed(radiance: vec3f) -> vec3f {
+    return select(vec3f(0.0), min(radiance * view.exposure, vec3f(BRIGHTEST)), radiance > vec3f(0.0));
+}
 
 // Alpha is the material's.
 fn shade(id: u32, pixel: vec2u, blended: bool) -> vec4f {
-    let surface = surface_at(id, pixel);
-    let sample = customize(sample_material(surface), surface);
-    if view.debug_view != DEBUG_NONE || is_unlit(surface) {
+    @if(voxels) let surface = voxel_surface(id, pixel);
+    @if(voxels) let sample = sample_voxel(surface);
+    @if(voxels) let unlit = paint_of(surface.cluster, surface.indices.x).unlit;
+    @if(!voxels) let surface = triangle_surface(id, pixel);
+    @if(!voxels) let sample = customize(sample_material(surface), surface);
+    @if(!voxels) let unlit = (materials[surface.material].flags & MATERIAL_UNLIT) != 0u;
+    @if(unshaded) {
         return select(sample.base_color, vec4f(sample.normal, 1.0), view.debug_view == DEBUG_NORMALS);
     }
-    let eye = to_eye(surface.position);
-    let receiver = Receiver(pixel, surface.position, sample.normal, surface.face_normal, eye, sample.roughness, blended);
-    let radiance = sample.emissive + reflected(receiver, sample, materials[surface.material].reflectance);
-    // This also turns NaN to zero, which would otherwise spread through any filter.
-    return vec4f(select(vec3f(0.0), min(radiance, vec3f(BRIGHTEST)), radiance > vec3f(0.0)), sample.base_color.a);
+    @if(!unshaded) {
+        var radiance = sample.base_color.rgb;
+        if !unlit {
+            let eye = to_eye(surface.position);
+            let receiver = Receiver(pixel, surface.position, sample.normal, surface.face_normal, eye, sample.roughness, blended);
+            radiance = reflected(receiver, sample, materials[surface.material].reflectance);
+        }
+        return vec4f(exposed(radiance), sample.base_color.a);
+    }
 }
 
 fn reflected(receiver: Receiver, sample: Sample, reflectance: f32) -> vec3f {
@@ -32,11 +44,17 @@ fn reflected(receiver: Receiver, sample: Sample, reflectance: f32) -> vec3f {
     let indirect = indirect_light(receiver);
     let facing = dot(receiver.normal, receiver.to_eye);
     let open = min(ambient_occlusion(receiver, sample.base_color.rgb), vec3f(sample.occlusion));
-    var sum = reflect_indirect(brdf, facing, indirect.diffuse, indirect.specular) * open;
-    for (var index = 0u; index < lights.count; index++) {
-        let light = incidence(index, receiver.position);
+    var sum = sample.emissive + reflect_indirect(brdf, facing, indirect.diffuse, indirect.specular) * open;
+    var near = lights_near(receiver.pixel, receiver.position);
+    loop {
+        let index = next_light_near(&near);
+        if index == NONE {
+            break;
+        }
+        let source = light_at(index);
+        let light = incidence(source, receiver.position);
         if dot(light.direction, receiver.normal) > 0.0 && any(light.irradiance > vec3f(0.0)) {
-            let arriving = light.irradiance * light_visibility(index, receiver);
+            let arriving = light.irradiance * light_visibility(source, receiver);
             sum += arriving * reflect_direct(brdf, receiver.normal, receiver.to_eye, light.direction);
         }
     }

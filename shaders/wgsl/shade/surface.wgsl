@@ -1,7 +1,8 @@
 // Rebuilds the surface under a pixel from its id, with analytic barycentrics and gradients.
 
 import package::cluster::{
-    Cluster, has_stream, rest_normal, rest_position, rest_tangent, triangle_indices, vertex_color, vertex_uv,
+    Cluster, has_stream, rest_normal, rest_position, rest_tangent, stream_uv, triangle_indices, uv_stream,
+    vertex_color,
 };
 import package::deform::deformation;
 import package::lists::{id_index, id_triangle, visible, visible_cluster};
@@ -15,7 +16,8 @@ import package::voxel::{AROUND_CIRCLE, holds_voxels, splat_corners, splat_normal
 
 var visibility: texture_2d<u32>;
 
-// The weights of a triangle's vertices at a pixel, and their change to the next pixel right and down.
+// The weights of a triangle's vertices at a pixel, and their change to the next pixel of the resolved
+// picture, right and down.
 struct Weights {
     at: vec3f,
     dx: vec3f,
@@ -92,8 +94,8 @@ fn weigh(corners: mat3x3f, pixel: vec2u) -> Weights {
     if abs(total) < 1e-30 {
         return Weights(vec3f(1.0 / 3.0), vec3f(0.0), vec3f(0.0), true);
     }
-    let dx = cross(y, w) * (2.0 / f32(view.size.x) / total);
-    let dy = cross(x, w) * (2.0 / f32(view.size.y) / total);
+    let dx = cross(y, w) * (2.0 * view.render_scale / f32(view.size.x) / total);
+    let dy = cross(x, w) * (2.0 * view.render_scale / f32(view.size.y) / total);
     // Snapping can cover a pixel just outside a sliver, far outside in its own terms.
     let inside = max(areas / total, vec3f(0.0));
     let at = inside / (inside.x + inside.y + inside.z);
@@ -106,7 +108,10 @@ fn direction(vector: vec3f) -> vec3f {
 }
 
 // A voxel's corners are those of the triangle around its outline.
-fn voxel_surface(cluster: Cluster, material: u32, voxel: u32, pixel: vec2u) -> Surface {
+fn voxel_surface(id: u32, pixel: vec2u) -> Surface {
+    let cluster = visible_cluster(id_index(id));
+    let material = visible[id_index(id)].material;
+    let voxel = id_triangle(id);
     let splat = splat_of(cluster, voxel);
     let corners = splat_corners(splat);
     let weights = weigh(corners, pixel);
@@ -116,13 +121,17 @@ fn voxel_surface(cluster: Cluster, material: u32, voxel: u32, pixel: vec2u) -> S
 }
 
 fn surface_at(id: u32, pixel: vec2u) -> Surface {
+    if holds_voxels(visible_cluster(id_index(id))) {
+        return voxel_surface(id, pixel);
+    }
+    return triangle_surface(id, pixel);
+}
+
+fn triangle_surface(id: u32, pixel: vec2u) -> Surface {
     var surface: Surface;
     let cluster = visible_cluster(id_index(id));
     surface.cluster = cluster;
     surface.material = visible[id_index(id)].material;
-    if holds_voxels(cluster) {
-        return voxel_surface(cluster, surface.material, id_triangle(id), pixel);
-    }
     surface.indices = triangle_indices(cluster, id_triangle(id));
     let a = load_vertex(cluster, surface.indices.x);
     let b = load_vertex(cluster, surface.indices.y);
@@ -146,9 +155,9 @@ fn surface_at(id: u32, pixel: vec2u) -> Surface {
 }
 
 fn surface_uv(surface: Surface, uv_set: u32) -> Uv {
-    let origin = vertex_uv(surface.cluster, uv_set, surface.indices.x);
-    let b = vertex_uv(surface.cluster, uv_set, surface.indices.y);
-    let edges = mat2x2f(b - origin, vertex_uv(surface.cluster, uv_set, surface.indices.z) - origin);
+    let stream = uv_stream(surface.cluster, uv_set);
+    let origin = stream_uv(stream, surface.indices.x);
+    let edges = mat2x2f(stream_uv(stream, surface.indices.y) - origin, stream_uv(stream, surface.indices.z) - origin);
     return Uv(origin + edges * surface.weights.at.yz, edges * surface.weights.dx.yz, edges * surface.weights.dy.yz);
 }
 

@@ -64,6 +64,12 @@ pub struct Args {
     /// The error of the drawn surface; 0 draws the source
     #[arg(long, value_name = "PX", value_parser = |text: &str| number(text, 0.0, 1e6))]
     pub pixel_error: Option<f32>,
+    /// The share of the width and height to draw, which anti-aliasing then upscales
+    #[arg(long, value_name = "SHARE", value_parser = |text: &str| number(text, 0.5, 1.0))]
+    pub render_scale: Option<f32>,
+    /// Lower the render scale while frames take the GPU longer than this
+    #[arg(long, value_name = "MS", value_parser = |text: &str| number(text, 0.01, 1e6))]
+    pub frame_budget: Option<f32>,
     /// How to rasterize and shade
     #[arg(long, value_parser = named::<Profile>(Profile::ALL.iter().map(|profile| profile.name())))]
     pub profile: Option<Profile>,
@@ -92,6 +98,8 @@ impl Args {
     pub fn apply_to(&self, settings: &mut Settings) {
         let bytes = |mib: u32| u64::from(mib) << 20;
         settings.pixel_error = self.pixel_error.unwrap_or(settings.pixel_error);
+        settings.render_scale = self.render_scale.unwrap_or(settings.render_scale);
+        settings.frame_budget_ms = self.frame_budget.or(settings.frame_budget_ms);
         settings.profile = self.profile.unwrap_or(settings.profile);
         settings.culling = self.culling.unwrap_or(settings.culling);
         settings.pool_bytes = self.pool_mib.map_or(settings.pool_bytes, bytes);

@@ -32,9 +32,7 @@ pub fn fly(
         let start = Instant::now();
         gpu.submit(|encoder| {
             renderer.update(encoder);
-            renderer.render(encoder, &mut stage.view, &stage.camera)?;
-            renderer.present(encoder, &mut stage.view, &target);
-            anyhow::Ok(())
+            renderer.render_and_present(encoder, &mut stage.view, &stage.camera, &target)
         })?;
         Ok(Sample {
             frame_ms: start.elapsed().as_secs_f64() * 1e3,

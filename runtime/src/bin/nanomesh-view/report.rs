@@ -35,6 +35,7 @@ pub fn json(
         "voxels_rasterized": stats.voxels_rasterized,
         "overflows": stats.overflows,
         "pixel_error": stats.pixel_error,
+        "render_scale": stats.render_scale,
         "resident_pages": stats.resident_pages,
         "resident_bytes": stats.resident_bytes,
         "starved_pages": stats.starved_pages,

@@ -91,7 +91,9 @@ fn save(gpu: &Headless, renderer: &mut Renderer, view: &mut View, path: &Path) -
     let (width, height) = view.size().into();
     if has_extension(path, "exr") {
         let pixels = gpu.read_linear(view.color().context("nothing was drawn")?.texture());
-        let rgb = Vec::from_iter(pixels.into_iter().map(|[r, g, b, _]| [r, g, b]));
+        let rgb = Vec::from_iter(
+            pixels.into_iter().map(|[r, g, b, _]| [r, g, b].map(|it| it / view.pre_exposure())),
+        );
         Ok(image::save_buffer(
             path,
             bytemuck::cast_slice(&rgb),

@@ -6,11 +6,12 @@ mod plan;
 use glam::UVec3;
 use nanomesh_format::{Aabb, AlphaMode};
 use nanomesh_shaders::lighting::Shadows as Uniform;
+use rustc_hash::FxHashMap;
 
 use super::inputs::LitView;
 use super::targets::linear_sampler;
 use crate::gpu::{Gpu, Recorder, Resources, bind, texture_descriptor};
-use crate::scene::{Change, Material, Scene};
+use crate::scene::{Change, LightId, Material, Scene};
 use crate::settings::{Profile, bounded, nearest_power_of_two};
 use crate::stats::LightingStats;
 use crate::visibility::{DepthPass, DepthView};
@@ -165,8 +166,8 @@ impl Shadows {
         self.maps = maps.into_iter().map(keep).collect();
     }
 
-    /// Tells the shaders of one view which maps its lights have.
-    pub fn assign(&self, recorder: &mut Recorder, lit: &LitView) {
+    /// Tells the shaders of one view where the maps are. Returns the `Light::shadow` of those with any.
+    pub fn assign(&self, recorder: &mut Recorder, lit: &LitView) -> FxHashMap<LightId, u32> {
         let mut uniform = Uniform {
             texel_uv: 1.0 / self.atlas.resolution as f32,
             caster_error: self.texel_error * 0.6,
@@ -178,15 +179,14 @@ impl Shadows {
             .iter_mut()
             .zip(&self.maps)
             .for_each(|(slot, cached)| *slot = cached.map.uniform());
-        let mut first = 0;
+        recorder.write(&self.uniform, 0, &[uniform]);
+        let (mut first, mut words) = (0, FxHashMap::default());
         for maps in self.maps.chunk_by(|a, b| a.map.light == b.map.light) {
             let end = first + maps.len() as u32;
-            if let Some(index) = lit.lights.iter().position(|(id, _)| *id == maps[0].map.light) {
-                uniform.lights[index / 4][index % 4] = first | end << 8;
-            }
+            words.insert(maps[0].map.light, first | end << 8);
             first = end;
         }
-        recorder.write(&self.uniform, 0, &[uniform]);
+        words
     }
 
     pub fn resources(&self) -> impl Resources {

@@ -1,0 +1,127 @@
+//! Motion vectors.
+//!
+//! What stands still moves with the camera alone, which its depth tells. So unless the host asks
+//! for them, vectors are written only in the window of the screen around the moving instances.
+
+use glam::{UVec2, UVec4, Vec2, Vec3, Vec4Swizzles};
+use nanomesh_format::Aabb;
+use nanomesh_shaders::{self as shaders, MotionWindows, passes::post::motion};
+
+use super::targets::COLOR_FORMAT;
+use crate::context::Context;
+use crate::gpu::{Gpu, Recorder, Resources, Shader, bind, workgroups_8x8};
+use crate::stats::Pass;
+
+pub(super) const WRITE: Shader<motion::Main> = Shader::compute(motion::Main);
+/// More moving instances than this are taken to fill the screen, to spare the CPU.
+const MOST_PROJECTED: usize = 256;
+/// In pixels: a cut may stray outside its box, and TAA reads a pixel's neighbours.
+const MARGIN: f32 = 3.0;
+
+pub(super) struct Motion {
+    windows: MotionWindows,
+    uniform: wgpu::Buffer,
+    /// This frame's and the last one's. They are of one pixel until something moves.
+    vectors: [wgpu::TextureView; 2],
+    size: UVec2,
+    /// Whether this frame's has every pixel, for the host.
+    whole: bool,
+}
+
+impl Motion {
+    pub fn new(gpu: &Gpu) -> Self {
+        let (size, uniform) = (UVec2::ONE, gpu.uniform_buffer::<MotionWindows>("motion windows"));
+        Self {
+            windows: Default::default(),
+            uniform,
+            vectors: create(gpu, size),
+            size,
+            whole: false,
+        }
+    }
+
+    /// This frame's, where the host has asked for them.
+    pub fn vectors(&self) -> Option<&wgpu::TextureView> {
+        self.whole.then_some(&self.vectors[0])
+    }
+
+    /// Chooses the window of a frame. It is empty unless TAA or the host reads it.
+    pub fn begin(
+        &mut self,
+        recorder: &mut Recorder,
+        context: &Context,
+        view: &shaders::View,
+        taa: bool,
+    ) {
+        let moving = context.gpu_scene.moving();
+        self.whole = context.settings.motion_vectors;
+        let now = match taa {
+            _ if self.whole || (taa && moving.len() > MOST_PROJECTED) => {
+                view.size.extend(0).extend(0).zwxy()
+            }
+            true => window_around(moving, view),
+            false => UVec4::ZERO,
+        };
+        let continues = view.has_history != 0 && self.size == view.size;
+        let before = if continues { self.windows.now } else { UVec4::ZERO };
+        if now != UVec4::ZERO && self.size != view.size {
+            (self.vectors, self.size) = (create(recorder.gpu, view.size), view.size);
+        }
+        if taa {
+            self.vectors.reverse();
+        }
+        self.windows = MotionWindows { now, before };
+        recorder.write(&self.uniform, 0, &[self.windows]);
+    }
+
+    pub fn write(&self, recorder: &mut Recorder, context: &Context, resources: impl Resources) {
+        let size = self.windows.now.zw() - self.windows.now.xy();
+        if size != UVec2::ZERO {
+            let own = bind!(motion_windows: &self.uniform, new_motion_vectors: &self.vectors[0]);
+            let shader = WRITE.with(context.deformation());
+            recorder.compute(Pass::NormalsAndMotion).dispatch(
+                shader,
+                (own, resources),
+                workgroups_8x8(size),
+            );
+        }
+    }
+
+    pub fn resources(&self) -> impl Resources {
+        let [now, before] = &self.vectors;
+        bind!(motion_windows: &self.uniform, motion_vectors: now, previous_motion_vectors: before)
+    }
+}
+
+fn create(gpu: &Gpu, size: UVec2) -> [wgpu::TextureView; 2] {
+    let usage = wgpu::TextureUsages::STORAGE_BINDING;
+    [(); 2].map(|()| gpu.texture("motion vectors", size, COLOR_FORMAT, usage))
+}
+
+/// The first pixel and the one past the last; all zero where no box is on the screen.
+fn window_around<'a>(boxes: impl Iterator<Item = &'a Aabb>, view: &shaders::View) -> UVec4 {
+    let spans = boxes.filter(|bounds| !bounds.is_empty()).filter_map(|it| span(it, view));
+    let Some([low, high]) = spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) else {
+        return UVec4::ZERO;
+    };
+    let pixel = |ndc: Vec2| (ndc * 0.5 + 0.5) * view.size.as_vec2();
+    let end = (pixel(high) + MARGIN).as_uvec2().min(view.size);
+    ((pixel(low) - MARGIN).as_uvec2(), end).into()
+}
+
+/// A box on the screen, from -1 to 1 with Y down. One that reaches behind the eye may fill it.
+fn span(bounds: &Aabb, view: &shaders::View) -> Option<[Vec2; 2]> {
+    let [min, max] = bounds.corners();
+    let (mut low, mut high, mut behind) = (Vec2::INFINITY, Vec2::NEG_INFINITY, 0);
+    for corner in 0..8 {
+        let upper = glam::BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
+        let clip = view.clip_from_world * Vec3::select(upper, max, min).extend(1.0);
+        let point = Vec2::new(clip.x, -clip.y) / clip.w;
+        (low, high, behind) = (low.min(point), high.max(point), behind + u32::from(clip.w <= 0.0));
+    }
+    match behind {
+        0 => (low.max_element() < 1.0 && high.min_element() > -1.0).then_some([low, high]),
+        8 => None,
+        _ => Some([Vec2::NEG_ONE, Vec2::ONE]),
+    }
+}
