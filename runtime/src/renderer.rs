@@ -260,7 +260,7 @@ impl Renderer {
             pipelines_compiling: pipelines.compiling(),
             pipeline_stalls: pipelines.stalls,
             passes: timers.times(),
-            lighting: self.stages.lighting.stats(),
+            lighting: self.stages.lighting.stats(&view.lighting),
             ..Stats::default()
         };
         self.stages.streamer.write_stats(&mut stats);

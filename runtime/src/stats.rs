@@ -102,6 +102,8 @@ counters! {
         voxel_bytes,
         /// GPU memory of a volume's radiance mips.
         volume_bytes,
+        /// GPU memory of this view's probes and textures of indirect light.
+        view_bytes,
     }
 }
 
@@ -132,8 +134,11 @@ named_enum! {
         ShadowRaster = "shadow raster",
         GiInject = "gi inject",
         GiVolume = "gi volume",
+        GiGuide = "gi guide",
         GiTrace = "gi trace",
         GiFilter = "gi filter",
+        GiReflect = "gi reflect",
+        GiResolve = "gi resolve",
         Classify = "classify",
         Shade = "shade",
         Blend = "blend",

@@ -20,7 +20,7 @@ use crate::camera::Camera;
 use crate::context::Context;
 use crate::gpu::Recorder;
 use crate::hooks::Bindings;
-use crate::lighting::{Lighting, LitView};
+use crate::lighting::{LastPicture, Lighting, LitView};
 use crate::settings::ViewMode;
 use crate::visibility::Request;
 
@@ -46,8 +46,10 @@ pub(crate) fn render(
         view: &state.uniform,
         lights: &lights,
         debug: if let ViewMode::Lighting(view) = mode { Some(view) } else { None },
-        buffers: [&state.visibility.culler.view, &state.lights],
-        gbuffer: [state.visibility.targets.depth(), &state.targets.normals, &state.targets.motion],
+        visibility: &state.visibility,
+        light_buffer: &state.lights,
+        motion: &state.targets.motion,
+        last_picture: LastPicture { texture: &state.picture, scale: 1.0 },
     };
     if mode.is_lit() {
         lighting.before_shading(recorder, lit, &inputs);

@@ -6,6 +6,7 @@ use crate::context::Context;
 use crate::gpu::{Resources, bind};
 use crate::scene::LightId;
 use crate::settings::{LightingSettings, LightingView};
+use crate::visibility::Visibility;
 
 /// A view whose depth is complete.
 pub(crate) struct LitView<'a> {
@@ -13,10 +14,21 @@ pub(crate) struct LitView<'a> {
     pub view: &'a shaders::View,
     pub lights: &'a [(LightId, shaders::Light)],
     pub debug: Option<LightingView>,
-    /// The uniforms of `view` and of `lights`.
-    pub buffers: [&'a wgpu::Buffer; 2],
-    /// Depth, normals and motion.
-    pub gbuffer: [&'a wgpu::TextureView; 3],
+    /// Its depth and ids, and the uniform of `view`.
+    pub visibility: &'a Visibility,
+    pub light_buffer: &'a wgpu::Buffer,
+    /// For anti-aliasing alone.
+    pub motion: &'a wgpu::TextureView,
+    pub last_picture: LastPicture<'a>,
+}
+
+/// What the view showed a frame ago, which reflections read before this frame is shaded.
+#[derive(Clone, Copy)]
+pub(crate) struct LastPicture<'a> {
+    /// Of any size.
+    pub texture: &'a wgpu::TextureView,
+    /// Turns its colours into radiance; 0 if it holds none.
+    pub scale: f32,
 }
 
 impl LitView<'_> {
@@ -25,8 +37,7 @@ impl LitView<'_> {
     }
 
     pub(super) fn resources(&self) -> impl Resources {
-        let ([view, lights], [depth, normals, motion]) = (self.buffers, self.gbuffer);
-        let own = bind!(view: view, lights: lights, depth: depth, normals: normals, motion: motion);
-        (own, self.context.gpu_scene.sky.resources())
+        let own = bind!(lights: self.light_buffer, motion: self.motion);
+        (own, self.visibility.resources(self.context))
     }
 }

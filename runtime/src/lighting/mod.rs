@@ -2,7 +2,8 @@
 //!
 //! Once a frame, for its first view: shadow maps are redrawn where they are out of date, changed
 //! bricks enter the voxel scene, and its faces are lit. Then each view traces rays or cones from
-//! a grid of screen probes, which shading interpolates. Each stage stops once it has settled.
+//! a grid of screen probes and along its reflections, and resolves them into one small texture
+//! for shading. Each stage stops once it has settled.
 
 mod debug;
 mod dense;
@@ -11,6 +12,7 @@ mod inputs;
 mod noise;
 mod passes;
 mod probes;
+mod screen;
 mod shadows;
 mod stillness;
 mod taa;
@@ -25,7 +27,7 @@ pub use crate::settings::{
     Bounce, ConeSettings, Gi, GiVolume, LightingSettings, LightingView, ShadowSettings,
     VoxelSettings,
 };
-pub(crate) use inputs::LitView;
+pub(crate) use inputs::{LastPicture, LitView};
 pub(crate) use passes::Passes;
 pub(crate) use taa::jitter;
 pub(crate) use view::{ShadingInputs, ViewLighting};
@@ -147,8 +149,8 @@ impl Lighting {
         self.world.iter_mut().flat_map(|world| world.voxels.errors.drain(..))
     }
 
-    pub fn stats(&self) -> LightingStats {
-        let mut stats = LightingStats::default();
+    pub fn stats(&self, state: &ViewLighting) -> LightingStats {
+        let mut stats = LightingStats { view_bytes: state.bytes(), ..Default::default() };
         self.shadows.iter().for_each(|shadows| shadows.write_stats(&mut stats));
         self.world.iter().for_each(|world| world.write_stats(&mut stats));
         stats

@@ -3,7 +3,7 @@
 
 use nanomesh_shaders::Flags;
 
-use super::{dense, inject, probes, taa};
+use super::{dense, inject, probes, screen, taa};
 use crate::gpu::PipelineKey;
 use crate::settings::{Bounce, Gi, LightingSettings};
 use crate::visibility::DepthView;
@@ -25,9 +25,9 @@ impl Passes {
         Self { shadows: settings.shadows.enabled, gi, volume, taa }
     }
 
-    /// Whether normals and motion are read.
+    /// Whether motion is read.
     pub fn need_gbuffer(&self) -> bool {
-        self.taa || self.gi != Gi::Off
+        self.taa
     }
 
     /// Those of shadows, global illumination and anti-aliasing.
@@ -38,7 +38,8 @@ impl Passes {
         }
         if self.gi != Gi::Off {
             keys.push(inject::INJECT.key);
-            keys.extend(probes::pipelines(self.gi));
+            keys.extend(probes::pipelines(self.gi, deformation));
+            keys.extend(screen::pipelines(self.gi, self.volume.is_some(), deformation));
         }
         keys.extend(self.volume.into_iter().flat_map(dense::pipelines));
         keys
@@ -46,13 +47,12 @@ impl Passes {
 
     /// What shading may be given: with the camera outside every volume, and inside one.
     pub fn shading_flags(&self) -> impl Iterator<Item = Flags> + use<> {
-        let outside = self.flags(self.gi == Gi::Bricks, false);
-        [outside].into_iter().chain(self.volume.map(|_| self.flags(true, true)))
+        let outside = self.flags(self.gi == Gi::Bricks);
+        [outside].into_iter().chain((self.gi == Gi::Cones).then(|| self.flags(true)))
     }
 
     /// Those of `package::lighting::apply`.
-    pub(super) fn flags(&self, has_probes: bool, has_volume: bool) -> Flags {
-        let traced = Flags::PROBES | Flags::GLOSSY.when(has_volume) | probes::tracer(self.gi);
-        Flags::SHADOWS.when(self.shadows) | traced.when(has_probes)
+    pub(super) fn flags(&self, has_probes: bool) -> Flags {
+        Flags::SHADOWS.when(self.shadows) | Flags::PROBES.when(has_probes)
     }
 }

@@ -3,7 +3,7 @@
 use glam::UVec2;
 use nanomesh_shaders::Flags;
 use nanomesh_shaders::lighting::{Placement, ProbeGrid};
-use nanomesh_shaders::passes::lighting::gather;
+use nanomesh_shaders::passes::lighting::{gather, survey};
 
 use super::inputs::LitView;
 use super::stillness::Stillness;
@@ -12,12 +12,13 @@ use crate::gpu::{PipelineKey, Recorder, Resources, Shader, bind, workgroups_8x8}
 use crate::settings::{Gi, Profile, nearest_power_of_two};
 use crate::stats::Pass;
 
+const SURVEY: Shader<survey::ProbeSites> = Shader::compute(survey::ProbeSites);
 const PLACE: Shader<gather::Place> = Shader::compute(gather::Place);
 const TRACE: Shader<gather::Trace> = Shader::compute(gather::Trace);
 const INTEGRATE: Shader<gather::Integrate> = Shader::compute(gather::Integrate);
 const BLUR: Shader<gather::Blur> = Shader::compute(gather::Blur);
 /// A probe's texels, which lie side by side.
-const TEXELS: u32 = 3;
+const TEXELS: u32 = 2;
 /// The square roots of about how many probes the two tracers place. At 1920×1080 that is one for
 /// 16×16 pixels and one for 4×4.
 const BRICK_PROBES: f32 = 90.0;
@@ -38,9 +39,15 @@ pub fn tracer(gi: Gi) -> Flags {
     Flags::CONES.when(gi == Gi::Cones)
 }
 
-pub fn pipelines(gi: Gi) -> [PipelineKey; 4] {
+pub fn pipelines(gi: Gi, deformation: Flags) -> [PipelineKey; 5] {
     let flags = tracer(gi);
-    [PLACE.with(flags).key, TRACE.with(flags).key, INTEGRATE.with(flags).key, BLUR.with(flags).key]
+    [
+        SURVEY.with(deformation).key,
+        PLACE.with(flags).key,
+        TRACE.with(flags).key,
+        INTEGRATE.with(flags).key,
+        BLUR.with(flags).key,
+    ]
 }
 
 /// This frame's grid and rays.
@@ -53,7 +60,6 @@ pub fn plan(lit: &LitView, stillness: &Stillness, device: &Capabilities) -> Prob
         ProbeGrid {
             spacing: spacing.clamp((side / MAX_PROBES).ceil() as u32, 256),
             rays,
-            upper_rays: rays,
             blue_noise: settings.cones.blue_noise.into(),
             ..Default::default()
         }
@@ -71,7 +77,6 @@ pub fn plan(lit: &LitView, stillness: &Stillness, device: &Capabilities) -> Prob
         ProbeGrid {
             spacing: ((side / BRICK_PROBES).round() as u32).max(3),
             rays,
-            upper_rays: rays * 3 / 4,
             sequence,
             history: (history * lit.view.has_history) as f32,
             blue_noise: 1,
@@ -107,7 +112,7 @@ impl Probes {
             grid,
             uniform,
             placements: gpu.storage_buffer("placements", count * size_of::<Placement>() as u64),
-            rays: gpu.storage_buffer("rays", count * u64::from(grid.rays) * 8),
+            rays: gpu.storage_buffer("rays", count * u64::from(grid.rays) * 4),
             averages: [texture(), texture()],
             filtered: texture(),
         }
@@ -118,7 +123,12 @@ impl Probes {
             == (grid.count, grid.spacing, grid.rays)
     }
 
-    /// The indirect light, for shading.
+    pub fn bytes(&self) -> u64 {
+        let texels = u64::from(self.grid.count.element_product() * TEXELS);
+        self.placements.size() + self.rays.size() + 3 * 16 * texels
+    }
+
+    /// The filtered light.
     pub fn resources(&self) -> impl Resources {
         bind!(probe_grid: &self.uniform, probes: &self.filtered)
     }
@@ -139,6 +149,8 @@ impl Probes {
         let per_probe = workgroups_8x8(grid.count);
         let per_ray = [(grid.count.x * grid.rays).div_ceil(64), grid.count.y, 1];
         recorder.write(&self.uniform, 0, &[grid]);
+        let survey = SURVEY.with(lit.context.deformation());
+        recorder.compute(Pass::GiGuide).dispatch(survey, &shared, per_probe);
         let mut pass = recorder.compute(Pass::GiTrace);
         pass.dispatch(PLACE.with(flags), between(before, latest), per_probe);
         pass.dispatch(TRACE.with(flags), between(before, latest), per_ray);
@@ -203,11 +215,11 @@ mod tests {
         let probes: Vec<[u32; 4]> =
             gpu.read_texture(view.lighting.probes.unwrap().filtered.texture());
         let mut seen = [0; 3];
-        for &[site, light, slopes] in probes.as_chunks().0 {
+        for &[site, light] in probes.as_chunks().0 {
             let position = Vec3::from_slice(&site.map(f32::from_bits));
             let (sky, outside) = (site[3] == 0, position.abs().max_element() >= 2.0);
             seen[if sky { 0 } else { 1 + usize::from(outside) }] += 1;
-            let magnitudes = light.into_iter().chain(slopes).map(|halves| halves & 0x7fff_7fff);
+            let magnitudes = light.into_iter().map(|halves| halves & 0x7fff_7fff);
             assert_eq!(magnitudes.max() == Some(0), sky || outside, "{position}");
         }
         assert!(seen.iter().all(|&count| count > 50), "{seen:?}");

@@ -6,6 +6,7 @@ use super::debug::Inspector;
 use super::inputs::LitView;
 use super::passes::Passes;
 use super::probes::{self, Probes};
+use super::screen::{self, Screen};
 use super::shadows::Shadows;
 use super::stillness::Stillness;
 use super::taa::Taa;
@@ -18,6 +19,7 @@ use crate::settings::{Gi, LightingSettings};
 pub(crate) struct ViewLighting {
     pub(super) stillness: Stillness,
     pub(super) probes: Option<Probes>,
+    screen: Option<Screen>,
     pub(super) inspector: Option<Inspector>,
     taa: Option<Taa>,
 }
@@ -28,14 +30,14 @@ pub(crate) struct ShadingInputs<'a> {
     pub flags: Flags,
     shadows: Option<&'a Shadows>,
     world: Option<&'a World>,
-    probes: Option<&'a Probes>,
+    screen: Option<&'a Screen>,
 }
 
 impl ShadingInputs<'_> {
     pub fn resources(&self) -> impl Resources {
         let (shadows, world) =
             (self.shadows.map(Shadows::resources), self.world.map(World::resources));
-        (shadows, world, self.probes.map(Probes::resources))
+        (shadows, world, self.screen.map(Screen::resources))
     }
 }
 
@@ -52,7 +54,7 @@ impl ViewLighting {
         let traces =
             |world: &&World| gi == Gi::Bricks || (gi == Gi::Cones && world.dense.is_some());
         let Some(world) = world.filter(traces) else {
-            self.probes = None;
+            (self.probes, self.screen) = (None, None);
             return;
         };
         let grid = probes::plan(lit, &self.stillness, &recorder.gpu.capabilities);
@@ -64,6 +66,15 @@ impl ViewLighting {
         if !frozen && world.voxels.have_come() {
             probes.trace(recorder, lit, world.resources(), grid);
         }
+        let guide = screen::plan(lit);
+        self.screen.take_if(|screen| screen.size != guide.size);
+        let screen = self.screen.get_or_insert_with(|| Screen::new(recorder.gpu, guide.size));
+        screen.resolve(recorder, lit, (world, probes), guide);
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.probes.as_ref().map_or(0, Probes::bytes)
+            + self.screen.as_ref().map_or(0, Screen::bytes)
     }
 
     pub(super) fn shading_inputs<'a>(
@@ -72,9 +83,8 @@ impl ViewLighting {
         shadows: Option<&'a Shadows>,
         world: Option<&'a World>,
     ) -> ShadingInputs<'a> {
-        let has_volume = world.is_some_and(|world| world.dense.is_some());
-        let flags = Passes::new(settings).flags(self.probes.is_some(), has_volume);
-        ShadingInputs { flags, shadows, world, probes: self.probes.as_ref() }
+        let flags = Passes::new(settings).flags(self.screen.is_some());
+        ShadingInputs { flags, shadows, world, screen: self.screen.as_ref() }
     }
 
     /// Returns the anti-aliased picture, or sees to the inspector where one is asked for.

@@ -1,6 +1,6 @@
 //! The passes that work on a view: probes, cones, anti-aliasing and debug pictures.
 
-use glam::{UVec2, UVec4, Vec3};
+use glam::{UVec2, UVec3, UVec4, Vec3};
 
 shared! {
     constants {
@@ -13,6 +13,17 @@ shared! {
         SHOW_LIGHT: u32 = 5;
     }
 
+    /// The texels at which indirect light is resolved.
+    struct Guide {
+        size: UVec2,
+        /// Pixels from one texel to the next, and the inverse.
+        stride: u32,
+        texels_per_pixel: f32,
+        padding: UVec3,
+        /// Turns last frame's picture into radiance; 0 if there is none.
+        picture_scale: f32,
+    }
+
     /// The screen probes of one frame.
     struct ProbeGrid {
         count: UVec2,
@@ -20,8 +31,6 @@ shared! {
         spacing: u32,
         /// Rays or cones of a probe.
         rays: u32,
-        /// How many of them lie above its surface.
-        upper_rays: u32,
         /// Picks the directions.
         sequence: u32,
         /// The most earlier frames that a probe averages.
@@ -34,7 +43,7 @@ shared! {
         filter_falloff: f32,
         /// A tap counts half if its light differs by this share plus the noise; 0 for no limit.
         filter_tolerance: f32,
-        padding: u32,
+        padding: UVec2,
     }
 
     /// Where a probe lies this frame.
@@ -46,8 +55,10 @@ shared! {
         position: Vec3,
         /// Two unorm16 that turn and shift its directions.
         shift: u32,
+        /// Zero on the sky.
         normal: Vec3,
-        padding: u32,
+        /// Two halves: the pixels from its surface to where that was a frame ago.
+        motion: u32,
     }
 
     /// A tile of points in the unit square, as two unorm16; neighbours lie far apart.

@@ -4,8 +4,8 @@
 // masks, and the cone ends where that hits. What the mips have not covered by then is filled with
 // the face that was hit, which is mip 0, or with the sky.
 
-import package::lighting::march::{FAR, Ray, Start, march};
-import package::lighting::voxels::{grid, holds, in_cells, radiance_of};
+import package::lighting::march::Start;
+import package::lighting::voxels::{grid, holds, in_cells};
 import package::types::Cones;
 
 var<uniform> cones: Cones;
@@ -46,14 +46,14 @@ fn volume_weight(position: vec3f) -> f32 {
 }
 
 // The light of the voxels, and in alpha the share of the cone that reaches the sky. `spread` is
-// the tangent of half the cone's angle, and `jitter` lies in 0..1.
-fn trace_cone(start: Start, direction: vec3f, spread: f32, jitter: f32) -> vec4f {
-    let hit = march(Ray(start.position, start.level, direction, FAR));
+// the tangent of half the cone's angle, and `jitter` lies in 0..1. Its axis has found `end` at
+// the distance `reach`.
+fn trace_cone(start: Start, direction: vec3f, spread: f32, jitter: f32, reach: f32, end: vec4f) -> vec4f {
     var level = start.level;
     var stride = cones.first_step * grid.levels[level].voxel_size * (0.5 + jitter);
     var offset = stride;
     var sum = vec4f(0.0);
-    for (var i = 0u; i < cones.max_steps && sum.a < OPAQUE && offset < hit.distance; i++) {
+    for (var i = 0u; i < cones.max_steps && sum.a < OPAQUE && offset < reach; i++) {
         let position = start.position + direction * offset;
         level += u32(!holds(level, vec3i(floor(in_cells(level, position)))));
         if level >= grid.dense_levels {
@@ -68,5 +68,5 @@ fn trace_cone(start: Start, direction: vec3f, spread: f32, jitter: f32) -> vec4f
         stride *= cones.step_scale;
     }
     let rest = saturate(1.0 - sum.a);
-    return vec4f(sum.rgb / max(sum.a, 1.0) + radiance_of(hit.face) * rest, rest * f32(hit.distance == FAR));
+    return vec4f(sum.rgb / max(sum.a, 1.0), 0.0) + end * rest;
 }

@@ -1,14 +1,15 @@
 // Pictures of the lighting's inner state.
 
-import package::gbuffer::{depth, normals};
+import package::gbuffer::depth;
 import package::lighting::apply::{Receiver, indirect_light, light_visibility};
 import package::lighting::color::unpack_rgbe;
 import package::lighting::cone::sample_radiance;
 import package::lighting::faces::{albedo_of, faces, normal_of};
+import package::lighting::guide::{guide, load_spot};
 import package::lighting::march::{FAR, Ray, march};
 import package::lighting::shadows::find_cover;
 import package::lighting::voxels::{grid, holds, in_cells, radiance_of};
-import package::math::{hash, unit};
+import package::math::hash;
 import package::types::{
     Inspection, NONE, SHOW_ALBEDO, SHOW_BRICKS, SHOW_EMISSION, SHOW_NORMALS, SHOW_VOXELS
 };
@@ -79,9 +80,11 @@ fn dense_mip(@builtin(global_invocation_id) id: vec3u) {
 fn receiver_at(pixel: vec2u) -> Receiver {
     let z = textureLoad(depth, pixel, 0).x;
     let position = world_from_pixel(vec2f(pixel) + 0.5, max(z, 1e-9));
-    // With neither a tracer nor anti-aliasing, no normals are drawn.
-    let drawn = all(textureDimensions(normals) == view.size);
-    let normal = select(to_eye(position), unit(textureLoad(normals, pixel, 0).xyz), drawn) * f32(z > 0.0);
+    var normal = to_eye(position);
+    @if(probes) {
+        normal = load_spot(min(pixel / guide.stride, guide.size - 1u)).normal;
+    }
+    normal *= f32(z > 0.0);
     return Receiver(pixel, position, normal, normal, to_eye(position), 1.0, false);
 }
 

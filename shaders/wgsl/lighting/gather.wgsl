@@ -1,35 +1,28 @@
 // The screen passes of both tracers: place the probes, trace, sum up and filter.
 
-import package::gbuffer::{depth, motion, normals};
-import package::lighting::color::{pack_halves, unpack_halves};
+import package::lighting::color::{pack_found, unpack_found};
 import package::lighting::cone::{cones, trace_cone, volume_weight};
 import package::lighting::march::{FAR, Ray, Start, lift, march};
 import package::lighting::probes::{
-    Lobe, Site, evaluate, gather_probes, likeness, load_lobe, load_site, pack_probe, probe_grid,
-    probe_pixel
+    Lobe, Site, gather_probes, likeness, load_lobe, load_site, pack_lobe, pack_site, probe_grid,
+    probe_index, probe_pixel, turn
 };
 import package::lighting::sampling::{cosine_direction, r2, random_pair};
 import package::lighting::voxels::radiance_of;
-import package::math::{luminance, unit};
+import package::math::luminance;
 import package::sky::sky_radiance;
 import package::types::{BLUE_NOISE_SIDE, BlueNoise, NONE, Placement};
-import package::view::{to_eye, view, world_from_pixel};
+import package::view::{to_eye, view};
 
 var<uniform> blue_noise: BlueNoise;
 var<storage, read_write> placements: array<Placement>;
-// Radiance and the open share of the sky, as halves, for each ray of each probe.
-var<storage, read_write> rays: array<vec2u>;
+// What each ray of each probe has found.
+var<storage, read_write> rays: array<u32>;
 var next_probes: texture_storage_2d<rgba32uint, write>;
 
-fn probe_index(probe: vec2u) -> u32 {
-    return probe.x + probe.y * probe_grid.count.x;
-}
-
 fn store_probe(probe: vec2u, site: Site, lobe: Lobe) {
-    let texels = pack_probe(site, lobe);
-    textureStore(next_probes, probe * vec2u(3u, 1u), texels[0]);
-    textureStore(next_probes, probe * vec2u(3u, 1u) + vec2u(1u, 0u), texels[1]);
-    textureStore(next_probes, probe * vec2u(3u, 1u) + vec2u(2u, 0u), texels[2]);
+    textureStore(next_probes, probe * vec2u(2u, 1u), pack_site(site));
+    textureStore(next_probes, probe * vec2u(2u, 1u) + vec2u(1u, 0u), pack_lobe(lobe));
 }
 
 // What turns and shifts a probe's spiral of directions.
@@ -40,34 +33,28 @@ fn spiral_shift(probe: vec2u) -> vec2f {
     return fract(noise + r2(probe_grid.sequence));
 }
 
-// The first `upper_rays` lie around the normal and the others around its opposite.
 fn ray_direction(placement: Placement, ray: u32) -> vec3f {
-    let upper = ray < probe_grid.upper_rays;
-    let index = select(ray - probe_grid.upper_rays, ray, upper);
-    let count = select(probe_grid.rays - probe_grid.upper_rays, probe_grid.upper_rays, upper);
-    let normal = select(-placement.normal, placement.normal, upper);
-    return cosine_direction(normal, index, count, unpack2x16unorm(placement.shift));
+    return cosine_direction(placement.normal, ray, probe_grid.rays, unpack2x16unorm(placement.shift));
 }
 
+// Finds room for the rays of the probes that the survey has put on a surface.
 @compute @workgroup_size(8, 8)
 fn place(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= probe_grid.count) {
         return;
     }
-    let pixel = probe_pixel(id.xy);
-    let z = textureLoad(depth, pixel, 0).x;
-    var placement = Placement(vec3f(0.0), NONE, vec3f(0.0), 0u, vec3f(0.0), 0u);
-    if z > 0.0 {
-        let position = world_from_pixel(vec2f(pixel) + 0.5, z);
-        let normal = unit(textureLoad(normals, pixel, 0).xyz);
-        var start = lift(position, normal, to_eye(position), distance(position, view.eye));
-        @if(cones) {
-            start.level = select(NONE, start.level, volume_weight(position) > 0.0);
-        }
-        let shift = pack2x16unorm(spiral_shift(id.xy));
-        placement = Placement(start.position, start.level, position, shift, normal, 0u);
+    let placement = &placements[probe_index(id.xy)];
+    let position = placement.position;
+    if all(placement.normal == vec3f(0.0)) {
+        return;
     }
-    placements[probe_index(id.xy)] = placement;
+    var start = lift(position, placement.normal, to_eye(position), distance(position, view.eye));
+    @if(cones) {
+        start.level = select(NONE, start.level, volume_weight(position) > 0.0);
+    }
+    placement.start = start.position;
+    placement.level = start.level;
+    placement.shift = pack2x16unorm(spiral_shift(id.xy));
 }
 
 // X runs over the rays of a row of probes.
@@ -81,42 +68,33 @@ fn trace(@builtin(global_invocation_id) id: vec3u) {
     if placement.level == NONE {
         return;
     }
-    let ray = id.x % probe_grid.rays;
-    let direction = ray_direction(placement, ray);
-    var found: vec4f;
+    let direction = ray_direction(placement, id.x % probe_grid.rays);
+    let hit = march(Ray(placement.start, placement.level, direction, FAR));
+    var found = vec4f(radiance_of(hit.face), f32(hit.distance == FAR));
     @if(cones) {
         let jitter = fract(unpack2x16unorm(placement.shift).x * 8.0);
-        found = trace_cone(Start(placement.start, placement.level), direction, cones.spread, jitter);
-    }
-    @if(!cones) {
-        let hit = march(Ray(placement.start, placement.level, direction, FAR));
-        found = vec4f(radiance_of(hit.face), f32(hit.distance == FAR));
+        found = trace_cone(Start(placement.start, placement.level), direction, cones.spread, jitter, hit.distance, found);
     }
     let sky = vec4f(sky_radiance(direction, 0.3) * found.a, 0.0);
-    rays[probe_index(probe) * probe_grid.rays + ray] = pack_halves(found + sky);
+    rays[id.y * probe_grid.count.x * probe_grid.rays + id.x] = pack_found(found + sky);
 }
 
 // Light that is linear in the direction, `c + g·ω`, has a cosine mean of `c + ⅔ g·n`, and across
-// the normal a first moment of `g / 4`. The two hemispheres give the constant and the slope along
-// the normal, and the moments the slope across it.
+// the normal a first moment of `g / 4`.
 fn fit_lobe(placement: Placement, first_ray: u32) -> Lobe {
-    let lower_rays = probe_grid.rays - probe_grid.upper_rays;
-    let n = placement.normal;
+    let share = 1.0 / f32(probe_grid.rays);
     var lobe = Lobe();
     var drift = vec3f(0.0);
     for (var ray = 0u; ray < probe_grid.rays; ray++) {
-        let light = unpack_halves(rays[first_ray + ray]);
+        let light = unpack_found(rays[first_ray + ray]);
         let direction = ray_direction(placement, ray);
-        let across = (direction - n * dot(direction, n)) * (8.0 / 3.0 / f32(probe_grid.rays));
-        let upper = ray < probe_grid.upper_rays;
-        var share = select(-0.5 / f32(max(lower_rays, 1u)), 0.5 / f32(probe_grid.upper_rays), upper);
-        let slope = across + n * select(share, 0.0, lower_rays == 0u);
-        share = abs(share) * select(1.0, 2.0, lower_rays == 0u);
-        lobe += Lobe(light * share, light * slope.x, light * slope.y, light * slope.z);
+        let across = (direction - placement.normal * dot(direction, placement.normal)) * (8.0 / 3.0 * share);
+        lobe.mean += light * share;
+        lobe.slope += across * luminance(light.rgb);
         drift += across;
     }
     // A few directions are lopsided, which must not tilt light that is the same all round.
-    return lobe - Lobe(vec4f(0.0), lobe[0] * drift.x, lobe[0] * drift.y, lobe[0] * drift.z);
+    return Lobe(lobe.mean, lobe.slope - drift * luminance(lobe.mean.rgb));
 }
 
 // Here `probes` is last frame's.
@@ -133,12 +111,11 @@ fn integrate(@builtin(global_invocation_id) id: vec3u) {
     var lobe = fit_lobe(placement, probe_index(id.xy) * probe_grid.rays);
     var frames = 1.0;
     if probe_grid.history > 0.0 {
-        let pixel = probe_pixel(id.xy);
-        let before = vec2f(pixel) + 0.5 + textureLoad(motion, pixel, 0).xy * vec2f(view.size);
+        let before = vec2f(probe_pixel(id.xy)) + 0.5 + unpack2x16float(placement.motion);
         let past = gather_probes(before, placement.position, placement.normal);
         let trust = smoothstep(0.05, 0.5, past.likeness);
         frames += round(min(past.frames, probe_grid.history) * trust);
-        lobe = past.lobe + (lobe - past.lobe) * (1.0 / frames);
+        lobe = Lobe(mix(past.lobe.mean, lobe.mean, 1.0 / frames), mix(past.lobe.slope, lobe.slope, 1.0 / frames));
     }
     store_probe(id.xy, Site(placement.position, placement.normal, frames), lobe);
 }
@@ -152,7 +129,7 @@ fn blur(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     var centre = load_site(id.xy);
-    let own = luminance(evaluate(load_lobe(id.xy), centre.normal).rgb);
+    let own = luminance(load_lobe(id.xy).mean.rgb);
     let selective = probe_grid.filter_tolerance > 0.0 && centre.frames > 0.0;
     let strictness = select(0.0, 2.0 / (probe_grid.filter_tolerance + centre.frames * 0.015), selective);
     var sum = Lobe();
@@ -166,12 +143,13 @@ fn blur(@builtin(global_invocation_id) id: vec3u) {
         let offset = vec2i(select(i % 5, 4 - i % 5, (i / 5) % 2 == 1), i / 5) - 2;
         let tap = vec2u(vec2i(id.xy) + offset * i32(probe_grid.filter_stride));
         if all(tap < probe_grid.count) {
-            let lobe = load_lobe(tap);
-            let other = luminance(evaluate(lobe, centre.normal).rgb);
+            let site = load_site(tap);
+            let alike = likeness(site, centre.position, centre.normal);
+            let lobe = turn(load_lobe(tap), centre.normal - site.normal);
+            let other = luminance(lobe.mean.rgb);
             let step = (other - own) / (other + own + 1e-20) * strictness;
-            let alike = likeness(load_site(tap), centre.position, centre.normal);
             let weight = alike * exp2(-f32(dot(offset, offset)) * probe_grid.filter_falloff - step * step);
-            sum += lobe * weight;
+            sum = Lobe(sum.mean + lobe.mean * weight, sum.slope + lobe.slope * weight);
             total += weight;
             roughness += vec2f(abs(other - last), other) * weight;
             last = select(last, other, alike > 0.3);
@@ -182,5 +160,6 @@ fn blur(@builtin(global_invocation_id) id: vec3u) {
         lit = lit && volume_weight(centre.position) > 0.0;
     }
     centre.frames = select(0.0, clamp(100.0 * roughness.x / (roughness.y + 1e-20), 1.0, 255.0), lit);
-    store_probe(id.xy, centre, sum * (f32(lit) / max(total, 1e-30)));
+    let scale = f32(lit) / max(total, 1e-30);
+    store_probe(id.xy, centre, Lobe(sum.mean * scale, sum.slope * scale));
 }

@@ -1,16 +1,17 @@
 // Screen probes: one for each tile of pixels, on the surface at the tile's centre.
 //
-// A probe holds the cosine-weighted mean of the light around a normal as a linear function of
-// that normal. The function is exact at the probe's own normal, and unlike a bare value it can be
-// averaged with its neighbours and follow a normal map.
+// A probe holds the cosine-weighted mean of the light around its normal, and how that changes as
+// the normal tilts. Unlike a bare value, that can be averaged over a curved surface and follow a
+// normal map.
 
-import package::lighting::color::{pack_halves, unpack_halves};
-import package::math::unit;
+import package::lighting::color::{scale_of, shared_exponent};
+import package::lighting::guide::pixel_width;
+import package::math::{luminance, unit};
 import package::types::ProbeGrid;
 import package::view::view;
 
 var<uniform> probe_grid: ProbeGrid;
-// Three texels a probe: its site, then its light.
+// Two texels a probe: its site, then its light.
 var probes: texture_2d<u32>;
 
 struct Site {
@@ -20,13 +21,22 @@ struct Site {
     frames: f32,
 }
 
-// Column 0 is the constant, and the others multiply the normal's X, Y and Z. The rows are red,
-// green, blue, and the share of the sky that is open.
-alias Lobe = mat4x4f;
+struct Lobe {
+    // Radiance, and the share of the sky that is open.
+    mean: vec4f,
+    // What a change of the normal adds to its luminance.
+    slope: vec3f,
+}
 
-fn evaluate(lobe: Lobe, normal: vec3f) -> vec4f {
-    // Where the light is very one-sided, a linear function falls below zero on the far side.
-    return max(lobe * vec4f(1.0, normal), lobe[0] * 0.05);
+// The light around a normal that differs by `change`. Where it is very one-sided, a linear
+// function would fall below zero on the far side.
+fn turn(lobe: Lobe, change: vec3f) -> Lobe {
+    let gain = max(1.0 + dot(lobe.slope, change) / (luminance(lobe.mean.rgb) + 1e-20), 0.1);
+    return Lobe(vec4f(lobe.mean.rgb * gain, lobe.mean.a), lobe.slope);
+}
+
+fn probe_index(probe: vec2u) -> u32 {
+    return probe.x + probe.y * probe_grid.count.x;
 }
 
 fn probe_pixel(probe: vec2u) -> vec2u {
@@ -34,29 +44,28 @@ fn probe_pixel(probe: vec2u) -> vec2u {
 }
 
 fn load_site(probe: vec2u) -> Site {
-    let bits = textureLoad(probes, probe * vec2u(3u, 1u), 0);
+    let bits = textureLoad(probes, probe * vec2u(2u, 1u), 0);
     return Site(bitcast<vec3f>(bits.xyz), unit(unpack4x8snorm(bits.w).xyz), f32(bits.w >> 24u));
 }
 
+fn pack_site(site: Site) -> vec4u {
+    return vec4u(bitcast<vec3u>(site.position), pack4x8snorm(vec4f(site.normal, 0.0)) | (u32(site.frames) << 24u));
+}
+
 fn load_lobe(probe: vec2u) -> Lobe {
-    let a = textureLoad(probes, probe * vec2u(3u, 1u) + vec2u(1u, 0u), 0);
-    let b = textureLoad(probes, probe * vec2u(3u, 1u) + vec2u(2u, 0u), 0);
-    return Lobe(unpack_halves(a.xy), unpack_halves(a.zw), unpack_halves(b.xy), unpack_halves(b.zw));
+    let bits = textureLoad(probes, probe * vec2u(2u, 1u) + vec2u(1u, 0u), 0);
+    let scale = scale_of(bits.w >> 16u);
+    let mean = vec4f(unpack2x16float(bits.x), unpack2x16float(bits.y)) * vec4f(vec3f(scale), 1.0);
+    return Lobe(mean, vec3f(unpack2x16float(bits.z), unpack2x16float(bits.w).x) * scale);
 }
 
-fn pack_probe(site: Site, lobe: Lobe) -> array<vec4u, 3> {
-    let normal = pack4x8snorm(vec4f(site.normal, 0.0)) | (u32(site.frames) << 24u);
-    return array(
-        vec4u(bitcast<vec3u>(site.position), normal),
-        vec4u(pack_halves(lobe[0]), pack_halves(lobe[1])),
-        vec4u(pack_halves(lobe[2]), pack_halves(lobe[3])),
-    );
-}
-
-// The width of a pixel at `position`.
-fn pixel_width(position: vec3f) -> f32 {
-    let depth = select(dot(position - view.eye, view.forward), 1.0, view.orthographic != 0u);
-    return depth / view.pixels_per_unit;
+// Halves under one exponent, since they alone hold neither starlight nor a bright sun.
+fn pack_lobe(lobe: Lobe) -> vec4u {
+    let exponent = shared_exponent(lobe.mean.rgb);
+    let mean = saturate(lobe.mean / vec4f(vec3f(scale_of(exponent)), 1.0));
+    let slope = clamp(lobe.slope / scale_of(exponent), vec3f(-8.0), vec3f(8.0));
+    let last = pack2x16float(vec2f(slope.z, 0.0)) | (exponent << 16u);
+    return vec4u(pack2x16float(mean.xy), pack2x16float(mean.zw), pack2x16float(slope.xy), last);
 }
 
 // How well a probe speaks for a surface: 1 on its plane, and never quite 0 unless it has no light.
@@ -89,11 +98,12 @@ fn gather_probes(pixel: vec2f, position: vec3f, normal: vec3f) -> Gathered {
         let near = 1.0 - abs(at - corner);
         let alike = likeness(site, position, normal);
         let weight = (near.x * near.y + 1e-3) * alike;
-        sum.lobe += load_lobe(probe) * weight;
+        let lobe = turn(load_lobe(probe), normal - site.normal);
+        sum.lobe = Lobe(sum.lobe.mean + lobe.mean * weight, sum.lobe.slope + lobe.slope * weight);
         sum.frames += site.frames * weight;
         sum.weight += weight;
         sum.likeness += alike * weight;
     }
     let scale = 1.0 / max(sum.weight, 1e-30);
-    return Gathered(sum.lobe * scale, sum.frames * scale, sum.weight, sum.likeness * scale);
+    return Gathered(Lobe(sum.lobe.mean * scale, sum.lobe.slope * scale), sum.frames * scale, sum.weight, sum.likeness * scale);
 }

@@ -1,21 +1,20 @@
-// Screen-space ambient occlusion (SSAO), over the few voxels in which the probes see nothing: their
-// rays start above the surface, and their light is filtered.
+// Screen-space ambient occlusion (SSAO), for creases that are too small for the probes, whose
+// light is filtered.
 
 import package::gbuffer::depth;
-import package::lighting::probes::pixel_width;
+import package::lighting::guide::pixel_width;
 import package::lighting::sampling::pixel_noise;
-import package::lighting::voxels::grid;
+import package::lighting::probes::probe_grid;
 import package::math::PI;
 import package::view::{view, world_from_pixel};
 
 const TAPS = 6u;
 
 // The share of the hemisphere that nothing close by hides; never 0.
-fn ssao(pixel: vec2u, position: vec3f, normal: vec3f) -> f32 {
+fn ssao(texel: vec2u, pixel: vec2u, position: vec3f, normal: vec3f) -> f32 {
     let width = pixel_width(position);
-    let height = f32(view.size.y);
-    let pixels = clamp(2.5 * grid.levels[0].voxel_size / width, height / 50.0, height / 20.0);
-    let shift = pixel_noise(pixel);
+    let pixels = max(f32(probe_grid.spacing) * 1.5, f32(view.size.y) / 50.0);
+    let shift = pixel_noise(texel);
     var hidden = 0.0;
     for (var i = 0u; i < TAPS; i++) {
         let angle = 2.0 * PI * (f32(i) * 0.618034 + shift.x);

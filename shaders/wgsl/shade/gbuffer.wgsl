@@ -1,9 +1,8 @@
 // Writes the normals and the motion of `package::gbuffer`.
 
-import package::deform::previous_world_position;
-import package::shade::surface::{Surface, surface_at, visibility};
+import package::shade::motion::previous_position;
+import package::shade::surface::{surface_at, visibility};
 import package::view::{to_eye, view, world_from_pixel};
-import package::voxel::{holds_voxels, voxel_motion};
 
 var new_normals: texture_storage_2d<rgba16float, write>;
 var new_motion: texture_storage_2d<rgba16float, write>;
@@ -18,17 +17,6 @@ fn motion_between(now: vec4f, before: vec4f) -> vec4f {
     }
     let shift = (previous.xy / previous.w - current.xy / current.w) * vec2f(0.5, -0.5);
     return vec4f(clamp(shift, vec2f(-2.0), vec2f(2.0)), (previous.w - current.w) * now.w, 0.0);
-}
-
-fn previous_position(surface: Surface) -> vec3f {
-    if holds_voxels(surface.cluster) {
-        return surface.position - voxel_motion(surface.cluster, surface.indices.x);
-    }
-    return mat3x3f(
-        previous_world_position(surface.cluster, surface.indices.x),
-        previous_world_position(surface.cluster, surface.indices.y),
-        previous_world_position(surface.cluster, surface.indices.z),
-    ) * surface.weights.at;
 }
 
 @compute @workgroup_size(8, 8)

@@ -31,7 +31,7 @@ fn reflected(receiver: Receiver, sample: Sample, reflectance: f32) -> vec3f {
     let brdf = brdf_of(sample, reflectance);
     let indirect = indirect_light(receiver);
     let facing = dot(receiver.normal, receiver.to_eye);
-    let open = min(ambient_occlusion(receiver, sample.base_color.rgb), vec3f(sample.occlusion));
+    let open = min(ambient_occlusion(indirect, sample.base_color.rgb), vec3f(sample.occlusion));
     var sum = reflect_indirect(brdf, facing, indirect.diffuse, indirect.specular) * open;
     for (var index = 0u; index < lights.count; index++) {
         let light = incidence(index, receiver.position);

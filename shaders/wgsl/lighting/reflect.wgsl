@@ -1,0 +1,71 @@
+// One ray along the reflection for each glossy texel of the guide.
+//
+// It is marched through the voxel scene. Where the screen shows the point that it hits, last
+// frame's picture gives the colour, with its textures and shadows; elsewhere the voxel's face does.
+// With the flag `glossy`, a cone through the volume's mips adds what lies beside the ray.
+
+import package::gbuffer::depth;
+import package::lighting::color::pack_found;
+import package::lighting::cone::{trace_cone, volume_weight};
+import package::lighting::guide::{ROUGHEST_RAY, guide, load_spot, pixel_width};
+import package::lighting::march::{FAR, Ray, lift, march};
+import package::lighting::sampling::{cosine_direction, pixel_noise};
+import package::lighting::voxels::{grid, radiance_of};
+import package::types::NONE;
+import package::view::{pixel_from_ndc, to_eye, view, world_from_pixel};
+
+var last_picture: texture_2d<f32>;
+var new_reflections: texture_storage_2d<r32uint, write>;
+
+// What the screen shows at `point`, and in alpha how surely it is that surface, from the ray's side.
+fn on_screen(point: vec3f, direction: vec3f, voxel_size: f32) -> vec4f {
+    let now = view.clip_from_world * vec4f(point, 1.0);
+    let before = view.previous_clip_from_world * vec4f(point, 1.0);
+    let edge = max(abs(now.xy) / now.w, abs(before.xy) / before.w);
+    if guide.picture_scale == 0.0 || min(now.w, before.w) <= 0.0 || max(edge.x, edge.y) >= 1.0 {
+        return vec4f(0.0);
+    }
+    let spot = load_spot(min(vec2u(pixel_from_ndc(now.xy / now.w) * guide.texels_per_pixel), guide.size - 1u));
+    let pixel = pixel_from_ndc(now.xy / now.w);
+    let seen = world_from_pixel(pixel, max(textureLoad(depth, vec2u(pixel), 0).x, 1e-9));
+    let apart = distance(seen, point) / (voxel_size + 2.0 * pixel_width(point));
+    let trust = saturate(2.0 - apart) * saturate(-8.0 * dot(spot.normal, direction)) * saturate(16.0 - 16.0 * max(edge.x, edge.y));
+    let uv = before.xy / before.w * vec2f(0.5, -0.5) + 0.5;
+    let color = textureLoad(last_picture, vec2u(uv * vec2f(textureDimensions(last_picture))), 0).rgb;
+    return vec4f(color * guide.picture_scale, trust);
+}
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    if any(id.xy >= guide.size) {
+        return;
+    }
+    let spot = load_spot(id.xy);
+    if spot.roughness >= ROUGHEST_RAY {
+        return;
+    }
+    let eye = to_eye(spot.position);
+    let start = lift(spot.position, spot.normal, eye, distance(spot.position, view.eye));
+    if start.level == NONE {
+        textureStore(new_reflections, id.xy, vec4u(NONE));
+        return;
+    }
+    let lobe = spot.roughness * spot.roughness;
+    let noise = pixel_noise(id.xy);
+    // The squared tangent of GGX's reflection, without its farthest tail.
+    let slope = 4.0 * lobe * lobe * noise.x / (1.1 - noise.x);
+    let scattered = cosine_direction(reflect(-eye, spot.normal), 0u, 1u, vec2f(slope / (1.0 + slope), noise.y));
+    let direction = scattered - spot.normal * (2.0 * min(dot(scattered, spot.normal), 0.0));
+    let hit = march(Ray(start.position, start.level, direction, FAR));
+    var found = vec4f(0.0, 0.0, 0.0, 1.0);
+    if hit.distance != FAR {
+        let seen = on_screen(start.position + direction * hit.distance, direction, grid.levels[hit.level].voxel_size);
+        found = vec4f(mix(radiance_of(hit.face), seen.rgb, seen.a), 0.0);
+    }
+    @if(glossy)
+    if volume_weight(start.position) > 0.0 {
+        // The cone widens from 5 degrees as the lobe does.
+        found = trace_cone(start, direction, 0.044 + 0.6 * lobe, fract(noise.x + noise.y), hit.distance, found);
+    }
+    textureStore(new_reflections, id.xy, vec4u(pack_found(found)));
+}
