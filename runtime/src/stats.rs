@@ -104,6 +104,8 @@ counters! {
         voxel_bytes,
         /// GPU memory of a volume's radiance mips.
         volume_bytes,
+        /// GPU memory of this view's probes and textures of indirect light.
+        view_bytes,
     }
 }
 
@@ -129,14 +131,17 @@ named_enum! {
         Hzb = "hzb",
         Prefetch = "prefetch",
         Feedback = "feedback",
-        NormalsAndMotion = "normals and motion",
+        Motion = "motion",
         LightCull = "light cull",
         ShadowCull = "shadow cull",
         ShadowRaster = "shadow raster",
         GiInject = "gi inject",
         GiVolume = "gi volume",
+        GiGuide = "gi guide",
         GiTrace = "gi trace",
         GiFilter = "gi filter",
+        GiReflect = "gi reflect",
+        GiResolve = "gi resolve",
         Classify = "classify",
         Shade = "shade",
         Blend = "blend",

@@ -14,11 +14,12 @@ mod compose;
 mod interface;
 pub mod lighting;
 mod maps;
+mod rows;
 mod types;
 mod uniforms;
 
 pub use compose::{
-    Binding, ComposeError, Composed, HOOK_GROUP, HOOK_MODULE, Request, Source, compose,
+    Binding, ComposeError, Composed, HOOK_GROUP, HOOK_MODULE, Request, SIGNATURE, Source, compose,
 };
 pub use declare::{Declarations, Field, Struct, declarations};
 pub use interface::*;

@@ -1,11 +1,11 @@
-//! Other ways to declare uniforms, for drivers that mishandle them.
+//! The ways to declare uniforms, two of them for drivers that mishandle the usual one.
 
 use wesl::syntax::{
     AddressSpace, Declaration, DeclarationKind, GlobalDeclaration, Ident, TranslationUnit,
     TypeExpression,
 };
 
-use crate::HOOK_GROUP;
+use crate::{HOOK_GROUP, rows};
 
 /// How uniforms are given to the driver.
 ///
@@ -13,7 +13,7 @@ use crate::HOOK_GROUP;
 /// constant offset, and frees none of the results. Mesa 26's crashes on one that the cone tracer reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Uniforms {
-    /// As they are written.
+    /// As uniforms, which are read in whole rows.
     #[default]
     Plain,
     /// As storage buffers, which avoids both faults.
@@ -23,22 +23,29 @@ pub enum Uniforms {
     Indexed,
 }
 
-/// Rewrites our uniforms, and returns the declarations to add.
-pub(crate) fn declare(unit: &mut TranslationUnit, uniforms: Uniforms) -> String {
+/// Prints `unit` with our uniforms in the given form.
+pub(crate) fn print(mut unit: TranslationUnit, uniforms: Uniforms) -> String {
     let globals = unit.global_declarations.iter_mut();
     let variables = Vec::from_iter(globals.filter_map(|global| match &mut **global {
         GlobalDeclaration::Declaration(variable) => Some(variable).filter(|it| is_ours(it)),
         _ => None,
     }));
     match uniforms {
-        Uniforms::Plain => {}
+        Uniforms::Plain => {
+            let uniforms = variables.into_iter().filter(|it| is_uniform(it));
+            let regrouped = Vec::from_iter(uniforms.filter_map(rows::regroup));
+            regrouped.iter().fold(unit.to_string(), |wgsl, uniform| uniform.finish(wgsl))
+        }
         Uniforms::Storage => {
             let storage = DeclarationKind::Var(Some((AddressSpace::Storage, None)));
             variables.into_iter().filter(|it| is_uniform(it)).for_each(|it| it.kind = storage);
+            unit.to_string()
         }
-        Uniforms::Indexed => return index(variables),
+        Uniforms::Indexed => {
+            let added = index(variables);
+            unit.to_string() + &added
+        }
     }
-    String::new()
 }
 
 fn index(variables: Vec<&mut Declaration>) -> String {

@@ -25,7 +25,7 @@ use crate::camera::Camera;
 use crate::context::Context;
 use crate::gpu::{Recorder, clear_color};
 use crate::hooks::Bindings;
-use crate::lighting::{Lighting, LitView};
+use crate::lighting::{LastPicture, Lighting, LitView};
 use crate::settings::ViewMode;
 use crate::stats::Pass;
 use crate::visibility::Request;
@@ -52,18 +52,17 @@ pub(crate) fn render(
         Request { mode, frozen, moved, jitter_period, in_view },
     );
     state.motion.write(recorder, context, state.resources(context));
-    if state.targets.needs.gbuffer {
-        shade::write_gbuffer(recorder, context, state);
-    }
     let inputs = LitView {
         context,
         view: &state.uniform,
         lights: &state.lights.items,
         debug: if let ViewMode::Lighting(view) = mode { Some(view) } else { None },
-        view_buffer: &state.visibility.culler.view,
+        visibility: &state.visibility,
         light_buffers: &state.lights,
-        history: state.taa.as_ref().and_then(taa::Taa::latest),
-        gbuffer: [state.visibility.targets.depth(), &state.targets.normals, &state.targets.motion],
+        last_picture: LastPicture {
+            texture: &state.picture.texture,
+            scale: state.picture.pre_exposure.recip(),
+        },
     };
     if mode.is_lit() {
         lighting.before_shading(recorder, lit, &inputs);

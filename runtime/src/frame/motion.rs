@@ -79,11 +79,7 @@ impl Motion {
         if size != UVec2::ZERO {
             let own = bind!(motion_windows: &self.uniform, new_motion_vectors: &self.vectors[0]);
             let shader = WRITE.with(context.deformation());
-            recorder.compute(Pass::NormalsAndMotion).dispatch(
-                shader,
-                (own, resources),
-                workgroups_8x8(size),
-            );
+            recorder.compute(Pass::Motion).dispatch(shader, (own, resources), workgroups_8x8(size));
         }
     }
 

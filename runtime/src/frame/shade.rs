@@ -1,6 +1,6 @@
 //! Shades each bin's tiles, then blends over the result.
 
-use nanomesh_shaders::passes::shade::{blended, gbuffer, tiles};
+use nanomesh_shaders::passes::shade::{blended, tiles};
 use nanomesh_shaders::{DEBUG_NORMALS, Flags, PHASE_BLENDED};
 use wgpu::CompareFunction;
 
@@ -11,7 +11,7 @@ use super::tiles::arguments_offset;
 use crate::context::Context;
 use crate::gpu::{
     PipelineKey, Pipelines, RasterState, Recorder, Render, Resources, Shader, bind, clear_color,
-    keep_color, workgroups_8x8,
+    keep_color,
 };
 use crate::gpu_scene::InView;
 use crate::hooks::Bindings;
@@ -21,7 +21,6 @@ use crate::settings::Profile;
 use crate::stats::Pass;
 use crate::visibility::bin_offset;
 
-pub(super) const GBUFFER: Shader<gbuffer::Main> = Shader::compute(gbuffer::Main);
 const DISPATCH_TILES: Shader<tiles::ShadeBlock> = Shader::compute(tiles::ShadeBlock);
 
 impl Method {
@@ -72,12 +71,6 @@ impl Method {
             [false, true].map(|voxels| self.opaque_key(flags, Specialization::plain(voxels)));
         [sky].into_iter().chain(plain).chain(kinds.iter().map(of_kind))
     }
-}
-
-pub(super) fn write_gbuffer(recorder: &mut Recorder, context: &Context, state: &State) {
-    let (shader, workgroups) =
-        (GBUFFER.with(context.deformation()), workgroups_8x8(state.uniform.size));
-    recorder.compute(Pass::NormalsAndMotion).dispatch(shader, state.resources(context), workgroups);
 }
 
 pub(super) struct Shading<'a> {

@@ -52,10 +52,10 @@ pub(super) struct State {
 
 impl Shot<'_> {
     fn needs(&self, context: &Context) -> Needs {
-        let Passes { method, gbuffer, taa, .. } = self.variants.passes;
+        let Passes { method, taa, .. } = self.variants.passes;
         let scale = if taa { context.settings.render_scale } else { 1.0 };
         let size = (self.size.as_vec2() * scale).round().as_uvec2().max(UVec2::ONE);
-        Needs { size, method, gbuffer, exact: self.mode == ViewMode::Debug(DebugView::Depth) }
+        Needs { size, method, exact: self.mode == ViewMode::Debug(DebugView::Depth) }
     }
 }
 

@@ -21,7 +21,6 @@ pub(super) struct Method {
 pub(super) struct Needs {
     pub size: UVec2,
     pub method: Method,
-    pub gbuffer: bool,
     /// A picture in 32-bit floats.
     pub exact: bool,
 }
@@ -32,15 +31,12 @@ pub(super) struct Targets {
     pub exact: Option<TextureView>,
     /// Where shading is drawn, each pixel's bin as a depth.
     pub bin_depth: Option<TextureView>,
-    pub normals: TextureView,
-    pub motion: TextureView,
 }
 
 impl Targets {
     pub fn new(gpu: &Gpu, needs: Needs) -> Self {
         let (drawn, stored) = (TextureUsages::RENDER_ATTACHMENT, TextureUsages::STORAGE_BINDING);
         let texture = |label, format, usage| gpu.texture(label, needs.size, format, usage);
-        let gbuffer_size = if needs.gbuffer { needs.size } else { UVec2::ONE };
         let Method { profile, color } = needs.method;
         Self {
             needs,
@@ -52,12 +48,10 @@ impl Targets {
             bin_depth: (profile != Profile::Desktop)
                 .then(|| gpu.transient("bin depth", needs.size, BIN_DEPTH_FORMAT)),
             exact: needs.exact.then(|| texture("exact color", TextureFormat::Rgba32Float, stored)),
-            normals: gpu.texture("normals", gbuffer_size, COLOR_FORMAT, stored),
-            motion: gpu.texture("motion", gbuffer_size, COLOR_FORMAT, stored),
         }
     }
 
     pub fn resources(&self) -> impl Resources {
-        bind!(color: &self.color, new_normals: &self.normals, new_motion: &self.motion)
+        bind!(color: &self.color)
     }
 }

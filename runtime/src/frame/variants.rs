@@ -9,7 +9,7 @@ use glam::UVec2;
 use nanomesh_shaders::Flags;
 
 use super::targets::{COLOR_FORMAT, Method};
-use super::{batches, motion, present, shade, taa, tiles};
+use super::{batches, motion, present, taa, tiles};
 use crate::device::Capabilities;
 use crate::gpu::{PipelineKey, Pipelines, SCATTER_PATCHES};
 use crate::gpu_scene::DRAIN_FEEDBACK;
@@ -26,7 +26,6 @@ pub(super) struct Passes {
     pub taa: bool,
     pub motion_vectors: bool,
     pub software: bool,
-    pub gbuffer: bool,
     /// None in a debug view, whose own pipelines are compiled when they are used.
     lighting: Option<lighting::Passes>,
 }
@@ -71,7 +70,6 @@ impl Variants {
             taa,
             motion_vectors: settings.motion_vectors,
             software: profile == Profile::Desktop && can_rasterize_in_compute(device, size),
-            gbuffer: lighting.is_some_and(|it| it.need_gbuffer()),
             lighting,
         };
         let bank_textures =
@@ -87,11 +85,10 @@ impl Variants {
 
     /// Every pipeline of a frame.
     pub fn pipelines(&self, device: &Capabilities) -> Vec<PipelineKey> {
-        let Passes { method, taa, motion_vectors, software, gbuffer, lighting } = self.passes;
+        let Passes { method, taa, motion_vectors, software, lighting } = self.passes;
         let deformation = Flags::DEFORMED.when(self.deformed);
         let mut keys = visibility::pipelines(device, software, deformation);
         keys.extend([SCATTER_PATCHES.key, DRAIN_FEEDBACK.key]);
-        keys.extend(gbuffer.then(|| shade::GBUFFER.with(deformation).key));
         keys.extend((taa || motion_vectors).then(|| motion::WRITE.with(deformation).key));
         keys.extend(taa.then_some(taa::RESOLVE.key));
         let Some(lighting) = lighting else { return keys };

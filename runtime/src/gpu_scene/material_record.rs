@@ -1,6 +1,6 @@
 //! A material as shaders read it.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use nanomesh_format::{AlphaMode, Map};
 use nanomesh_shaders::{
     MATERIAL_BLENDED, MATERIAL_DOUBLE_SIDED, MATERIAL_MASKED, MATERIAL_UNLIT, MapTransform,
@@ -17,17 +17,13 @@ pub(super) fn of(entry: &MaterialEntry) -> Material {
         AlphaMode::Mask => MATERIAL_MASKED,
         AlphaMode::Blend => MATERIAL_BLENDED,
     };
+    let reflectance = ((factors.ior - 1.0) / (factors.ior + 1.0)).powi(2);
     Material {
         base_color: factors.base_color.into(),
-        emissive: factors.emissive.into(),
-        metallic: factors.metallic,
-        specular_color: factors.specular_color.into(),
-        specular: factors.specular,
-        roughness: factors.roughness,
-        normal_scale: factors.normal_scale,
-        occlusion_strength: factors.occlusion_strength,
+        emission: Vec3::from(factors.emissive).extend(factors.occlusion_strength),
+        specular: Vec3::from(factors.specular_color).extend(factors.specular),
+        finish: Vec4::new(factors.metallic, factors.roughness, factors.normal_scale, reflectance),
         alpha_cutoff: factors.alpha_cutoff,
-        reflectance: ((factors.ior - 1.0) / (factors.ior + 1.0)).powi(2),
         flags: alpha
             | (u32::from(material.double_sided) * MATERIAL_DOUBLE_SIDED)
             | (u32::from(material.unlit) * MATERIAL_UNLIT),

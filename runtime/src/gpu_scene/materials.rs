@@ -102,7 +102,8 @@ impl Materials {
         self.blend_classes = scene.materials.blend_classes.len();
         if std::mem::take(&mut self.brightest_is_stale) {
             let held = self.classes.iter().zip(self.records.items()).filter(|(it, _)| it.is_some());
-            self.brightest = held.map(|(_, it)| it.emissive.max_element()).fold(0.0, f32::max);
+            self.brightest =
+                held.map(|(_, it)| it.emission.truncate().max_element()).fold(0.0, f32::max);
         }
         for slot in self.loose.drain(..).map(|slot| slot as usize) {
             let Some((key, ..)) = self.classes[slot] else { continue };

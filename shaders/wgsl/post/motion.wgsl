@@ -4,7 +4,7 @@ import package::gbuffer::depth;
 import package::lists::{id_index, visible};
 import package::post::flow::{camera_motion, is_within, motion_windows, uv_shift};
 import package::scene::has_flag;
-import package::shade::gbuffer::previous_position;
+import package::shade::motion::previous_position;
 import package::shade::surface::{surface_at, visibility};
 import package::types::INSTANCE_MOVING;
 import package::view::view;

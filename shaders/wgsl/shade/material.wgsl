@@ -53,9 +53,8 @@ fn map_uv(lookup: Lookup, map: u32) -> Uv {
 
 // For a mesh with no tangents: the directions in which the map's U grows and its V falls.
 fn derived_tangent(surface: Surface, uv: Uv) -> vec4f {
-    let edges = mat2x3f(surface.corners[1] - surface.corners[0], surface.corners[2] - surface.corners[0]);
-    let dx = edges * surface.weights.dx.yz;
-    let dy = edges * surface.weights.dy.yz;
+    let dx = surface.edges * surface.weights.dx.yz;
+    let dy = surface.edges * surface.weights.dy.yz;
     let winding = sign(uv.dx.x * uv.dy.y - uv.dy.x * uv.dx.y) * surface.side;
     let tangent = unit((dx * uv.dy.y - dy * uv.dx.y) * winding);
     let up = (dx * uv.dy.x - dy * uv.dx.x) * winding;
@@ -69,7 +68,7 @@ fn mapped_normal(surface: Surface, lookup: Lookup) -> vec3f {
         frame = derived_tangent(surface, uv);
     }
     let stored = normal_map(lookup.layer, uv.at, uv.dx, uv.dy).xyz * 2.0 - 1.0;
-    let tilt = stored.xy * materials[surface.material].normal_scale;
+    let tilt = stored.xy * materials[surface.material].finish.z;
     let tangent = unit(frame.xyz - surface.normal * dot(surface.normal, frame.xyz));
     return unit(tangent * tilt.x + cross(surface.normal, tangent) * (frame.w * tilt.y) + surface.normal * stored.z);
 }
@@ -84,11 +83,18 @@ fn sample_voxel(surface: Surface) -> Sample {
 
 fn sample_material(surface: Surface) -> Sample {
     let material = &materials[surface.material];
-    var sample = Sample(
-        material.base_color * surface_color(surface), material.emissive, material.metallic,
-        material.roughness, surface.normal, 1.0, material.specular, material.specular_color,
-    );
     let lookup = Lookup(surface.material, material_layer(surface.material), surface_uv(surface, 0u), surface_uv(surface, 1u));
+    // The normal comes first, after which little of the surface is needed.
+    var normal = surface.normal;
+    @if(normal_map) {
+        normal = mapped_normal(surface, lookup);
+    }
+    let finish = material.finish;
+    let emission = material.emission;
+    let specular = material.specular;
+    var sample = Sample(
+        material.base_color * surface_color(surface), emission.rgb, finish.x, finish.y, normal, 1.0, specular.a, specular.rgb,
+    );
     @if(base_color_map) {
         let uv = map_uv(lookup, MAP_BASE_COLOR);
         sample.base_color *= base_color_map(lookup.layer, uv.at, uv.dx, uv.dy);
@@ -99,13 +105,10 @@ fn sample_material(surface: Surface) -> Sample {
         sample.roughness *= texel.g;
         sample.metallic *= texel.b;
     }
-    @if(normal_map) {
-        sample.normal = mapped_normal(surface, lookup);
-    }
     @if(occlusion_map) {
         let uv = map_uv(lookup, MAP_OCCLUSION);
         let texel = occlusion_map(lookup.layer, uv.at, uv.dx, uv.dy);
-        sample.occlusion = mix(1.0, texel.r, material.occlusion_strength);
+        sample.occlusion = mix(1.0, texel.r, emission.w);
     }
     @if(emissive_map) {
         let uv = map_uv(lookup, MAP_EMISSIVE);

@@ -12,6 +12,9 @@ import package::types::{BRIGHTEST, DEBUG_NORMALS, MATERIAL_UNLIT, NONE};
 import package::view::{to_eye, view};
 import package::voxel::paint_of;
 
+@if(voxels) const SHADES_VOXELS = true;
+@if(!voxels) const SHADES_VOXELS = false;
+
 // What a picture holds for a radiance. NaN becomes zero, since it would spread through any filter.
 fn exposed(radiance: vec3f) -> vec3f {
     return select(vec3f(0.0), min(radiance * view.exposure, vec3f(BRIGHTEST)), radiance > vec3f(0.0));
@@ -33,7 +36,7 @@ fn shade(id: u32, pixel: vec2u, blended: bool) -> vec4f {
         if !unlit {
             let eye = to_eye(surface.position);
             let receiver = Receiver(pixel, surface.position, sample.normal, surface.face_normal, eye, sample.roughness, blended);
-            radiance = reflected(receiver, sample, materials[surface.material].reflectance);
+            radiance = reflected(receiver, sample, materials[surface.material].finish.w);
         }
         return vec4f(exposed(radiance), sample.base_color.a);
     }
@@ -43,7 +46,7 @@ fn reflected(receiver: Receiver, sample: Sample, reflectance: f32) -> vec3f {
     let brdf = brdf_of(sample, reflectance);
     let indirect = indirect_light(receiver);
     let facing = dot(receiver.normal, receiver.to_eye);
-    let open = min(ambient_occlusion(receiver, sample.base_color.rgb), vec3f(sample.occlusion));
+    let open = min(ambient_occlusion(indirect, sample.base_color.rgb), vec3f(sample.occlusion));
     var sum = sample.emissive + reflect_indirect(brdf, facing, indirect.diffuse, indirect.specular) * open;
     var near = lights_near(receiver.pixel, receiver.position);
     loop {
@@ -54,8 +57,8 @@ fn reflected(receiver: Receiver, sample: Sample, reflectance: f32) -> vec3f {
         let source = light_at(index);
         let light = incidence(source, receiver.position);
         if dot(light.direction, receiver.normal) > 0.0 && any(light.irradiance > vec3f(0.0)) {
-            let arriving = light.irradiance * light_visibility(source, receiver);
-            sum += arriving * reflect_direct(brdf, receiver.normal, receiver.to_eye, light.direction);
+            let unshadowed = light.irradiance * reflect_direct(brdf, receiver.normal, receiver.to_eye, light.direction);
+            sum += unshadowed * light_visibility(source, receiver);
         }
     }
     return sum;

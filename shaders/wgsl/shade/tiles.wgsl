@@ -3,14 +3,15 @@
 // Draws start with the background, which writes each pixel's bin as its depth. The depth test then
 // keeps a bin's draw off the other pixels of its tiles, before any thread is spent on them.
 
-import package::lists::bin_index;
+import package::lists::{bin_index, id_index, visible_cluster};
 import package::math::full_screen_corner;
 import package::shade::bins::{shade_bin, tiling};
-import package::shade::radiance::{exposed, shade};
+import package::shade::radiance::{SHADES_VOXELS, exposed, shade};
 import package::shade::surface::visibility;
 import package::sky::sky_radiance;
 import package::types::{DEBUG_NONE, MAX_SHADE_BINS};
 import package::view::{ndc_from_pixel, to_eye, view, world_from_pixel};
+import package::voxel::holds_voxels;
 
 var<storage> tile_lists: array<u32>;
 var color: texture_storage_2d<rgba16float, write>;
@@ -63,8 +64,8 @@ fn tile_corner(@builtin(vertex_index) number: u32, @builtin(instance_index) nth:
 fn shade_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let pixel = vec2u(position.xy);
     let id = textureLoad(visibility, pixel, 0).x;
-    // Helper invocations, and drivers that test depth late, still come here for other bins.
-    if shade_bin(id) != bin_index {
+    // Helper invocations still come here from other bins, and must not take one primitive for another.
+    if id == 0u || holds_voxels(visible_cluster(id_index(id))) != SHADES_VOXELS {
         return vec4f(0.0);
     }
     return vec4f(shade(id, pixel, false).rgb, 1.0);
