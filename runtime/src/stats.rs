@@ -24,6 +24,8 @@ pub struct Stats {
     pub overflows: u32,
     /// The error in effect, after the device factor, the triangle budget and overflows.
     pub pixel_error: f32,
+    /// The share of the view's width and height that is drawn and shaded.
+    pub render_scale: f32,
     /// Pages in the pool.
     pub resident_pages: u32,
     /// Their bytes.
@@ -102,6 +104,8 @@ counters! {
         voxel_bytes,
         /// GPU memory of a volume's radiance mips.
         volume_bytes,
+        /// GPU memory of this view's probes and textures of indirect light.
+        view_bytes,
     }
 }
 
@@ -127,13 +131,17 @@ named_enum! {
         Hzb = "hzb",
         Prefetch = "prefetch",
         Feedback = "feedback",
-        NormalsAndMotion = "normals and motion",
+        Motion = "motion",
+        LightCull = "light cull",
         ShadowCull = "shadow cull",
         ShadowRaster = "shadow raster",
         GiInject = "gi inject",
         GiVolume = "gi volume",
+        GiGuide = "gi guide",
         GiTrace = "gi trace",
         GiFilter = "gi filter",
+        GiReflect = "gi reflect",
+        GiResolve = "gi resolve",
         Classify = "classify",
         Shade = "shade",
         Blend = "blend",

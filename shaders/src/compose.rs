@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::LazyLock};
 use nanomesh_format::MapKind;
 use wesl::syntax::{
     AddressSpace, Attribute, DeclarationKind, Expression, ExpressionNode, GlobalDeclaration,
-    LiteralExpression, ModulePath, PathOrigin, TranslationUnit,
+    LiteralExpression, ModulePath, PathOrigin, Statement, TranslationUnit,
 };
 use wesl::{CompileOptions, Mangler, ResolveError, Resolver};
 
@@ -15,6 +15,9 @@ use crate::{Flags, MODULES, SLOT_NAMES};
 pub const HOOK_MODULE: &str = "shade::hook";
 /// The bind group of a material hook's resources.
 pub const HOOK_GROUP: u32 = 2;
+
+/// What the name of the function that tells a composed entry point starts with.
+pub const SIGNATURE: &str = "signed_";
 
 static TYPES: LazyLock<String> = LazyLock::new(crate::declare::types_module);
 
@@ -81,8 +84,8 @@ pub fn compose(request: &Request) -> Result<Composed, ComposeError> {
         .map_err(|error| ComposeError(error.to_string()))?
         .syntax;
     let bindings = number_bindings(&mut unit, request);
-    let added = crate::uniforms::declare(&mut unit, request.uniforms);
-    Ok(Composed { wgsl: unit.to_string() + &added, bindings })
+    let signatures = sign(&mut unit, request);
+    Ok(Composed { wgsl: crate::uniforms::print(unit, request.uniforms) + &signatures, bindings })
 }
 
 impl Resolver for Request<'_> {
@@ -145,6 +148,24 @@ fn number_bindings(unit: &mut TranslationUnit, request: &Request) -> Vec<Binding
         bindings.push(Binding { source, group, binding });
     }
     bindings
+}
+
+/// Makes each entry point call an empty function that is named after it and its flags, and returns
+/// those functions. Drivers' dumps and captures have no labels, and GLSL calls every entry `main`.
+fn sign(unit: &mut TranslationUnit, request: &Request) -> String {
+    let flags = String::from_iter(request.flags.iter().map(|(_, flag)| format!("_with_{flag}")));
+    let mut added = String::new();
+    for global in &mut unit.global_declarations {
+        let GlobalDeclaration::Function(function) = &mut **global else { continue };
+        if request.entry_points.contains(&function.ident.name().as_str()) {
+            let module = request.module.replace("::", "_");
+            let name = format!("{SIGNATURE}{module}_{}{flags}", function.ident);
+            let call: Statement = format!("{name}();").parse().expect("the name is an identifier");
+            function.body.statements.insert(0, call.into());
+            added += &format!("fn {name}() {{}}\n");
+        }
+    }
+    added
 }
 
 fn number(value: u32) -> ExpressionNode {

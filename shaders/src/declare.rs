@@ -32,6 +32,7 @@ pub struct Field {
     pub name: &'static str,
     pub wgsl_type: String,
     pub offset: usize,
+    pub size: usize,
 }
 
 /// A shared struct, as Rust lays it out.
@@ -111,6 +112,7 @@ macro_rules! shared {
                         name: stringify!($field),
                         wgsl_type: <$type as $crate::declare::Wgsl>::name(),
                         offset: std::mem::offset_of!($name, $field),
+                        size: size_of::<$type>(),
                     },)*],
                 },)*],
             }

@@ -1,8 +1,9 @@
-//! Shadows, global illumination and temporal anti-aliasing.
+//! Shadows and global illumination.
 //!
 //! Once a frame, for its first view: shadow maps are redrawn where they are out of date, changed
 //! bricks enter the voxel scene, and its faces are lit. Then each view traces rays or cones from
-//! a grid of screen probes, which shading interpolates. Each stage stops once it has settled.
+//! a grid of screen probes and along its reflections, and resolves them into one small texture
+//! for shading. Each stage stops once it has settled.
 
 mod debug;
 mod dense;
@@ -11,9 +12,9 @@ mod inputs;
 mod noise;
 mod passes;
 mod probes;
+mod screen;
 mod shadows;
 mod stillness;
-mod taa;
 mod targets;
 mod view;
 mod voxels;
@@ -25,9 +26,8 @@ pub use crate::settings::{
     Bounce, ConeSettings, Gi, GiVolume, LightingSettings, LightingView, ShadowSettings,
     VoxelSettings,
 };
-pub(crate) use inputs::LitView;
+pub(crate) use inputs::{LastPicture, LitView};
 pub(crate) use passes::Passes;
-pub(crate) use taa::jitter;
 pub(crate) use view::{ShadingInputs, ViewLighting};
 
 use crate::gpu::Recorder;
@@ -87,13 +87,15 @@ impl Lighting {
         // Injection and the debug views bind the atlas even where it holds no map.
         if !settings.shadows.enabled && settings.gi == Gi::Off && lit.debug.is_none() {
             self.shadows.take_if(|_| first);
-            return;
+            return lit.light_buffers.cull(recorder, &lit.visibility.culler.view, |_| 0);
         }
         let shadows = self.shadows.get_or_insert_with(|| Shadows::new(recorder.gpu));
         if first {
             shadows.update(recorder, lit, self.bounds);
         }
-        shadows.assign(recorder, lit);
+        let maps = shadows.assign(recorder, lit);
+        lit.light_buffers
+            .cull(recorder, &lit.visibility.culler.view, |id| maps.get(&id).copied().unwrap_or(0));
     }
 
     fn light_world(&mut self, recorder: &mut Recorder, lit: &LitView) {
@@ -120,17 +122,16 @@ impl Lighting {
         state.shading_inputs(lit.settings(), self.shadows.as_ref(), self.world.as_ref())
     }
 
-    /// Runs when `color` holds all surfaces. Returns a picture that replaces it, if any.
+    /// Runs when all surfaces are shaded. Returns the picture of a lighting view.
     pub fn after_shading(
         &self,
         recorder: &mut Recorder,
         state: &mut ViewLighting,
         lit: &LitView,
-        color: &wgpu::TextureView,
     ) -> Option<wgpu::TextureView> {
-        let smoothed = state.finish(recorder, lit, color);
+        state.finish(recorder, lit);
         let (Some(inspector), inputs) = (&state.inspector, self.shading_inputs(state, lit)) else {
-            return smoothed;
+            return None;
         };
         inspector.draw(recorder, lit, self.world.as_ref(), (inputs.flags, inputs.resources()))
     }
@@ -147,8 +148,8 @@ impl Lighting {
         self.world.iter_mut().flat_map(|world| world.voxels.errors.drain(..))
     }
 
-    pub fn stats(&self) -> LightingStats {
-        let mut stats = LightingStats::default();
+    pub fn stats(&self, state: &ViewLighting) -> LightingStats {
+        let mut stats = LightingStats { view_bytes: state.bytes(), ..Default::default() };
         self.shadows.iter().for_each(|shadows| shadows.write_stats(&mut stats));
         self.world.iter().for_each(|world| world.write_stats(&mut stats));
         stats

@@ -3,7 +3,7 @@
 
 use nanomesh_shaders::Flags;
 
-use super::{dense, inject, probes, taa};
+use super::{dense, inject, probes, screen};
 use crate::gpu::PipelineKey;
 use crate::settings::{Bounce, Gi, LightingSettings};
 use crate::visibility::DepthView;
@@ -14,31 +14,26 @@ pub(crate) struct Passes {
     gi: Gi,
     /// Whether there may be a volume, and whether light propagates through it.
     volume: Option<bool>,
-    taa: bool,
 }
 
 impl Passes {
     pub fn new(settings: &LightingSettings) -> Self {
-        let LightingSettings { gi, taa, bounce, .. } = *settings;
+        let LightingSettings { gi, bounce, .. } = *settings;
         let has_volume = gi == Gi::Cones || (gi == Gi::Bricks && !settings.volumes.is_empty());
         let volume = has_volume.then_some(bounce == Bounce::Propagation);
-        Self { shadows: settings.shadows.enabled, gi, volume, taa }
+        Self { shadows: settings.shadows.enabled, gi, volume }
     }
 
-    /// Whether normals and motion are read.
-    pub fn need_gbuffer(&self) -> bool {
-        self.taa || self.gi != Gi::Off
-    }
-
-    /// Those of shadows, global illumination and anti-aliasing.
+    /// Those of shadows and global illumination.
     pub fn pipelines(&self, deformation: Flags) -> Vec<PipelineKey> {
-        let mut keys = Vec::from_iter(self.taa.then_some(taa::RESOLVE.key));
+        let mut keys = Vec::new();
         if self.shadows {
             keys.extend(DepthView::pipelines(deformation));
         }
         if self.gi != Gi::Off {
             keys.push(inject::INJECT.key);
-            keys.extend(probes::pipelines(self.gi));
+            keys.extend(probes::pipelines(self.gi, deformation));
+            keys.extend(screen::pipelines(self.gi, self.volume.is_some(), deformation));
         }
         keys.extend(self.volume.into_iter().flat_map(dense::pipelines));
         keys
@@ -46,13 +41,12 @@ impl Passes {
 
     /// What shading may be given: with the camera outside every volume, and inside one.
     pub fn shading_flags(&self) -> impl Iterator<Item = Flags> + use<> {
-        let outside = self.flags(self.gi == Gi::Bricks, false);
-        [outside].into_iter().chain(self.volume.map(|_| self.flags(true, true)))
+        let outside = self.flags(self.gi == Gi::Bricks);
+        [outside].into_iter().chain((self.gi == Gi::Cones).then(|| self.flags(true)))
     }
 
     /// Those of `package::lighting::apply`.
-    pub(super) fn flags(&self, has_probes: bool, has_volume: bool) -> Flags {
-        let traced = Flags::PROBES | Flags::GLOSSY.when(has_volume) | probes::tracer(self.gi);
-        Flags::SHADOWS.when(self.shadows) | traced.when(has_probes)
+    pub(super) fn flags(&self, has_probes: bool) -> Flags {
+        Flags::SHADOWS.when(self.shadows) | Flags::PROBES.when(has_probes)
     }
 }

@@ -6,9 +6,9 @@ use super::debug::Inspector;
 use super::inputs::LitView;
 use super::passes::Passes;
 use super::probes::{self, Probes};
+use super::screen::{self, Screen};
 use super::shadows::Shadows;
 use super::stillness::Stillness;
-use super::taa::Taa;
 use super::world::World;
 use crate::gpu::{Recorder, Resources};
 use crate::settings::{Gi, LightingSettings};
@@ -18,8 +18,8 @@ use crate::settings::{Gi, LightingSettings};
 pub(crate) struct ViewLighting {
     pub(super) stillness: Stillness,
     pub(super) probes: Option<Probes>,
+    screen: Option<Screen>,
     pub(super) inspector: Option<Inspector>,
-    taa: Option<Taa>,
 }
 
 /// What `package::lighting::apply` reads.
@@ -28,20 +28,20 @@ pub(crate) struct ShadingInputs<'a> {
     pub flags: Flags,
     shadows: Option<&'a Shadows>,
     world: Option<&'a World>,
-    probes: Option<&'a Probes>,
+    screen: Option<&'a Screen>,
 }
 
 impl ShadingInputs<'_> {
     pub fn resources(&self) -> impl Resources {
         let (shadows, world) =
             (self.shadows.map(Shadows::resources), self.world.map(World::resources));
-        (shadows, world, self.probes.map(Probes::resources))
+        (shadows, world, self.screen.map(Screen::resources))
     }
 }
 
 impl ViewLighting {
     pub(super) fn is_settled(&self, settings: &LightingSettings) -> bool {
-        let averages = self.taa.is_some() || self.probes.is_some();
+        let averages = (settings.taa && self.inspector.is_none()) || self.probes.is_some();
         !averages || self.stillness.frames_to_go(settings) <= 1
     }
 
@@ -52,7 +52,7 @@ impl ViewLighting {
         let traces =
             |world: &&World| gi == Gi::Bricks || (gi == Gi::Cones && world.dense.is_some());
         let Some(world) = world.filter(traces) else {
-            self.probes = None;
+            (self.probes, self.screen) = (None, None);
             return;
         };
         let grid = probes::plan(lit, &self.stillness, &recorder.gpu.capabilities);
@@ -64,6 +64,15 @@ impl ViewLighting {
         if !frozen && world.voxels.have_come() {
             probes.trace(recorder, lit, world.resources(), grid);
         }
+        let guide = screen::plan(lit);
+        self.screen.take_if(|screen| screen.size != guide.size);
+        let screen = self.screen.get_or_insert_with(|| Screen::new(recorder.gpu, guide.size));
+        screen.resolve(recorder, lit, (world, probes), guide);
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.probes.as_ref().map_or(0, Probes::bytes)
+            + self.screen.as_ref().map_or(0, Screen::bytes)
     }
 
     pub(super) fn shading_inputs<'a>(
@@ -72,24 +81,20 @@ impl ViewLighting {
         shadows: Option<&'a Shadows>,
         world: Option<&'a World>,
     ) -> ShadingInputs<'a> {
-        let has_volume = world.is_some_and(|world| world.dense.is_some());
-        let flags = Passes::new(settings).flags(self.probes.is_some(), has_volume);
-        ShadingInputs { flags, shadows, world, probes: self.probes.as_ref() }
+        let flags = Passes::new(settings).flags(self.screen.is_some());
+        ShadingInputs { flags, shadows, world, screen: self.screen.as_ref() }
     }
 
-    /// Returns the anti-aliased picture, or sees to the inspector where one is asked for.
-    pub(super) fn finish(
-        &mut self,
-        recorder: &mut Recorder,
-        lit: &LitView,
-        color: &wgpu::TextureView,
-    ) -> Option<wgpu::TextureView> {
-        let (size, smooth) = (lit.view.size, lit.settings().taa && lit.debug.is_none());
+    /// Whether this frame shows what the last one did, but for jitter and noise.
+    pub fn is_steady(&self, settings: &LightingSettings) -> bool {
+        self.stillness.frames > 0 && (settings.offline || !self.stillness.light_is_changing)
+    }
+
+    /// Sees to the inspector where one is asked for.
+    pub(super) fn finish(&mut self, recorder: &mut Recorder, lit: &LitView) {
+        let size = lit.view.size;
         let kept = self.inspector.take().filter(|inspector| inspector.size == size);
         self.inspector =
             lit.debug.map(|_| kept.unwrap_or_else(|| Inspector::new(recorder.gpu, size)));
-        self.taa.take_if(|taa| taa.size != size || !smooth);
-        let taa = smooth.then(|| self.taa.get_or_insert_with(|| Taa::new(recorder.gpu, size)))?;
-        Some(taa.resolve(recorder, lit, &self.stillness, color))
     }
 }

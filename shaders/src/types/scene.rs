@@ -33,6 +33,8 @@ shared! {
         INSTANCE_DEFORMED: u32 = 4;
         /// Its geometry is a far field. The word after its one slot is its `FarField::error`.
         INSTANCE_FAR_FIELD: u32 = 8;
+        /// Its transform or pose is not the last frame's.
+        INSTANCE_MOVING: u32 = 1 << 31;
 
         MATERIAL_DOUBLE_SIDED: u32 = 1;
         MATERIAL_MASKED: u32 = 2;
@@ -102,16 +104,14 @@ shared! {
     /// glTF's factors, and where the material is rasterized and shaded.
     struct Material {
         base_color: Vec4,
-        emissive: Vec3,
-        metallic: f32,
-        specular_color: Vec3,
-        specular: f32,
-        roughness: f32,
-        normal_scale: f32,
-        occlusion_strength: f32,
+        /// The emissive factor, and the occlusion map's strength. Factors share vectors, since
+        /// shading then reads four in one load.
+        emission: Vec4,
+        /// The specular colour and factor.
+        specular: Vec4,
+        /// Metallic, roughness, the normal map's scale, and what a dielectric reflects head-on.
+        finish: Vec4,
         alpha_cutoff: f32,
-        /// What a dielectric reflects at normal incidence.
-        reflectance: f32,
         flags: u32,
         /// A bit per `MAP_` constant.
         maps: u32,

@@ -1,5 +1,5 @@
 // Evaluates a glTF material at a surface. Each map has a flag of its name, so a shader holds only
-// the lookups that its bin needs.
+// the lookups that its bin needs. Without `map_transforms`, they all read the first UV set as it is.
 
 import package::maps::{
     base_color_map, emissive_map, metallic_roughness_map, normal_map, occlusion_map, specular_color_map,
@@ -11,9 +11,9 @@ import package::shade::bins::material_layer;
 import package::shade::surface::{Surface, Uv, surface_color, surface_uv};
 import package::types::{
     MAP_BASE_COLOR, MAP_EMISSIVE, MAP_METALLIC_ROUGHNESS, MAP_NORMAL, MAP_OCCLUSION, MAP_SPECULAR,
-    MAP_SPECULAR_COLOR, MATERIAL_UNLIT,
+    MAP_SPECULAR_COLOR,
 };
-import package::voxel::{holds_voxels, paint_of};
+import package::voxel::paint_of;
 
 // A material at one point. Colours are linear, and the normal is in world space.
 struct Sample {
@@ -35,6 +35,12 @@ struct Lookup {
     second: Uv,
 }
 
+@if(!map_transforms)
+fn map_uv(lookup: Lookup, map: u32) -> Uv {
+    return lookup.first;
+}
+
+@if(map_transforms)
 fn map_uv(lookup: Lookup, map: u32) -> Uv {
     let transform = materials[lookup.material].transforms[map];
     var uv = lookup.first;
@@ -47,9 +53,8 @@ fn map_uv(lookup: Lookup, map: u32) -> Uv {
 
 // For a mesh with no tangents: the directions in which the map's U grows and its V falls.
 fn derived_tangent(surface: Surface, uv: Uv) -> vec4f {
-    let edges = mat2x3f(surface.corners[1] - surface.corners[0], surface.corners[2] - surface.corners[0]);
-    let dx = edges * surface.weights.dx.yz;
-    let dy = edges * surface.weights.dy.yz;
+    let dx = surface.edges * surface.weights.dx.yz;
+    let dy = surface.edges * surface.weights.dy.yz;
     let winding = sign(uv.dx.x * uv.dy.y - uv.dy.x * uv.dx.y) * surface.side;
     let tangent = unit((dx * uv.dy.y - dy * uv.dx.y) * winding);
     let up = (dx * uv.dy.x - dy * uv.dx.x) * winding;
@@ -63,7 +68,7 @@ fn mapped_normal(surface: Surface, lookup: Lookup) -> vec3f {
         frame = derived_tangent(surface, uv);
     }
     let stored = normal_map(lookup.layer, uv.at, uv.dx, uv.dy).xyz * 2.0 - 1.0;
-    let tilt = stored.xy * materials[surface.material].normal_scale;
+    let tilt = stored.xy * materials[surface.material].finish.z;
     let tangent = unit(frame.xyz - surface.normal * dot(surface.normal, frame.xyz));
     return unit(tangent * tilt.x + cross(surface.normal, tangent) * (frame.w * tilt.y) + surface.normal * stored.z);
 }
@@ -76,23 +81,20 @@ fn sample_voxel(surface: Surface) -> Sample {
     );
 }
 
-fn is_unlit(surface: Surface) -> bool {
-    if holds_voxels(surface.cluster) {
-        return paint_of(surface.cluster, surface.indices.x).unlit;
-    }
-    return (materials[surface.material].flags & MATERIAL_UNLIT) != 0u;
-}
-
 fn sample_material(surface: Surface) -> Sample {
-    if holds_voxels(surface.cluster) {
-        return sample_voxel(surface);
-    }
     let material = &materials[surface.material];
-    var sample = Sample(
-        material.base_color * surface_color(surface), material.emissive, material.metallic,
-        material.roughness, surface.normal, 1.0, material.specular, material.specular_color,
-    );
     let lookup = Lookup(surface.material, material_layer(surface.material), surface_uv(surface, 0u), surface_uv(surface, 1u));
+    // The normal comes first, after which little of the surface is needed.
+    var normal = surface.normal;
+    @if(normal_map) {
+        normal = mapped_normal(surface, lookup);
+    }
+    let finish = material.finish;
+    let emission = material.emission;
+    let specular = material.specular;
+    var sample = Sample(
+        material.base_color * surface_color(surface), emission.rgb, finish.x, finish.y, normal, 1.0, specular.a, specular.rgb,
+    );
     @if(base_color_map) {
         let uv = map_uv(lookup, MAP_BASE_COLOR);
         sample.base_color *= base_color_map(lookup.layer, uv.at, uv.dx, uv.dy);
@@ -103,13 +105,10 @@ fn sample_material(surface: Surface) -> Sample {
         sample.roughness *= texel.g;
         sample.metallic *= texel.b;
     }
-    @if(normal_map) {
-        sample.normal = mapped_normal(surface, lookup);
-    }
     @if(occlusion_map) {
         let uv = map_uv(lookup, MAP_OCCLUSION);
         let texel = occlusion_map(lookup.layer, uv.at, uv.dx, uv.dy);
-        sample.occlusion = mix(1.0, texel.r, material.occlusion_strength);
+        sample.occlusion = mix(1.0, texel.r, emission.w);
     }
     @if(emissive_map) {
         let uv = map_uv(lookup, MAP_EMISSIVE);

@@ -1,9 +1,10 @@
 // Rebuilds the surface under a pixel from its id, with analytic barycentrics and gradients.
 
 import package::cluster::{
-    Cluster, has_stream, rest_normal, rest_position, rest_tangent, triangle_indices, vertex_color, vertex_uv,
+    Cluster, has_stream, rest_normal, rest_tangent, stream_uv, triangle_indices, uv_stream,
+    vertex_color,
 };
-import package::deform::deformation;
+import package::deform::{deformation, posed_position};
 import package::lists::{id_index, id_triangle, visible, visible_cluster};
 import package::math::{linear_part, max_component, normal_matrix, transform_point, unit};
 import package::scene::{has_flag, instances, materials, world_from_mesh};
@@ -15,7 +16,8 @@ import package::voxel::{AROUND_CIRCLE, holds_voxels, splat_corners, splat_normal
 
 var visibility: texture_2d<u32>;
 
-// The weights of a triangle's vertices at a pixel, and their change to the next pixel right and down.
+// The weights of a triangle's vertices at a pixel, and their change to the next pixel of the resolved
+// picture, right and down.
 struct Weights {
     at: vec3f,
     dx: vec3f,
@@ -38,8 +40,8 @@ struct Surface {
     // Of a voxel, its own index three times.
     indices: vec3u,
     weights: Weights,
-    // The triangle's corners.
-    corners: mat3x3f,
+    // From the triangle's first corner to the other two.
+    edges: mat2x3f,
     position: vec3f,
     normal: vec3f,
     face_normal: vec3f,
@@ -49,51 +51,50 @@ struct Surface {
     side: f32,
 }
 
-// In mesh space.
-struct Vertex {
-    position: vec3f,
+// The directions at a vertex, in mesh space; zero where the mesh has none.
+struct Frame {
     normal: vec3f,
     tangent: vec4f,
 }
 
-fn load_vertex(cluster: Cluster, index: u32) -> Vertex {
-    var vertex = Vertex(rest_position(cluster, index), vec3f(0.0), vec4f(0.0));
+fn posed_frame(cluster: Cluster, index: u32) -> Frame {
+    var frame = Frame();
     if has_stream(cluster, STREAM_NORMAL) {
-        vertex.normal = rest_normal(cluster, index);
+        frame.normal = rest_normal(cluster, index);
     }
     @if(normal_map)
     if has_stream(cluster, STREAM_TANGENT) {
-        vertex.tangent = rest_tangent(cluster, index);
+        frame.tangent = rest_tangent(cluster, index);
     }
     @if(deformed)
     if has_flag(cluster.instance, INSTANCE_DEFORMED) {
         let change = deformation(cluster, index, instances[cluster.instance].pose);
         let linear = linear_part(change.skin);
-        vertex.position = transform_point(change.skin, vertex.position + change.position);
-        vertex.normal = unit(normal_matrix(linear) * (vertex.normal + change.normal));
-        vertex.tangent = vec4f(unit(linear * vertex.tangent.xyz), vertex.tangent.w);
+        frame.normal = unit(normal_matrix(linear) * (frame.normal + change.normal));
+        frame.tangent = vec4f(unit(linear * frame.tangent.xyz), frame.tangent.w);
     }
-    return vertex;
+    return frame;
 }
 
 // Works in homogeneous coordinates, so a corner behind the eye needs no care. They are taken
 // relative to the pixel, which keeps the precision that a tiny triangle needs.
-fn weigh(corners: mat3x3f, pixel: vec2u) -> Weights {
-    let a = view.clip_from_world * vec4f(corners[0], 1.0);
-    let b = view.clip_from_world * vec4f(corners[1], 1.0);
-    let c = view.clip_from_world * vec4f(corners[2], 1.0);
+fn weigh(origin: vec3f, edges: mat2x3f, pixel: vec2u) -> Weights {
+    let m = mat3x4f(view.clip_from_world[0], view.clip_from_world[1], view.clip_from_world[2]);
+    let a = m * origin + view.clip_from_world[3];
+    let b = m * edges[0];
+    let c = m * edges[1];
     let ndc = ndc_from_pixel(vec2f(pixel) + 0.5);
     let scale = 1.0 / max_component(abs(vec3f(a.w, b.w, c.w)));
-    let w = vec3f(a.w, b.w, c.w) * scale;
-    let x = vec3f(a.x, b.x, c.x) * scale - ndc.x * w;
-    let y = vec3f(a.y, b.y, c.y) * scale - ndc.y * w;
+    let w = (a.w + vec3f(0.0, b.w, c.w)) * scale;
+    let x = (a.x - ndc.x * a.w + vec3f(0.0, b.x - ndc.x * b.w, c.x - ndc.x * c.w)) * scale;
+    let y = (a.y - ndc.y * a.w + vec3f(0.0, b.y - ndc.y * b.w, c.y - ndc.y * c.w)) * scale;
     let areas = cross(x, y);
     let total = areas.x + areas.y + areas.z;
     if abs(total) < 1e-30 {
         return Weights(vec3f(1.0 / 3.0), vec3f(0.0), vec3f(0.0), true);
     }
-    let dx = cross(y, w) * (2.0 / f32(view.size.x) / total);
-    let dy = cross(x, w) * (2.0 / f32(view.size.y) / total);
+    let dx = cross(y, w) * (2.0 * view.render_scale / f32(view.size.x) / total);
+    let dy = cross(x, w) * (2.0 * view.render_scale / f32(view.size.y) / total);
     // Snapping can cover a pixel just outside a sliver, far outside in its own terms.
     let inside = max(areas / total, vec3f(0.0));
     let at = inside / (inside.x + inside.y + inside.z);
@@ -106,49 +107,63 @@ fn direction(vector: vec3f) -> vec3f {
 }
 
 // A voxel's corners are those of the triangle around its outline.
-fn voxel_surface(cluster: Cluster, material: u32, voxel: u32, pixel: vec2u) -> Surface {
+fn voxel_surface(id: u32, pixel: vec2u) -> Surface {
+    let cluster = visible_cluster(id_index(id));
+    let material = visible[id_index(id)].material;
+    let voxel = id_triangle(id);
     let splat = splat_of(cluster, voxel);
     let corners = splat_corners(splat);
-    let weights = weigh(corners, pixel);
+    let edges = mat2x3f(corners[1] - corners[0], corners[2] - corners[0]);
+    let weights = weigh(corners[0], edges, pixel);
     let normal = splat_normal(splat, AROUND_CIRCLE * weights.at);
     let face_normal = splat_normal(splat, vec2f(0.0));
-    return Surface(cluster, material, vec3u(voxel), weights, corners, corners * weights.at, normal, face_normal, vec4f(0.0), 1.0);
+    return Surface(cluster, material, vec3u(voxel), weights, edges, corners[0] + edges * weights.at.yz, normal, face_normal, vec4f(0.0), 1.0);
 }
 
 fn surface_at(id: u32, pixel: vec2u) -> Surface {
-    var surface: Surface;
-    let cluster = visible_cluster(id_index(id));
-    surface.cluster = cluster;
-    surface.material = visible[id_index(id)].material;
-    if holds_voxels(cluster) {
-        return voxel_surface(cluster, surface.material, id_triangle(id), pixel);
+    if holds_voxels(visible_cluster(id_index(id))) {
+        return voxel_surface(id, pixel);
     }
-    surface.indices = triangle_indices(cluster, id_triangle(id));
-    let a = load_vertex(cluster, surface.indices.x);
-    let b = load_vertex(cluster, surface.indices.y);
-    let c = load_vertex(cluster, surface.indices.z);
-    let rows = world_from_mesh(cluster.instance);
-    surface.corners = mat3x3f(transform_point(rows, a.position), transform_point(rows, b.position), transform_point(rows, c.position));
-    surface.weights = weigh(surface.corners, pixel);
-    let at = surface.weights.at;
-    surface.position = surface.corners * at;
+    return triangle_surface(id, pixel);
+}
 
+// The order keeps few values alive at once: a vertex's directions are read only once its weight is
+// known, and added up at once.
+fn triangle_surface(id: u32, pixel: vec2u) -> Surface {
+    let cluster = visible_cluster(id_index(id));
+    let indices = triangle_indices(cluster, id_triangle(id));
+    let pose = instances[cluster.instance].pose;
+    let a = posed_position(cluster, indices.x, pose);
+    let b = posed_position(cluster, indices.y, pose) - a;
+    let c = posed_position(cluster, indices.z, pose) - a;
+    let across = direction(cross(b, c));
+    let rows = world_from_mesh(cluster.instance);
+    let linear = linear_part(rows);
+    let origin = transform_point(rows, a);
+    let edges = mat2x3f(linear * b, linear * c);
+    let weights = weigh(origin, edges, pixel);
+    let position = origin + edges * weights.at.yz;
+
+    var frame = Frame();
+    for (var corner = 0u; corner < 3u; corner++) {
+        let own = posed_frame(cluster, indices[corner]);
+        frame = Frame(frame.normal + own.normal * weights.at[corner], frame.tangent + own.tangent * weights.at[corner]);
+    }
+    let material = visible[id_index(id)].material;
     let mirrored = has_flag(cluster.instance, INSTANCE_MIRRORED);
-    let double_sided = (materials[surface.material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
-    surface.side = select(1.0, -1.0, double_sided && surface.weights.counter_clockwise == mirrored);
-    let normals = normal_matrix(linear_part(rows)) * surface.side;
-    let across = cross(b.position - a.position, c.position - a.position);
-    surface.face_normal = direction(normals * across);
-    surface.normal = direction(normals * select(across, mat3x3f(a.normal, b.normal, c.normal) * at, has_stream(cluster, STREAM_NORMAL)));
-    let tangent = linear_part(rows) * (mat3x3f(a.tangent.xyz, b.tangent.xyz, c.tangent.xyz) * at);
-    surface.tangent = vec4f(direction(tangent) * surface.side, select(a.tangent.w, -a.tangent.w, mirrored) * surface.side);
-    return surface;
+    let double_sided = (materials[material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
+    let side = select(1.0, -1.0, double_sided && weights.counter_clockwise == mirrored);
+    let handedness = sign(frame.tangent.w) * select(side, -side, mirrored);
+    let tangent = vec4f(direction(linear * frame.tangent.xyz) * side, handedness);
+    let normals = normal_matrix(linear);
+    let normal = direction(normals * select(across, frame.normal, has_stream(cluster, STREAM_NORMAL))) * side;
+    return Surface(cluster, material, indices, weights, edges, position, normal, direction(normals * across) * side, tangent, side);
 }
 
 fn surface_uv(surface: Surface, uv_set: u32) -> Uv {
-    let origin = vertex_uv(surface.cluster, uv_set, surface.indices.x);
-    let b = vertex_uv(surface.cluster, uv_set, surface.indices.y);
-    let edges = mat2x2f(b - origin, vertex_uv(surface.cluster, uv_set, surface.indices.z) - origin);
+    let stream = uv_stream(surface.cluster, uv_set);
+    let origin = stream_uv(stream, surface.indices.x);
+    let edges = mat2x2f(stream_uv(stream, surface.indices.y) - origin, stream_uv(stream, surface.indices.z) - origin);
     return Uv(origin + edges * surface.weights.at.yz, edges * surface.weights.dx.yz, edges * surface.weights.dy.yz);
 }
 
