@@ -67,7 +67,9 @@ fn mapped_normal(surface: Surface, lookup: Lookup) -> vec3f {
     if frame.w == 0.0 {
         frame = derived_tangent(surface, uv);
     }
-    let stored = normal_map(lookup.layer, uv.at, uv.dx, uv.dy).xyz * 2.0 - 1.0;
+    var stored = normal_map(lookup.layer, uv.at, uv.dx, uv.dy).xyz * 2.0 - 1.0;
+    // BC5 has no blue.
+    stored.z = select(stored.z, sqrt(saturate(1.0 - dot(stored.xy, stored.xy))), stored.z == -1.0);
     let tilt = stored.xy * materials[surface.material].finish.z;
     let tangent = unit(frame.xyz - surface.normal * dot(surface.normal, frame.xyz));
     return unit(tangent * tilt.x + cross(surface.normal, tangent) * (frame.w * tilt.y) + surface.normal * stored.z);
