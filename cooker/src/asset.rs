@@ -159,7 +159,7 @@ pub(crate) fn build(
     let rig = Rig { graph: &source.table.graph, mesh_geometries: &mesh_geometries };
 
     let mut hierarchies = None;
-    let (textures, bricks) = rayon::in_place_scope(|scope| {
+    let (textures, bricks, thumbnails) = rayon::in_place_scope(|scope| {
         scope.spawn(|_| {
             let advance = |triangles| advance(triangles * TEXELS_PER_TRIANGLE);
             hierarchies =
@@ -173,15 +173,15 @@ pub(crate) fn build(
             .on_pool(|| textures::cook(&source.images, &jobs, cache, image_budget, &advance))?;
         drop(claim);
         let bricks = settings.voxels.then(|| clock.on_pool(|| voxelize(&source, &textures)));
-        Ok::<_, Cause>((textures, bricks.unwrap_or_default()))
+        // These are decoded while the geometry may still be cooking.
+        let side = far_field::thumbnail_side(textures.len());
+        let thumbnails = settings.far_field.then(|| clock.on_pool(|| thumbnails(&textures, side)));
+        Ok::<_, Cause>((textures, bricks.unwrap_or_default(), thumbnails))
     })?;
 
     let mut hierarchies = hierarchies.expect("the scope has ended");
-    let far_fields = settings.far_field.then(|| {
-        clock.on_pool(|| {
-            let thumbnails = thumbnails(&textures, far_field::thumbnail_side(textures.len()));
-            far_field::cook(&source, &thumbnails, &mut hierarchies)
-        })
+    let far_fields = thumbnails.map(|thumbnails| {
+        clock.on_pool(|| far_field::cook(&source, &thumbnails, &mut hierarchies))
     });
 
     let Source { mut table, warnings, geometries, images, .. } = source;

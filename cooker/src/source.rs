@@ -1,8 +1,9 @@
 //! An asset as import hands it to the later stages: decoded, in range and finite.
 
-use glam::{Affine3A, Vec2, Vec3, Vec4};
+use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A, Vec4};
 use nanomesh_format::owned::Table;
 use nanomesh_format::page::{Influence, Influences};
+use nanomesh_format::{Placement, Pose, SceneGraph};
 
 use crate::fingerprint::Digest;
 use crate::textures::Usage;
@@ -117,15 +118,59 @@ impl Clearance {
 
 impl Primitive {
     /// A vertex's position under morph `weights`, and under skinning matrices if there are any.
+    #[inline]
     pub(crate) fn posed(&self, vertex: usize, weights: &[f32], joints: &[Affine3A]) -> Vec3 {
+        let point =
+            self.positions[vertex] + self.morphed(vertex, weights, |morph| &morph.positions);
+        self.skinning(vertex, joints).map_or(point, |map| map.transform_point3(point))
+    }
+
+    /// The same for its normal, which is then of any length.
+    #[inline]
+    pub(crate) fn posed_normal(
+        &self,
+        vertex: usize,
+        weights: &[f32],
+        joints: &[Affine3A],
+    ) -> Vec3A {
+        let normal = self.normals[vertex] + self.morphed(vertex, weights, |morph| &morph.normals);
+        let normal = Vec3A::from(normal);
+        self.skinning(vertex, joints).map_or(normal, |map| normal_matrix(&map) * normal)
+    }
+
+    #[inline]
+    fn morphed(&self, vertex: usize, weights: &[f32], stream: fn(&Morph) -> &Vec<Vec3>) -> Vec3 {
         let morphs = self.morphs.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
-        let deltas =
-            morphs.filter_map(|(morph, &weight)| Some(*morph.positions.get(vertex)? * weight));
-        let point = self.positions[vertex] + deltas.sum::<Vec3>();
-        match self.influences.get(vertex).filter(|_| !joints.is_empty()) {
-            Some(influences) => Influence::blend(influences, joints).transform_point3(point),
-            None => point,
+        morphs.filter_map(|(morph, &weight)| Some(*stream(morph).get(vertex)? * weight)).sum()
+    }
+
+    #[inline]
+    fn skinning(&self, vertex: usize, joints: &[Affine3A]) -> Option<Affine3A> {
+        let influences = self.influences.get(vertex).filter(|_| !joints.is_empty())?;
+        Some(Influence::blend(influences, joints))
+    }
+}
+
+/// What turns the normals of a surface that `map` moves.
+pub(crate) fn normal_matrix(map: &Affine3A) -> Mat3A {
+    map.matrix3.inverse().transpose()
+}
+
+impl Source {
+    /// Where `pose` puts every vertex of the default scene. `graph` is the table's, or a pack's.
+    pub fn vertices(&self, graph: &SceneGraph, pose: &Pose) -> Vec<Vec3> {
+        let (nodes, mut vertices) = (pose.world_from_nodes(graph), Vec::new());
+        for Placement { node, mesh, skin, world_from_mesh } in graph.placements(0, &nodes) {
+            let skin = skin.iter().map(|skin| &graph.skins[skin.index()]);
+            let joints = Vec::from_iter(skin.flat_map(|skin| skin.world_from_mesh(&nodes)));
+            let geometry = &self.geometries[self.table.meshes[mesh.index()].geometry.index()];
+            for part in &geometry.primitives {
+                let posed = |at| part.posed(at, &pose.weights[node.index()], &joints);
+                let places = (0..part.positions.len()).map(posed);
+                vertices.extend(places.map(|place| world_from_mesh.transform_point3(place)));
+            }
         }
+        vertices
     }
 }
 

@@ -14,11 +14,17 @@ use super::{clusters, cover, reach};
 /// the diagonal has at least this many, since coarse voxels are few and each one's noise shows.
 const FEWEST_PIXELS: f32 = 64.0;
 
+/// The width of a pixel, where the finest cells have this one.
+pub(super) fn pitch(width: f32) -> f32 {
+    width.min(FEWEST_PIXELS.recip())
+}
+
 /// The levels of these `widths`, finest first, of which each is twice the one before last.
 pub(super) fn levels(subject: &Subject, widths: &[f32]) -> Vec<Clustered> {
     let mut grid = Grid::new(subject.size(), widths[0]);
-    let pictures = photograph(subject, &mut grid);
-    reach::mark_surfaces(subject, &mut grid);
+    let (pictures, surfaces) =
+        rayon::join(|| photograph(subject, &mut grid), || reach::surfaces(subject, widths[0]));
+    grid.absorb(&{ surfaces }, |place| place);
     let grids = std::iter::successors(Some(grid), |finer| Some(finer.halved()));
     let pairs = Vec::from_iter(widths.chunks(2).zip(grids)).into_par_iter().with_max_len(1);
     pairs.flat_map_iter(|(widths, grid)| of_grid(subject, &grid, widths, &pictures)).collect()
@@ -36,18 +42,21 @@ fn of_grid(subject: &Subject, grid: &Grid, widths: &[f32], pictures: &[Picture])
     widths.iter().map(level).collect()
 }
 
-/// Takes the pictures, a pair for each thread at a time, and adds them to `grid` in their order.
+/// Takes the pictures, a pair for each thread at a time. Meanwhile the last ones are added to
+/// `grid`, in their order.
 fn photograph(subject: &Subject, grid: &mut Grid) -> Vec<Picture> {
-    let pitch = grid.lattice.width.min(FEWEST_PIXELS.recip());
-    let mut pictures = Vec::new();
-    for axes in Vec::from_iter(0..AXES).chunks(rayon::current_num_threads()) {
-        let take = |&index: &usize| {
-            Picture::pair(subject, axis(index), pitch).map(|side| shade(subject, side))
+    let pitch = pitch(grid.lattice.width);
+    let take =
+        |&index: &usize| Picture::pair(subject, axis(index), pitch).map(|it| shade(subject, it));
+    let (mut pictures, mut taken) = (Vec::new(), Vec::<(Picture, Vec<Sample>)>::new());
+    for axes in Vec::from_iter(0..AXES).chunks(rayon::current_num_threads()).chain([&[][..]]) {
+        let add = || {
+            for (picture, samples) in taken {
+                grid.add(pictures.len(), &samples);
+                pictures.push(picture);
+            }
         };
-        for (picture, samples) in axes.par_iter().flat_map_iter(take).collect::<Vec<_>>() {
-            grid.add(pictures.len(), &samples);
-            pictures.push(picture);
-        }
+        ((), taken) = rayon::join(add, || axes.par_iter().flat_map_iter(take).collect());
     }
     pictures
 }

@@ -3,7 +3,7 @@
 //! Its radius is that at which it wrongly covers as many pixels as it misses of its own. Within a
 //! wall none is wrong, so voxels overlap and the wall is tight. A leaf or a wire keeps its area.
 
-use glam::{IVec2, Vec2, Vec3Swizzles};
+use glam::{IVec2, Vec2, Vec3Swizzles, Vec4};
 use nanomesh_format::page::Voxel;
 use rayon::prelude::*;
 
@@ -134,15 +134,28 @@ fn count_wrong(
         [-half, half].map(|side| ((center.xy() + side) / stride as f32 + 64.0).as_ivec2() - 64);
     let [first, last]: [IVec2; 2] = [ends[0] + 1, ends[1]];
     let scale = reach.recip();
-    for y in first.y..last.y + 1 {
-        for x in first.x..last.x + 1 {
-            let pixel = IVec2::new(x, y) * stride;
-            let offset = (pixel.as_vec2() - center.xy()) * scale;
-            let along = offset.dot(axis.xy());
-            let ring = (offset.length_squared() + squeeze * along * along) * RINGS as f32;
-            if ring < RINGS as f32 {
-                let above = (center.z - picture.height(pixel)) * scale - along * squeeze * axis.z;
-                wrong[ring as usize % RINGS] += (above - ON_SURFACE).clamp(0.0, 1.0);
+    // Four pixels of a row at a time. Few are wrong, so most rows end at the test of the mask.
+    for x in (first.x..last.x + 1).step_by(4) {
+        let columns = [0, 1, 2, 3].map(|lane| (x + lane) * stride);
+        let across = (Vec4::from(columns.map(|x| x as f32)) - center.x) * scale;
+        for y in (first.y..last.y + 1).map(|y| y * stride) {
+            let down = (y as f32 - center.y) * scale;
+            let along = across * axis.x + down * axis.y;
+            let rings = (across * across + down * down + along * along * squeeze) * RINGS as f32;
+            let above =
+                (center.z - picture.heights(columns, y)) * scale - along * (squeeze * axis.z);
+            let counts =
+                rings.cmplt(Vec4::splat(RINGS as f32)) & above.cmpgt(Vec4::splat(ON_SURFACE));
+            if counts.any() {
+                let shares = Vec4::select(counts, (above - ON_SURFACE).min(Vec4::ONE), Vec4::ZERO);
+                for (ring, share) in rings
+                    .min(Vec4::splat(RINGS as f32))
+                    .to_array()
+                    .into_iter()
+                    .zip(shares.to_array())
+                {
+                    wrong[ring as u8 as usize % RINGS] += share;
+                }
             }
         }
     }

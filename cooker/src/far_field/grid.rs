@@ -52,17 +52,22 @@ impl Grid {
         }
     }
 
-    /// The grid with cells twice as wide.
-    pub fn halved(&self) -> Self {
-        let mut coarser = Self { lattice: self.lattice.halved(), cells: Vec::new() };
-        for cell in &self.cells {
-            let merged = coarser.entry((cell.place + 1) / 2, cell.joint);
+    /// Adds the cells of `other`, each where `place` puts it.
+    pub fn absorb(&mut self, other: &Self, place: impl Fn(IVec3) -> IVec3) {
+        for cell in &other.cells {
+            let merged = self.entry(place(cell.place), cell.joint);
             merged.sums.add(&cell.sums);
             merged.spot = merged.spot.or(cell.spot);
             merged.seen |= cell.seen;
             merged.sides |= cell.sides;
             merged.blocks |= cell.blocks;
         }
+    }
+
+    /// The grid with cells twice as wide.
+    pub fn halved(&self) -> Self {
+        let mut coarser = Self { lattice: self.lattice.halved(), cells: Vec::new() };
+        coarser.absorb(self, |place| (place + 1) / 2);
         coarser
     }
 }

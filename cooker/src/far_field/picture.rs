@@ -1,9 +1,10 @@
 //! Rasterizes the subject from outside, under parallel projection. One pass over the triangles
 //! gives the pictures from two opposite sides.
 
-use glam::{IVec2, Mat3A, Vec2, Vec3, Vec3A, Vec3Swizzles};
+use glam::{IVec2, Mat3A, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 use super::subject::{Part, Subject};
+use crate::geometry::ROUNDER;
 
 /// Pictures come in this many pairs, about 30 degrees apart.
 pub(super) const AXES: usize = 24;
@@ -81,17 +82,23 @@ impl Picture {
                 vec![Spot::default(); pixels],
             )
         });
+        let mut pixels = Vec::new();
         for (index, part) in (0..).zip(&subject.parts) {
-            for (triangle, &ids) in (0..).zip(&part.paint.primitive.triangles) {
-                let [a, b, c] = part.corners(ids);
-                let corners =
-                    [to_pixels * a - corner, to_pixels * b - corner, to_pixels * c - corner];
-                draw(
-                    &mut sides,
-                    part,
-                    Spot { part: index, triangle, weights: Vec2::ZERO },
-                    corners,
-                );
+            pixels.clear();
+            pixels.extend(part.positions.iter().map(|&position| to_pixels * position - corner));
+            for (triangle, &[a, b, c]) in (0..).zip(&part.paint.primitive.triangles) {
+                let corners @ [a, b, c] =
+                    [pixels[a as usize], pixels[b as usize], pixels[c as usize]];
+                // Most triangles lie between the centres of pixels.
+                let (low, high) = (a.min(b).min(c), a.max(b).max(c));
+                if (high - 0.5 + ROUNDER - ROUNDER).cmpge(low).bitmask() & 3 == 3 {
+                    draw(
+                        &mut sides,
+                        part,
+                        Spot { part: index, triangle, weights: Vec2::ZERO },
+                        corners,
+                    );
+                }
             }
         }
         sides
@@ -103,26 +110,21 @@ impl Picture {
         self.basis.transpose_mul_vec3a(position) / self.pitch - self.corner
     }
 
-    /// The height under any pixel, in the picture or not.
-    #[inline]
-    pub fn height(&self, pixel: IVec2) -> f32 {
-        let inside = pixel.as_uvec2().cmplt(self.size.as_uvec2()).all();
-        if inside {
-            self.heights[(pixel.y * self.size.x + pixel.x) as usize]
-        } else {
-            Self::NOTHING
-        }
+    /// The heights under four columns of a row, in the picture or not.
+    #[inline(always)]
+    pub fn heights(&self, [a, b, c, d]: [i32; 4], y: i32) -> Vec4 {
+        let width = self.size.x as usize;
+        let row = self.heights.get(y as u32 as usize * width..).and_then(|rest| rest.get(..width));
+        let at = |x: i32| row.and_then(|row| row.get(x as usize)).copied().unwrap_or(Self::NOTHING);
+        Vec4::new(at(a), at(b), at(c), at(d))
     }
 }
 
-#[inline]
+#[inline(never)]
 fn draw(sides: &mut [(Picture, Vec<Spot>); 2], part: &Part, spot: Spot, [a, b, c]: [Vec3A; 3]) {
-    // No coordinate is negative, so truncating rounds down. Most triangles end here.
+    // No coordinate is negative, so truncating rounds down.
     let (low, high) = (a.min(b).min(c), a.max(b).max(c));
     let (first, last) = (low.xy().as_ivec2() + 1, high.xy().as_ivec2());
-    if first.x > last.x || first.y > last.y {
-        return;
-    }
     let (u, v, size) = (b - a, c - a, sides[0].0.size);
     let area = u.xy().perp_dot(v.xy());
     if area == 0.0 {

@@ -8,6 +8,7 @@ use nanomesh_format::page::MAX_TRIANGLES;
 use nanomesh_format::{Aabb, MeshId, Placement, stretch};
 use rustc_hash::FxHashMap;
 
+use super::bake::pitch;
 use super::cost::cut_size;
 use super::subject::{Asset, alone};
 
@@ -32,6 +33,9 @@ const FREE_VOXELS: f64 = 16384.0;
 /// Baking a voxel takes as long as cooking several triangles. So a level above that for 128 pixels
 /// may have only this many for each triangle.
 const FINE_VOXELS_PER_TRIANGLE: f64 = 0.04;
+/// Baking takes time for every layer of surface under a pixel, so a heap of large triangles starts
+/// at a coarser level, or gets none. Its area may be this many pixels, and so many for each triangle.
+const MOST_PIXELS: [f64; 2] = [1e6, 4.0];
 /// A mesh that is this much smaller than its scene is far away long before the scene is.
 const SMALL_MESH: f32 = 1.0 / 16.0;
 /// It gets a far field of its own if its placements have this many triangles.
@@ -147,8 +151,10 @@ impl<'a> Candidate<'a> {
             (self.bounds.size().normalize_or_zero(), self.bounds.size().length());
         let areas =
             self.geometries.iter().map(|(g, scale)| g.info.area * (scale / diagonal).powi(2));
+        let whole_area = areas.sum::<f32>();
+        let most_pixels = MOST_PIXELS[0] + MOST_PIXELS[1] * self.triangles() as f64;
         // No more is seen of a tangle than of most of the box around it.
-        let area = areas.sum::<f32>().min(1.6 * size.dot(size.yzx()));
+        let area = whole_area.min(1.6 * size.dot(size.yzx()));
         let voxels = |width: f32| f64::from(VOXELS_PER_FACE * area / (width * width));
         let width = |level: i32| {
             (CELLS_AT_128 * 2f32.powi(level >> 1) * [1.0, SQRT_2][level as usize & 1]).recip()
@@ -158,6 +164,7 @@ impl<'a> Candidate<'a> {
             let voxels = voxels(width(level));
             // The coarser levels together have as many again.
             2.0 * voxels <= self.budget
+                && f64::from(whole_area / pitch(width(level)).powi(2)) <= most_pixels
                 && (level <= 0 || voxels <= fine_budget)
                 && self.pays(voxels, error(width(level), voxels) * diagonal)
         };

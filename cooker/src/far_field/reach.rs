@@ -34,9 +34,9 @@ pub(super) fn patches(subject: &Subject, grid: &Grid) -> Vec<Option<Patch>> {
     grid.cells.iter().map(patch).collect()
 }
 
-/// Enters every surface in `grid`.
-pub(super) fn mark_surfaces(subject: &Subject, grid: &mut Grid) {
-    let density = SAMPLES_PER_CELL / grid.lattice.width;
+/// A grid of cells of this `width` that holds every surface.
+pub(super) fn surfaces(subject: &Subject, width: f32) -> Grid {
+    let (mut grid, density) = (Grid::new(subject.size(), width), SAMPLES_PER_CELL / width);
     for (index, part) in (0..).zip(&subject.parts) {
         let opaque = part.paint.is_opaque();
         for (triangle, &ids) in (0..).zip(&part.paint.primitive.triangles) {
@@ -61,6 +61,7 @@ pub(super) fn mark_surfaces(subject: &Subject, grid: &mut Grid) {
             });
         }
     }
+    grid
 }
 
 /// The bit of the side that a normal faces most.

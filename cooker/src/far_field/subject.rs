@@ -1,11 +1,11 @@
 //! What a far field stands in for: placed primitives, flattened into one space.
 
-use glam::{Affine3A, Mat3A, Vec3A};
+use glam::{Affine3A, Vec3A};
 use nanomesh_format::owned::Table;
 use nanomesh_format::{Aabb, MeshId, NodeId, Placement, SceneGraph};
 
 use super::joints::Joints;
-use crate::source::{Primitive, SourceGeometry};
+use crate::source::{SourceGeometry, normal_matrix};
 use crate::voxels::{Painted, Thumbnail};
 
 /// The glTF as the far field reads it.
@@ -87,23 +87,20 @@ impl<'a> Part<'a> {
     ) -> Self {
         let primitive = paint.primitive;
         let weights = graph.nodes.get(placement.node.index()).map_or(&[][..], |node| &node.weights);
-        let (mut positions, mut normals) = morphed(primitive, weights);
         let skin = placement.skin.filter(|_| !primitive.influences.is_empty());
-        let joints = if let Some(skin) = skin.map(|skin| &graph.skins[skin.index()]) {
-            let bones = Vec::from_iter(skin.world_from_mesh(nodes));
-            for (vertex, influences) in primitive.influences.iter().enumerate() {
-                let map = nanomesh_format::page::Influence::blend(influences, &bones);
-                positions[vertex] = map.transform_point3a(positions[vertex]);
-                normals.get_mut(vertex).into_iter().for_each(|n| *n = normal_matrix(&map) * *n);
-            }
+        let skin = skin.map(|skin| &graph.skins[skin.index()]);
+        let bones = Vec::from_iter(skin.iter().flat_map(|skin| skin.world_from_mesh(nodes)));
+        let joints = if let Some(skin) = skin {
             let heaviest = primitive.influences.iter().map(|all| usize::from(all[0].joint));
             heaviest.map(|joint| joints.of(skin.joints[joint].node)).collect()
         } else {
             vec![if placement.skin.is_some() { 0 } else { joints.of(placement.node) }]
         };
         let (map, turn) = (placement.world_from_mesh, normal_matrix(&placement.world_from_mesh));
-        positions.iter_mut().for_each(|position| *position = map.transform_point3a(*position));
-        normals.iter_mut().for_each(|normal| *normal = (turn * *normal).normalize_or_zero());
+        let place = |at| map.transform_point3a(primitive.posed(at, weights, &bones).into());
+        let face = |at| (turn * primitive.posed_normal(at, weights, &bones)).normalize_or_zero();
+        let positions = (0..primitive.positions.len()).map(place).collect();
+        let normals = (0..primitive.normals.len()).map(face).collect();
         Self { paint, positions, normals, joints, mirrored: map.matrix3.determinant() < 0.0 }
     }
 
@@ -115,21 +112,4 @@ impl<'a> Part<'a> {
     pub fn corners(&self, [a, b, c]: [u32; 3]) -> [Vec3A; 3] {
         [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
     }
-}
-
-fn normal_matrix(map: &Affine3A) -> Mat3A {
-    map.matrix3.inverse().transpose()
-}
-
-/// The positions and normals under morph `weights`.
-fn morphed(primitive: &Primitive, weights: &[f32]) -> (Vec<Vec3A>, Vec<Vec3A>) {
-    let wide = |stream: &[glam::Vec3]| Vec::from_iter(stream.iter().copied().map(Vec3A::from));
-    let (mut positions, mut normals) = (wide(&primitive.positions), wide(&primitive.normals));
-    for (morph, &weight) in primitive.morphs.iter().zip(weights).filter(|(_, w)| **w != 0.0) {
-        for (values, deltas) in [(&mut positions, &morph.positions), (&mut normals, &morph.normals)]
-        {
-            values.iter_mut().zip(deltas).for_each(|(value, &d)| *value += Vec3A::from(d) * weight);
-        }
-    }
-    (positions, normals)
 }

@@ -3,30 +3,15 @@
 use glam::{Mat4, Quat, Vec3};
 use nanomesh_cooker::internals::{Source, import};
 use nanomesh_fixtures::{Channel, Gltf, Interpolation, Keys, Node, Rng, character, solids};
-use nanomesh_format::page::Influence;
 use nanomesh_format::{Pose, SceneGraph};
 
 use crate::support::*;
 
-/// Some of the source's vertices, as `graph` poses them.
+/// The source's vertices, as `graph` poses them.
 fn posed(source: &Source, graph: &SceneGraph, clip: usize, time: f32) -> Vec<Vec3> {
-    let (mut pose, mut places) = (Pose::rest(graph), Vec::new());
+    let mut pose = Pose::rest(graph);
     pose.sample(&graph.clips[clip], time);
-    let nodes = pose.world_from_nodes(graph);
-    for placement in graph.placements(0, &nodes) {
-        let skin = placement.skin.iter().map(|skin| &graph.skins[skin.index()]);
-        let joints = Vec::from_iter(skin.flat_map(|skin| skin.world_from_mesh(&nodes)));
-        let geometry = source.table.meshes[placement.mesh.index()].geometry;
-        for part in &source.geometries[geometry.index()].primitives {
-            places.extend((0..part.positions.len()).step_by(3).map(|at| {
-                let skin = part.influences.get(at).filter(|_| !joints.is_empty());
-                let map =
-                    skin.map_or(placement.world_from_mesh, |it| Influence::blend(it, &joints));
-                map.transform_point3(part.positions[at])
-            }));
-        }
-    }
-    places
+    source.vertices(graph, &pose)
 }
 
 /// The largest error over the scene's diagonal, and the bytes over those of the source's floats.
@@ -71,8 +56,10 @@ fn every_kind_of_channel_holds_down_a_scaled_chain() {
             transform: Mat4::from_translation(Vec3::X),
             ..Node::mesh(mesh)
         });
-        let (axis, parts) =
-            (rng.direction(), if matches!(interpolation, Interpolation::CubicSpline) { 3 } else { 1 });
+        let (axis, parts) = (
+            rng.direction(),
+            if matches!(interpolation, Interpolation::CubicSpline) { 3 } else { 1 },
+        );
         // It moves evenly, rests, and then shakes.
         let wave = |key: usize| {
             (key / parts).min(30) as f32 / 30.0

@@ -156,6 +156,15 @@ fn hubs_and_triangles_without_area_leave_few_roots() {
     }
 }
 
+/// Baking would draw each of them into every picture.
+#[test]
+fn thousands_of_large_triangles_in_one_place_get_no_far_field() {
+    let rim = (0..8000).map(|at| solids::around(at as f32 / 8000.0));
+    let book = (0..8000).flat_map(|at| [8000, 8001, at]).collect();
+    let cooked = cook(&Mesh::new(rim.chain([Vec3::Y, Vec3::NEG_Y]).collect(), book));
+    assert!(cooked.pack.table().far_fields.is_empty());
+}
+
 #[test]
 fn vertices_far_from_the_origin_pass_against_their_source() {
     let cube =

@@ -239,8 +239,13 @@ impl Material {
 
 impl Wrap {
     /// The texel that is read at `index` of a row of `count`.
+    #[inline]
     pub fn texel(self, index: i64, count: u32) -> u32 {
         let count = i64::from(count);
+        // Most are within the row, and a division is slow.
+        if (0..count).contains(&index) {
+            return index as u32;
+        }
         let turned = index.rem_euclid(2 * count);
         (match self {
             Self::Repeat => turned % count,

@@ -8,6 +8,8 @@ use std::array::from_fn;
 
 use glam::Vec4;
 
+use crate::geometry::ROUNDER;
+
 /// One channel of 4×4 texels. Each vector is a quad of 2×2.
 pub(super) type Channel = [Vec4; 4];
 
@@ -46,9 +48,6 @@ fn sum(lanes: Vec4) -> f32 {
 fn total(of: impl Fn(usize) -> Vec4) -> f32 {
     sum((of(0) + of(1)) + (of(2) + of(3)))
 }
-
-/// Adding this and taking it away again rounds a float.
-const ROUNDER: f32 = 12_582_912.0;
 
 impl<const C: usize> Line<C> {
     pub const BLACK: Self =
