@@ -25,6 +25,9 @@ const SUM_OVER_ERROR: f32 = 1.33;
 const SUSPECT: f32 = 0.8;
 /// Unless it is under this share of the largest bound that the patch has inherited.
 const NEGLIGIBLE: f32 = 0.25;
+/// The middle of an edge is at most half its length farther off than its ends, and mostly far less.
+/// So a triangle is sampled only at its corners where its edges are under this share of the error that is known already.
+const SHORT: f32 = 0.5;
 /// A distance stands out at this many times the one that a twentieth of the points exceed.
 const OUTLIER: f32 = 3.5;
 
@@ -62,7 +65,7 @@ impl Change<'_> {
             let [from, to] =
                 if from_before { [&self.before, &self.after] } else { [&self.after, &self.before] };
             let start = |point: u32| if from_before { survivors[point as usize] } else { point };
-            let mut samples = samples::choose(from, self, !from_before);
+            let mut samples = samples::choose(from, self, !from_before, 0.0);
             samples.retain(|sample| match from_before {
                 true => wanted(sample.point(from)),
                 false => is_near(from.mesh.triangles[sample.place().triangle]),
@@ -135,7 +138,7 @@ impl<'a> Deviation<'a> {
         let Change { before, after, .. } = change;
         let survivors = self.survivors;
         // Two smooth surfaces are farthest apart at a vertex of one, or where their edges cross.
-        let there = samples::choose(before, change, false);
+        let there = samples::choose(before, change, false, self.short());
         let survivor = |point: u32| survivors[point as usize];
         after.find_feet(before, &there, survivor, |sample, probe| {
             after.confirm(probe, self.suspect());
@@ -143,13 +146,17 @@ impl<'a> Deviation<'a> {
             self.record(change, old, after.nearest_point(probe.foot), probe.distance);
             matched(Match { before: sample.place(), after: probe.foot, from_before: true });
         });
-        let back = samples::choose(after, change, true);
+        let back = samples::choose(after, change, true, self.short());
         before.find_feet(after, &back, std::convert::identity, |sample, probe| {
             before.confirm(probe, self.suspect());
             let old = (before.nearest_point(probe.foot), probe.foot.triangle);
             self.record(change, old, sample.point(after), probe.distance);
             matched(Match { before: probe.foot, after: sample.place(), from_before: false });
         });
+    }
+
+    fn short(&self) -> f32 {
+        SHORT * self.inherited.max(self.largest_step)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use glam::Vec3A;
 
 use super::{Change, Place, PosedMesh};
+use crate::geometry::at_corners;
 
 /// A triangle, over three bits that index [`SPOTS`].
 #[derive(Clone, Copy)]
@@ -33,8 +34,9 @@ impl Sample {
 }
 
 /// Places in the triangles that changed: their vertices, the middles of `all` edges or else of the
-/// rough ones, and the centres of rough triangles.
-pub(super) fn choose(surface: &PosedMesh, change: &Change, all: bool) -> Vec<Sample> {
+/// rough ones, and the centres of rough triangles. Of a rough triangle whose edges are all under
+/// `short`, the vertices say enough.
+pub(super) fn choose(surface: &PosedMesh, change: &Change, all: bool, short: f32) -> Vec<Sample> {
     // Listed without branches, which no processor could predict here.
     let (mut chosen, mut count) =
         (vec![Sample(0); SPOTS.len() * surface.mesh.triangles.len() + 1], 0);
@@ -45,17 +47,23 @@ pub(super) fn choose(surface: &PosedMesh, change: &Change, all: bool) -> Vec<Sam
             chosen[count] = Sample(triangle << 3 | spot as u32);
             count += usize::from(wanted);
         };
-        let (mut rough, mut changed) = (true, false);
+        let rough = at_corners(change.rough, *points) == [true; 3];
+        let is_small = rough && {
+            let [a, b, c] = surface.corners(triangle as usize);
+            a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))
+                < short * short
+        };
+        let mut changed = false;
         for corner in 0..3 {
             let (from, to) = (points[corner] as usize, points[(corner + 1) % 3] as usize);
             offer(corner, std::mem::take(&mut unvisited[from]));
             // An open edge has no second triangle to be visited from.
             let first = (from < to) | (open[from] & open[to]);
-            let wanted = first & (all | (change.rough[from] & change.rough[to]));
+            let wanted = first & !is_small & (all | (change.rough[from] & change.rough[to]));
             offer(3 + corner, wanted & (change.changed[from] | change.changed[to]));
-            (rough, changed) = (rough & change.rough[from], changed | change.changed[from]);
+            changed |= change.changed[from];
         }
-        offer(6, rough & changed);
+        offer(6, rough & changed & !is_small);
     }
     chosen.truncate(count);
     chosen

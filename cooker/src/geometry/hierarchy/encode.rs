@@ -1,26 +1,53 @@
 //! Encodes the clusters of a group as soon as they are final, so that their floats can be freed.
 
 use glam::{Vec3, Vec4, Vec4Swizzles};
-use nanomesh_format::Level;
-use nanomesh_format::page::{Cluster, ClusterMorph, EncodedClusters, PageEncoder};
+use nanomesh_format::page::{Cluster, ClusterMorph, EncodedClusters, PageEncoder, Precision};
+use nanomesh_format::{Group, Level};
 
 use crate::geometry::cluster::{Patch, Piece};
-use crate::geometry::prepare::Prepared;
+use crate::geometry::prepare::{Grid, Prepared};
 
-/// Returns the encoded clusters, and what they add to their level's statistics.
-pub(super) fn encode(prepared: &Prepared, pieces: &[Piece]) -> (EncodedClusters, Level) {
+/// A simplified cluster's UVs may have a step that slides its texture by this share of its error, ...
+const UV_STEP_PER_ERROR: f32 = 0.125;
+/// ... and at most this many bits fewer than the source's, which keeps a palette's colours apart.
+const MOST_UV_BITS_DROPPED: i32 = 4;
+
+/// Returns the encoded clusters, and what they add to their level's statistics. `groups` are those
+/// that they were made from.
+pub(super) fn encode(
+    prepared: &Prepared,
+    pieces: &[Piece],
+    groups: &[Group],
+) -> (EncodedClusters, Level) {
     let (mut encoder, mut cluster) = (PageEncoder::default(), Cluster::default());
     let mut level = Level { groups: 1, clusters: pieces.len() as u32, ..Level::default() };
     for piece in pieces {
         cluster.finer_group = piece.finer_group;
         fill(&mut cluster, prepared, &piece.patch);
-        level.useful_cones += u32::from(encoder.push(&cluster, &prepared.precision).can_cull());
+        let error = piece.finer_group.map(|at| groups[at as usize].geometric_error);
+        let precision =
+            error.map_or(prepared.precision, |it| coarser(prepared.precision, &cluster, it));
+        level.useful_cones += u32::from(encoder.push(&cluster, &precision).can_cull());
         level.triangles += cluster.triangles.len() as u32;
         level.vertices += cluster.positions.len() as u32;
     }
     let encoded = encoder.take();
     level.gpu_words = encoded.info.words;
     (encoded, level)
+}
+
+/// The precision of a cluster that is `error` from the source.
+fn coarser(mut precision: Precision, cluster: &Cluster, error: f32) -> Precision {
+    for (uvs, exponent) in cluster.uvs.iter().zip(&mut precision.uv_exponents) {
+        let (mut change, mut length) = (0.0, f32::MIN_POSITIVE);
+        for &[a, b, _] in cluster.triangles.iter().step_by(4).filter(|_| !uvs.is_empty()) {
+            change += uvs[usize::from(a)].distance(uvs[usize::from(b)]);
+            length += cluster.positions[usize::from(a)].distance(cluster.positions[usize::from(b)]);
+        }
+        let fitted = Grid::within(UV_STEP_PER_ERROR * error * (change / length));
+        *exponent = fitted.0.clamp(*exponent, *exponent + MOST_UV_BITS_DROPPED);
+    }
+    precision
 }
 
 fn refill<T>(stream: &mut Vec<T>, values: Option<impl Iterator<Item = T>>) {

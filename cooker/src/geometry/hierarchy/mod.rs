@@ -222,7 +222,8 @@ impl Builder<'_> {
             .map(|point| point.position.distance_squared(bounds.center()))
             .fold(0.0, f32::max);
         let surface = Sphere { center: Vec3::into(bounds.center()), radius: reach.sqrt() };
-        let (clusters, level) = encode::encode(self.context.prepared, pieces);
+        let (clusters, level) =
+            encode::encode(self.context.prepared, pieces, &self.built.geometry.groups);
         let group = Group {
             sphere: Sphere::enclosing(finer_groups().map(|group| group.sphere).chain([surface])),
             bounds,

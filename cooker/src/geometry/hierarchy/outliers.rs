@@ -9,8 +9,8 @@ use nanomesh_format::Group;
 use crate::geometry::cluster::Piece;
 
 /// An error stands out at this many times the median. A merge about doubles an error, so these
-/// clusters are more than a level ahead.
-const OUTLIER: f32 = 3.0;
+/// clusters are a level ahead.
+const OUTLIER: f32 = 2.0;
 
 /// Takes those out of `pieces`. `groups` are the ones that they were made from.
 pub(super) fn hold_back(pieces: &mut Vec<Piece>, groups: &[Group]) -> Vec<Piece> {

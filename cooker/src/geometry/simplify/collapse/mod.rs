@@ -30,6 +30,9 @@ const REFUSALS_TO_PINCH: u8 = 2;
 /// After this many it is dropped.
 const MAX_REFUSALS: u8 = 4;
 
+/// A patch is hard where this share of its points is rough. A scan has that only at its last levels.
+const HARD_SHARE: f32 = 0.15;
+
 /// The state of a point.
 #[derive(Clone, Copy)]
 struct PointState {
@@ -70,6 +73,8 @@ pub(super) struct Collapser<'a> {
     alive: Vec<bool>,
     remaining: usize,
     largest_error: f32,
+    /// Much of the patch is open or sharply bent.
+    is_hard: bool,
     pairing: Pairing,
     near: Neighbourhood,
 }
@@ -119,6 +124,7 @@ impl<'a> Collapser<'a> {
             alive,
             remaining,
             largest_error: 0.0,
+            is_hard: false,
             pairing,
             near,
         }
@@ -129,6 +135,8 @@ impl<'a> Collapser<'a> {
         for (point, state) in self.states.iter_mut().enumerate() {
             (state.locked, state.rough) = (locked[point], rough[point]);
         }
+        let count = rough.iter().filter(|&&rough| rough).count();
+        self.is_hard = count as f32 > HARD_SHARE * rough.len() as f32;
     }
 
     /// Triangles may flip only where the goal cannot be met otherwise.

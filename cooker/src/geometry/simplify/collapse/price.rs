@@ -14,6 +14,9 @@ const LENGTH_COST: f32 = 1e-6;
 /// shading shows a change sooner than an outline does, and placing vertices freely already keeps
 /// the distance small.
 const ATTRIBUTE_PRIORITY: f32 = 9.0;
+/// At a hard edge or a seam they count only this many times. Removing a bevel or a small face
+/// changes a normal wholly however narrow it is, and would otherwise wait until large faces had bent.
+const SEAM_PRIORITY: f32 = 1.0;
 /// About the share of the error that is left once a vertex may leave its edge.
 const OFF_EDGE_GAIN: f32 = 0.5;
 
@@ -92,14 +95,20 @@ impl Collapser<'_> {
 
     /// The order of collapses. Dividing by the area would give the squared distance, which spends
     /// triangles on the worst spot; not dividing gives its integral, which ignores small features.
+    /// A smooth surface lies between the two. A hard one has far more small features than it can
+    /// keep, and needs fewer triangles nearer the integral.
     #[inline]
     pub(super) fn cost(&self, plan: &Plan) -> f32 {
         let positions = &self.shapes[0].positions;
         let length = positions[plan.keep as usize].distance_squared(positions[plan.gone as usize]);
-        (plan.error
-            + ATTRIBUTE_PRIORITY * plan.attribute_error
-            + LENGTH_COST * length * plan.weight)
-            / plan.weight.sqrt()
+        let is_split = |point: u32| self.states[point as usize].wedge == NONE;
+        let priority = match is_split(plan.keep) | is_split(plan.gone) {
+            true => SEAM_PRIORITY,
+            false => ATTRIBUTE_PRIORITY,
+        };
+        let root = plan.weight.sqrt();
+        (plan.error + priority * plan.attribute_error + LENGTH_COST * length * plan.weight)
+            / if self.is_hard { root.sqrt() } else { root }
     }
 
     /// Moves the plan onto the grid, and returns the point's new position in mesh space.
@@ -137,7 +146,7 @@ impl Collapser<'_> {
             let (moving, joining, fixed) = self.moves(plan, (keep.wedge, true, Some(gone.wedge)));
             return self.attributes.cost(moving, joining, fixed);
         }
-        self.pair(plan);
+        self.pair_on_edge(plan);
         let cost = |&entry: &_| {
             let (moving, joining, fixed) = self.moves(plan, entry);
             self.attributes.cost(moving, joining, fixed)
@@ -162,7 +171,8 @@ impl Collapser<'_> {
         )
     }
 
-    pub(super) fn pair(&mut self, plan: &Plan) {
+    /// Lists the wedges that merge. The others follow their own fields, at next to no cost.
+    fn pair_on_edge(&mut self, plan: &Plan) {
         let Pairing { entries, marks, number } = &mut self.pairing;
         entries.clear();
         *number += 1;
@@ -177,6 +187,12 @@ impl Collapser<'_> {
                 }
             }
         }
+    }
+
+    /// Lists all the wedges of both ends.
+    pub(super) fn pair(&mut self, plan: &Plan) {
+        self.pair_on_edge(plan);
+        let Pairing { entries, marks, number } = &mut self.pairing;
         // Without a branch, which could not be predicted.
         let mut count = entries.len();
         for point in [plan.keep, plan.gone] {
