@@ -55,9 +55,9 @@ impl Usage {
     /// map show as facets in a reflection, while roughness and occlusion forgive much.
     pub(super) fn lambda(self) -> f32 {
         match self.space() {
-            Space::Srgb => 10.0,
-            Space::Normal => 5.0,
-            Space::Linear => 20.0,
+            Space::Srgb => 7.0,
+            Space::Normal => 3.0,
+            Space::Linear => 14.0,
         }
     }
 

@@ -23,7 +23,9 @@ fn card(share: f32, factor: f32, alpha: impl Fn(u32, u32) -> u8) -> Gltf {
         name: Some("Oak leaves".into()),
         alpha: Alpha::Blend,
         base_color: [1.0, 1.0, 1.0, factor],
-        ..with_base_color(gltf.texture([256, 256], |x, y| [40, 120, 30 + x as u8 / 16, alpha(x, y)]))
+        ..with_base_color(
+            gltf.texture([256, 256], |x, y| [40, 120, 30 + x as u8 / 16, alpha(x, y)]),
+        )
     })
 }
 

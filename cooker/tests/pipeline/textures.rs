@@ -188,7 +188,8 @@ fn the_format_follows_what_a_texture_holds() {
     assert_eq!(formats(&desktop), [Bc1, Bc7, Bc5, Bc4]);
     assert_eq!(formats(&mobile)[..2], [Astc8x8, Astc4x4]);
     let smooth = [MapKind::BaseColor, MapKind::Normal, MapKind::Occlusion];
-    for (pack, kind) in [&desktop, &mobile].into_iter().flat_map(|it| smooth.map(|kind| (it, kind))) {
+    for (pack, kind) in [&desktop, &mobile].into_iter().flat_map(|it| smooth.map(|kind| (it, kind)))
+    {
         let error = rms_difference(&top_mip(pack, kind), &top_mip(&exact, kind));
         assert!(error < 3.5, "{kind:?} is off by {error}");
     }

@@ -1,6 +1,6 @@
 use glam::{Affine2, Vec2, vec2};
 use nanomesh_fixtures::solids;
-use nanomesh_format::{MapKind};
+use nanomesh_format::MapKind;
 use serde_json::json;
 
 use crate::support::*;
