@@ -5,7 +5,7 @@
 //! from the source drawn at 512 pixels and averaged down. The *extra error* is what that exceeds the
 //! error of full detail at the same size.
 
-mod studio;
+pub(super) mod studio;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -54,7 +54,14 @@ fn our_cut(pack: &Pack, geometry: GeometryId, error: f32) -> Result<Vec<Triangle
     Ok(triangles.collect())
 }
 
-pub fn compare(pack: &Pack, sources: &[SourceGeometry]) -> Result<()> {
+/// Ours over the peer's at equal RMS distance, as geometric means over the thresholds.
+#[derive(Clone, Copy, Default)]
+pub struct Ratios {
+    pub triangles: f64,
+    pub normal: f64,
+}
+
+pub fn compare(pack: &Pack, sources: &[SourceGeometry]) -> Result<Ratios> {
     let scene = Scene::new(pack);
     let inputs: Vec<_> = sources.iter().map(peer::Input::new).collect();
     let built: Vec<_> = inputs.iter().map(peer::Input::build).collect();
@@ -124,5 +131,5 @@ pub fn compare(pack: &Pack, sources: &[SourceGeometry]) -> Result<()> {
         "",
         Target::AtLeast(0.5),
     );
-    Ok(())
+    Ok(Ratios { triangles: mean(|q| q.triangles), normal: mean(|q| q.normal) })
 }

@@ -1,15 +1,21 @@
 //! `cargo xtask bench cook`.
 
+mod clips;
 mod cuts;
 mod peer;
+mod production;
 mod quality;
+mod strain;
+mod textures;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use nanomesh_cooker::internals::{Rig, Source, cook_geometry, import};
+use nanomesh_cooker::stats::PackStats;
 use nanomesh_cooker::{MergeCoefficient, Settings};
 use nanomesh_fixtures::{Gltf, Mesh, character, city::City, shapes};
 use nanomesh_format::{GeometryId, Pack};
@@ -23,7 +29,7 @@ use crate::shell;
 /// Each time is the least of this many runs, ours and the peer's in turn.
 const RUNS: usize = 3;
 /// Speed and fill have targets from this many triangles up.
-const DENSE: u64 = 100_000;
+const DENSE: u64 = 90_000;
 /// Cuts are compared up to this many.
 const MAX_COMPARED: u64 = 2_000_000;
 
@@ -31,19 +37,35 @@ const MAX_COMPARED: u64 = 2_000_000;
 pub struct Options {
     /// glTF files to measure as well
     files: Vec<PathBuf>,
-    /// Measures only those files
+    /// Measures only those files and the production set, and nothing generated
     #[arg(long)]
     only: bool,
+    /// The folder that holds the production set, in `production` and `corpus`
+    #[arg(long)]
+    assets: Option<PathBuf>,
     /// Also cooks 35 million triangles, which needs 6 GiB of memory
     #[arg(long)]
     huge: bool,
 }
 
+/// What is compared across the production set. Speeds are times faster than the peer.
+struct Figures {
+    whole: f64,
+    hierarchy: f64,
+    cuts: cuts::Ratios,
+    /// Of geometry, for each source triangle.
+    bytes: f64,
+}
+
 pub fn run(options: &Options) -> Result<()> {
+    options.assets.as_deref().map(production::run).transpose()?;
     let mut files = if options.only { Vec::new() } else { standard_files()? };
     files.extend(options.files.iter().cloned());
-    files.iter().try_for_each(|file| compare(file).with_context(|| file.display().to_string()))?;
+    for file in &files {
+        compare(file).with_context(|| file.display().to_string())?;
+    }
     if !options.only {
+        strain::run()?;
         animated()?;
         merge_coefficients()?;
     }
@@ -76,16 +98,26 @@ fn pack_path(file: &Path) -> Result<PathBuf> {
 
 /// One whole `nanomesh cook` on two cores.
 fn cook(file: &Path) -> Result<Usage> {
+    cook_with(file, &["--force".as_ref()])
+}
+
+/// The same with the textures from a cache, as after an edit to a mesh. A setting that changes
+/// nothing keeps the pack itself from being found there.
+fn cook_but_textures(file: &Path) -> Result<Usage> {
+    let cache = tempfile::tempdir_in(shell::scratch("bench")?)?;
+    let flags = ["--cache".as_ref(), cache.path().as_os_str()];
+    cook_with(file, &flags)?;
+    let no_change = ["--set", "alpha_modes.no_such_material='mask'"].map(OsStr::new);
+    cook_with(file, &[flags, no_change].concat())
+}
+
+fn cook_with(file: &Path, flags: &[&OsStr]) -> Result<Usage> {
     let pack = pack_path(file)?;
     if pack.exists() {
         std::fs::remove_file(&pack)?;
     }
-    measure(
-        Command::new(shell::binary("nanomesh")?)
-            .args(["cook", "--jobs", "2", "--force", "-o"])
-            .arg(pack)
-            .arg(file),
-    )
+    let mut command = Command::new(shell::binary("nanomesh")?);
+    measure(command.args(["cook", "--jobs", "2", "-o"]).args([&pack, file]).args(flags))
 }
 
 fn fastest(runs: impl IntoIterator<Item = Usage>) -> Usage {
@@ -117,10 +149,10 @@ fn hierarchy_alone(source: &Source) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64())
 }
 
-fn compare(file: &Path) -> Result<()> {
+fn compare(file: &Path) -> Result<Figures> {
     let source = import(file, &Settings::default())?;
     let runs: Vec<_> = (0..RUNS)
-        .map(|_| Ok(((cook(file)?, run_peer(file)?), hierarchy_alone(&source)?)))
+        .map(|_| Ok(((cook_but_textures(file)?, run_peer(file)?), hierarchy_alone(&source)?)))
         .collect::<Result<_>>()?;
     let ((ours, peer), alone): ((Vec<_>, Vec<_>), Vec<_>) = runs.into_iter().unzip();
     let (ours, peer, alone) =
@@ -142,8 +174,7 @@ fn compare(file: &Path) -> Result<()> {
             mib(usage.peak_bytes)
         );
     }
-    let bytes =
-        pack.table_size() + table.pages.iter().map(|page| u64::from(page.blob.size)).sum::<u64>();
+    let bytes = PackStats::of(&pack).bytes.geometry;
     let levels = || table.mesh_geometries().iter().flat_map(|geometry| geometry.levels.iter());
     let per_cluster =
         |count: f64| count / levels().map(|level| f64::from(level.clusters)).sum::<f64>();
@@ -188,10 +219,14 @@ fn compare(file: &Path) -> Result<()> {
             Target::AtLeast(122.0),
         );
     }
-    if (1..=MAX_COMPARED).contains(&triangles) {
-        cuts::compare(&pack, &source.geometries)?;
-    }
-    Ok(())
+    let is_compared = (1..=MAX_COMPARED).contains(&triangles);
+    let cuts = is_compared.then(|| cuts::compare(&pack, &source.geometries)).transpose()?;
+    Ok(Figures {
+        whole: peer.wall / ours.wall,
+        hierarchy: peer.wall / alone,
+        cuts: cuts.unwrap_or_default(),
+        bytes: bytes as f64 / triangles as f64,
+    })
 }
 
 fn animated() -> Result<()> {

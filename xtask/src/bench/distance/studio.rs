@@ -112,14 +112,21 @@ impl Picture {
         self.differences(other).sum()
     }
 
+    /// The mean difference of the sRGB channels, out of 255.
+    pub fn mean_difference(&self, other: &Self) -> f64 {
+        let sum: f64 = self.channels(other).map(|it| f64::from(it.element_sum())).sum();
+        sum / (3 * self.pixels.len()) as f64
+    }
+
     /// Per pixel, the largest difference of an sRGB channel, out of 255.
     fn differences(&self, other: &Self) -> impl Iterator<Item = f64> {
+        self.channels(other).map(|difference| difference.max_element().into())
+    }
+
+    fn channels(&self, other: &Self) -> impl Iterator<Item = Vec3> {
         let encode =
             |c: f32| if c <= 0.003_130_8 { 12.92 * c } else { 1.055 * c.powf(1.0 / 2.4) - 0.055 };
         let srgb = move |linear: &Vec3| linear.clamp(Vec3::ZERO, Vec3::ONE).map(encode) * 255.0;
-        self.pixels
-            .iter()
-            .zip(&other.pixels)
-            .map(move |(a, b)| f64::from((srgb(a) - srgb(b)).abs().max_element()))
+        self.pixels.iter().zip(&other.pixels).map(move |(a, b)| (srgb(a) - srgb(b)).abs())
     }
 }
