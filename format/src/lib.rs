@@ -22,6 +22,7 @@ compile_error!("packs are little-endian and are used in place");
 
 #[macro_use]
 mod record;
+mod remote;
 
 mod bounds;
 mod cut;
@@ -38,6 +39,7 @@ pub use cut::{CutCluster, cut};
 pub use error::{PackError, PackErrorKind, Part};
 pub use file::{Compressed, EXTENSION, FileRange, MAGIC, Pack, PackWriter, Source, VERSION};
 pub use pose::{Placement, Pose, stretch};
+pub use remote::FAR_FROM_ORIGIN;
 pub use table::*;
 
 /// The type of a settings field that only `..Default::default()` can fill, so that fields can be

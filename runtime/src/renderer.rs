@@ -304,13 +304,14 @@ impl Renderer {
 
     /// Counters and timings.
     pub fn stats(&self, view: &View) -> Stats {
-        let Gpu { timers, pipelines, .. } = &self.gpu;
+        let Gpu { timers, pipelines, traffic, .. } = &self.gpu;
         let mut stats = Stats {
             instances: self.scene.instance_count(),
             source_triangles: self.scene.totals().source_triangles,
             table_bytes: self.stages.gpu_scene.table_bytes(),
-            render_passes: timers.render_passes,
-            attachment_bytes: timers.attachment_bytes,
+            render_passes: traffic.render_passes,
+            attachment_bytes: traffic.attachment_bytes,
+            screen_bytes: traffic.screen_bytes,
             pipelines_compiling: pipelines.compiling(),
             pipeline_stalls: pipelines.stalls,
             passes: timers.times(),

@@ -46,6 +46,9 @@ pub struct Stats {
     pub render_passes: u32,
     /// Bytes of attachments that they load and store.
     pub attachment_bytes: u64,
+    /// Bytes that all passes, compute included, read and write in the views' textures. A texture that
+    /// a pass binds counts in full, however little of it is touched.
+    pub screen_bytes: u64,
     /// Pipelines that are being compiled beside the frame.
     pub pipelines_compiling: u32,
     /// Pipelines that frames have had to wait for since the start. Warming up keeps it at 0.

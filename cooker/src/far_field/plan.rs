@@ -64,7 +64,11 @@ pub(super) fn candidates<'a>(asset: Asset, hierarchies: &'a [Geometry]) -> Vec<C
             bounds: scene.bounds,
             ..Candidate::new(asset, hierarchies, placements)
         };
-        if !is_one_mesh && whole.triangles() <= MOST_REPEATS * stored + 1_000_000 {
+        // The voxels of a remote scene would be rounded to its coarse coordinates.
+        if !is_one_mesh
+            && !scene.is_remote()
+            && whole.triangles() <= MOST_REPEATS * stored + 1_000_000
+        {
             whole.mark_served(&mut served);
             candidates.push(Candidate { budget: whole.budget.max(FREE_VOXELS), ..whole });
         }

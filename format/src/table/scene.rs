@@ -46,6 +46,9 @@ tables! {
         pub transform: Transform,
         /// Used in place of `transform` by a node that no clip moves, since it can hold a shear.
         pub matrix: Optional<Matrix>,
+        /// What rounding to 32 bits took from the translation, in a file with
+        /// [far](crate::FAR_FROM_ORIGIN) nodes.
+        pub translation_residual: [f32; 3],
         /// The mesh drawn here.
         pub mesh: Optional<MeshId>,
         /// Deforms the mesh, which then ignores this node's transform.

@@ -53,7 +53,7 @@ frozen! {
         matrix: Optional<Matrix>, mesh: Optional<MeshId>, skin: Optional<SkinId>,
         weights: List<f32>, instances: List<Transform>, camera: Optional<CameraId>,
         light: Optional<LightId>,
-    };
+    } with { translation_residual: [0.0; 3] };
     Scene { name: Text, extras: Text, roots: List<NodeId>, bounds: Aabb };
     Camera { name: Text, extras: Text, lens: Lens };
     Light { name: Text, extras: Text, emitter: Emitter };

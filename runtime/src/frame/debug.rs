@@ -24,10 +24,12 @@ pub(super) fn draw(
         let mut render = recorder.render(Pass::Debug, clear_color(&targets.color), None);
         for phase in [PHASE_EARLY, PHASE_LATE] {
             // The shader's alpha is 0, so this blend adds.
-            bins.draw(&mut render, phase, (), |class| {
+            let layer = |class: &_| {
                 let state = RasterState { color, blend: true, ..face_culling(class) };
                 Shader::raster(hardware::Corner, hardware::AddLayer, state)
-            });
+            };
+            bins.draw(&mut render, phase, (), layer);
+            bins.draw_fading(&mut render, phase, (), layer);
         }
         return None;
     }
@@ -42,6 +44,7 @@ pub(super) fn draw(
         for phase in [PHASE_EARLY, PHASE_LATE] {
             let lines = |_: &_| Shader::raster(bounds::LineEnd, bounds::LineColor, state);
             bins.draw(&mut render, phase, resources, lines);
+            bins.draw_fading(&mut render, phase, resources, lines);
         }
     }
     targets.exact.clone()

@@ -3,9 +3,9 @@
 //! What stands still moves with the camera alone, which its depth tells. So unless the host asks
 //! for them, vectors are written only in the window of the screen around the moving instances.
 
-use glam::{UVec2, UVec4, Vec2, Vec3, Vec4Swizzles};
+use glam::{UVec2, Vec2, Vec3};
 use nanomesh_format::Aabb;
-use nanomesh_shaders::{self as shaders, MotionWindows, passes::post::motion};
+use nanomesh_shaders::{self as shaders, MotionWindow, passes::post::motion};
 
 use super::targets::COLOR_FORMAT;
 use crate::context::Context;
@@ -13,28 +13,34 @@ use crate::gpu::{Gpu, Recorder, Resources, Shader, bind, workgroups_8x8};
 use crate::stats::Pass;
 
 pub(super) const WRITE: Shader<motion::Main> = Shader::compute(motion::Main);
-/// More moving instances than this are taken to fill the screen, to spare the CPU.
-const MOST_PROJECTED: usize = 256;
+/// More boxes than this are taken to fill the screen, to spare the CPU.
+const MOST_PROJECTED: usize = 512;
 /// In pixels: a cut may stray outside its box, and TAA reads a pixel's neighbours.
 const MARGIN: f32 = 3.0;
 
 pub(super) struct Motion {
-    windows: MotionWindows,
+    window: MotionWindow,
     uniform: wgpu::Buffer,
-    /// This frame's and the last one's. They are of one pixel until something moves.
-    vectors: [wgpu::TextureView; 2],
+    /// They are of one pixel until something moves.
+    textures: Textures,
     size: UVec2,
     /// Whether this frame's has every pixel, for the host.
     whole: bool,
 }
 
+struct Textures {
+    vectors: wgpu::TextureView,
+    /// Whose each pixel is, in this frame and in the last, by which TAA knows what has been uncovered.
+    owners: [wgpu::TextureView; 2],
+}
+
 impl Motion {
     pub fn new(gpu: &Gpu) -> Self {
-        let (size, uniform) = (UVec2::ONE, gpu.uniform_buffer::<MotionWindows>("motion windows"));
+        let (size, uniform) = (UVec2::ONE, gpu.uniform_buffer::<MotionWindow>("motion window"));
         Self {
-            windows: Default::default(),
+            window: Default::default(),
             uniform,
-            vectors: create(gpu, size),
+            textures: create(gpu, size),
             size,
             whole: false,
         }
@@ -42,7 +48,7 @@ impl Motion {
 
     /// This frame's, where the host has asked for them.
     pub fn vectors(&self) -> Option<&wgpu::TextureView> {
-        self.whole.then_some(&self.vectors[0])
+        self.whole.then_some(&self.textures.vectors)
     }
 
     /// Chooses the window of a frame. It is empty unless TAA or the host reads it.
@@ -53,56 +59,53 @@ impl Motion {
         view: &shaders::View,
         taa: bool,
     ) {
-        let moving = context.gpu_scene.moving();
+        let swept = || context.gpu_scene.swept();
         self.whole = context.settings.motion_vectors;
-        let now = match taa {
-            _ if self.whole || (taa && moving.len() > MOST_PROJECTED) => {
-                view.size.extend(0).extend(0).zwxy()
+        self.window = match taa {
+            _ if self.whole || (taa && swept().nth(MOST_PROJECTED).is_some()) => {
+                MotionWindow { first: UVec2::ZERO, end: view.size }
             }
-            true => window_around(moving, view),
-            false => UVec4::ZERO,
+            true => window_around(swept(), view),
+            false => MotionWindow::default(),
         };
-        let continues = view.has_history != 0 && self.size == view.size;
-        let before = if continues { self.windows.now } else { UVec4::ZERO };
-        if now != UVec4::ZERO && self.size != view.size {
-            (self.vectors, self.size) = (create(recorder.gpu, view.size), view.size);
+        if self.window.end != UVec2::ZERO && self.size != view.size {
+            (self.textures, self.size) = (create(recorder.gpu, view.size), view.size);
         }
-        if taa {
-            self.vectors.reverse();
-        }
-        self.windows = MotionWindows { now, before };
-        recorder.write(&self.uniform, 0, &[self.windows]);
+        self.textures.owners.reverse();
+        recorder.write(&self.uniform, 0, &[self.window]);
     }
 
     pub fn write(&self, recorder: &mut Recorder, context: &Context, resources: impl Resources) {
-        let size = self.windows.now.zw() - self.windows.now.xy();
+        let size = self.window.end - self.window.first;
         if size != UVec2::ZERO {
-            let own = bind!(motion_windows: &self.uniform, new_motion_vectors: &self.vectors[0]);
+            let Textures { vectors, owners: [now, before] } = &self.textures;
+            let own = bind!(motion_window: &self.uniform, new_motion_vectors: vectors, new_owners: now, amended_owners: before);
             let shader = WRITE.with(context.deformation());
             recorder.compute(Pass::Motion).dispatch(shader, (own, resources), workgroups_8x8(size));
         }
     }
 
     pub fn resources(&self) -> impl Resources {
-        let [now, before] = &self.vectors;
-        bind!(motion_windows: &self.uniform, motion_vectors: now, previous_motion_vectors: before)
+        let Textures { vectors, owners: [now, before] } = &self.textures;
+        bind!(motion_window: &self.uniform, motion_vectors: vectors, owners: now, previous_owners: before)
     }
 }
 
-fn create(gpu: &Gpu, size: UVec2) -> [wgpu::TextureView; 2] {
+fn create(gpu: &Gpu, size: UVec2) -> Textures {
     let usage = wgpu::TextureUsages::STORAGE_BINDING;
-    [(); 2].map(|()| gpu.texture("motion vectors", size, COLOR_FORMAT, usage))
+    let owners = [(); 2].map(|()| gpu.texture("owners", size, wgpu::TextureFormat::R32Uint, usage));
+    Textures { vectors: gpu.texture("motion vectors", size, COLOR_FORMAT, usage), owners }
 }
 
-/// The first pixel and the one past the last; all zero where no box is on the screen.
-fn window_around<'a>(boxes: impl Iterator<Item = &'a Aabb>, view: &shaders::View) -> UVec4 {
+/// Empty where no box is on the screen.
+fn window_around<'a>(boxes: impl Iterator<Item = &'a Aabb>, view: &shaders::View) -> MotionWindow {
     let spans = boxes.filter(|bounds| !bounds.is_empty()).filter_map(|it| span(it, view));
     let Some([low, high]) = spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) else {
-        return UVec4::ZERO;
+        return MotionWindow::default();
     };
     let pixel = |ndc: Vec2| (ndc * 0.5 + 0.5) * view.size.as_vec2();
     let end = (pixel(high) + MARGIN).as_uvec2().min(view.size);
-    ((pixel(low) - MARGIN).as_uvec2(), end).into()
+    MotionWindow { first: (pixel(low) - MARGIN).as_uvec2(), end }
 }
 
 /// A box on the screen, from -1 to 1 with Y down. One that reaches behind the eye may fill it.

@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use wgpu::util::DeviceExt;
 
 use super::pipelines::Layout;
+use super::traffic::Traffic;
 use super::{Handle, UNIFORM_USAGE};
 
 /// Bind groups keep their resources alive, so those unused for this many frames are dropped.
@@ -97,6 +98,7 @@ impl BindGroups {
         device: &wgpu::Device,
         layout: &Layout,
         find: &dyn Fn(&Source) -> Option<Handle<'r>>,
+        traffic: &mut Traffic,
     ) -> &wgpu::BindGroup {
         let handles = Vec::from_iter(layout.sources.iter().map(|source| {
             find(source).unwrap_or_else(|| match source {
@@ -106,6 +108,11 @@ impl BindGroups {
                 _ => panic!("{} lacks {source:?}", layout.label),
             })
         }));
+        for handle in &handles {
+            if let Handle::Texture(view) = handle {
+                traffic.bind(view);
+            }
+        }
         let hash = FxBuildHasher.hash_one((&layout.group, &handles));
         let known = self.cached.get(&hash).is_some_and(|cached| {
             cached.layout == layout.group && cached.resources.iter().zip(&handles).all(is_same)

@@ -9,6 +9,7 @@ mod recorder;
 mod resources;
 mod shader;
 mod timers;
+mod traffic;
 
 pub use bind_groups::Resource;
 pub(crate) use mirror::{Mirror, SCATTER_PATCHES};
@@ -34,6 +35,8 @@ pub(crate) struct Gpu {
     pub capabilities: Capabilities,
     pub pipelines: Pipelines,
     pub timers: timers::Timers,
+    /// Of the frame being recorded.
+    pub traffic: traffic::Traffic,
     bind_groups: bind_groups::BindGroups,
     belt: wgpu::util::StagingBelt,
     staging: readback::StagingPool,
@@ -52,6 +55,7 @@ impl Gpu {
             capabilities,
             pipelines: Pipelines::new(device, &capabilities, tasks),
             timers: timers::Timers::new(queue),
+            traffic: Default::default(),
             bind_groups: Default::default(),
             belt: wgpu::util::StagingBelt::new(device.clone(), 1 << 20),
             staging: Default::default(),
@@ -62,6 +66,7 @@ impl Gpu {
     pub fn next_frame(&mut self) {
         self.bind_groups.next_frame();
         self.timers.next_frame();
+        self.traffic = Default::default();
     }
 
     /// A zeroed buffer for storage, indirect arguments and copies.

@@ -35,6 +35,7 @@ impl Recorder<'_> {
 
     /// Begins a compute pass. Passes of a kind are timed as one.
     pub fn compute(&mut self, kind: Pass) -> Compute<'_> {
+        self.gpu.traffic.begin_compute();
         let timer = self.gpu.timers.start(&self.gpu.device, kind);
         let timestamp_writes = timer.map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
             query_set,
@@ -62,7 +63,7 @@ impl Recorder<'_> {
         colors: &[Option<wgpu::RenderPassColorAttachment>],
         depth: Option<wgpu::RenderPassDepthStencilAttachment>,
     ) -> Render<'_> {
-        self.gpu.timers.count_render_pass(colors, depth.as_ref());
+        self.gpu.traffic.begin_render(colors, depth.as_ref());
         let timer = self.gpu.timers.start(&self.gpu.device, kind);
         let pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some(kind.name()),
@@ -119,13 +120,13 @@ impl Compute<'_> {
     }
 
     fn bind<'r>(&mut self, key: PipelineKey, find: &dyn Fn(&Source) -> Option<Handle<'r>>) {
-        let Gpu { device, pipelines, bind_groups, .. } = self.gpu;
+        let Gpu { device, pipelines, bind_groups, traffic, .. } = self.gpu;
         let (compiled, same) = (pipelines.get(key), self.bound.replace(key) == Some(key));
         if let (Pipeline::Compute(pipeline), false) = (&compiled.pipeline, same) {
             self.pass.set_pipeline(pipeline);
         }
         for (index, layout) in (0..).zip(&compiled.layouts).skip(same.into()) {
-            self.pass.set_bind_group(index, bind_groups.get(device, layout, find), &[]);
+            self.pass.set_bind_group(index, bind_groups.get(device, layout, find, traffic), &[]);
         }
     }
 }
@@ -149,13 +150,13 @@ impl Render<'_> {
     }
 
     fn bind_key<'r>(&mut self, key: PipelineKey, find: &dyn Fn(&Source) -> Option<Handle<'r>>) {
-        let Gpu { device, pipelines, bind_groups, .. } = self.gpu;
+        let Gpu { device, pipelines, bind_groups, traffic, .. } = self.gpu;
         let (compiled, same) = (pipelines.get(key), self.bound.replace(key) == Some(key));
         if let (Pipeline::Render(pipeline), false) = (&compiled.pipeline, same) {
             self.pass.set_pipeline(pipeline);
         }
         for (index, layout) in (0..).zip(&compiled.layouts).skip(same.into()) {
-            self.pass.set_bind_group(index, bind_groups.get(device, layout, find), &[]);
+            self.pass.set_bind_group(index, bind_groups.get(device, layout, find, traffic), &[]);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! GPU time per pass, and what the render passes of a frame load and store.
+//! GPU time per pass.
 
 use std::{collections::VecDeque, mem::take};
 
@@ -15,10 +15,6 @@ type Batch = (Vec<Pass>, Readback<u64>);
 pub(crate) struct Timers {
     /// Needs `TIMESTAMP_QUERY`.
     pub enabled: bool,
-    /// In the frame being recorded.
-    pub render_passes: u32,
-    /// Bytes that those passes load and store.
-    pub attachment_bytes: u64,
     nanoseconds_per_tick: f32,
     queries: Option<(wgpu::QuerySet, wgpu::Buffer)>,
     open: Vec<Pass>,
@@ -46,19 +42,7 @@ impl Timers {
         Some((&self.queries.get_or_insert_with(|| create_queries(device)).0, index * 2))
     }
 
-    pub(super) fn count_render_pass(
-        &mut self,
-        colors: &[Option<wgpu::RenderPassColorAttachment>],
-        depth: Option<&wgpu::RenderPassDepthStencilAttachment>,
-    ) {
-        self.render_passes += 1;
-        self.attachment_bytes +=
-            colors.iter().flatten().map(|it| traffic(it.view, it.ops)).sum::<u64>()
-                + depth.and_then(|d| Some(traffic(d.view, d.depth_ops?))).unwrap_or(0);
-    }
-
     pub(super) fn next_frame(&mut self) {
-        (self.render_passes, self.attachment_bytes) = (0, 0);
         if !self.frame.is_empty() {
             self.in_flight.push_back(take(&mut self.frame));
         }
@@ -100,14 +84,6 @@ impl Recorder<'_> {
             self.gpu.timers.frame.push((passes, ticks));
         }
     }
-}
-
-fn traffic<T>(view: &wgpu::TextureView, ops: wgpu::Operations<T>) -> u64 {
-    let texture = view.texture();
-    let texel = texture.format().block_copy_size(None).unwrap_or(4);
-    let transfers = u32::from(ops.store == wgpu::StoreOp::Store)
-        + u32::from(matches!(ops.load, wgpu::LoadOp::Load));
-    u64::from(texture.width() * texture.height()) * u64::from(texel * transfers)
 }
 
 fn create_queries(device: &wgpu::Device) -> (wgpu::QuerySet, wgpu::Buffer) {

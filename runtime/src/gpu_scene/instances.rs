@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec4};
 use nanomesh_format::{Aabb, stretch};
 use nanomesh_shaders::{
     self as shaders, INSTANCE_DEFORMED, INSTANCE_FAR_FIELD, INSTANCE_MIRRORED, INSTANCE_MOVING,
-    INSTANCE_VISIBLE, NONE,
+    INSTANCE_STARTING, INSTANCE_VISIBLE, NONE,
 };
 
 use super::{Materials, PackRows, tables::Tables};
@@ -21,8 +21,11 @@ pub(super) struct Instances {
     pose_ranges: Ranges,
     /// By slot.
     held: Vec<Held>,
-    /// The slots that were written with motion in the last update, and their boxes in world space.
+    /// The slots that were written with motion in the last update, each with the box that it swept.
     pub moving: Vec<(u32, Aabb)>,
+    /// The same of the update before.
+    pub moved: Vec<(u32, Aabb)>,
+    updates: u64,
 }
 
 /// What an instance holds besides its record.
@@ -30,6 +33,9 @@ pub(super) struct Instances {
 struct Held {
     id: InstanceId,
     material_slots: u32,
+    bounds: Option<Aabb>,
+    /// The update in which it would go on moving.
+    moves_on: u64,
     /// Its own table of material slots, if it overrides any.
     override_rows: Range<u32>,
     /// Two poses, which take turns as this frame's and the last one's.
@@ -44,6 +50,8 @@ impl Instances {
             pose_ranges: Ranges::default(),
             held: Vec::new(),
             moving: Vec::new(),
+            moved: Vec::new(),
+            updates: 1,
         }
     }
 
@@ -53,11 +61,14 @@ impl Instances {
 
     /// Begins an update: what moved in the last frame has no motion unless it is written again.
     pub fn come_to_rest(&mut self) {
-        for (slot, _) in self.moving.drain(..) {
+        std::mem::swap(&mut self.moving, &mut self.moved);
+        self.moving.clear();
+        self.updates += 1;
+        for &(slot, _) in &self.moved {
             let record = self.records.edit_one(slot);
             (record.previous_world_from_mesh, record.previous_pose) =
                 (record.world_from_mesh, record.pose);
-            record.flags &= !INSTANCE_MOVING;
+            record.flags &= !(INSTANCE_MOVING | INSTANCE_STARTING);
         }
     }
 
@@ -106,11 +117,14 @@ impl Instances {
         used.iter().for_each(|&material| materials.note_user(material, bounds));
         let posed = self.write_pose(at, instance, pack, &old, &mut record);
         record.flags *= u32::from(posed.is_ok());
+        let held = &mut self.held[at as usize];
+        let before = std::mem::replace(&mut held.bounds, bounds);
         if record.previous_world_from_mesh != record.world_from_mesh
             || record.previous_pose != record.pose
         {
-            record.flags |= INSTANCE_MOVING;
-            self.moving.push((at, bounds.unwrap_or(Aabb::EMPTY)));
+            let starts = std::mem::replace(&mut held.moves_on, self.updates + 1) != self.updates;
+            record.flags |= INSTANCE_MOVING | (u32::from(starts) * INSTANCE_STARTING);
+            self.moving.push((at, before.into_iter().chain(bounds).fold(Aabb::EMPTY, Aabb::union)));
         }
         *self.records.edit_one(at) = record;
         posed

@@ -80,9 +80,9 @@ impl GpuScene {
         self.instances.has_deformed()
     }
 
-    /// The boxes of the instances that have moved since the last frame.
-    pub fn moving(&self) -> impl ExactSizeIterator<Item = &Aabb> {
-        self.instances.moving.iter().map(|(_, bounds)| bounds)
+    /// The boxes that instances have swept in this frame and the last.
+    pub fn swept(&self) -> impl Iterator<Item = &Aabb> {
+        self.instances.moving.iter().chain(&self.instances.moved).map(|(_, bounds)| bounds)
     }
 
     pub fn table_bytes(&self) -> u64 {

@@ -189,7 +189,7 @@ impl Scene {
             .filter(|_| morphed > 0.0)
             .map_or(1.0, |pose| pose.stretch());
         !instance.links.posed_by_host
-            && instance.world_from_mesh == model.world_from_model * model_from_mesh
+            && self.is_at_its_node(instance)
             && model
                 .rig
                 .far_field()

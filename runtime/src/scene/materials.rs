@@ -20,7 +20,9 @@ const MAPS: usize = MapKind::ALL.len();
 const MAX_RASTER_CLASSES: u32 = 2040;
 const MAX_BLEND_CLASSES: u32 = 4096;
 const _: () = assert!(
-    2 * (1 + MAX_RASTER_CLASSES * shaders::BINS_PER_CLASS) + MAX_BLEND_CLASSES <= shaders::MAX_BINS
+    2 * (shaders::FIRST_CLASS_BIN + MAX_RASTER_CLASSES * shaders::BINS_PER_CLASS)
+        + MAX_BLEND_CLASSES
+        <= shaders::MAX_BINS
 );
 
 slotmap::new_key_type! {

@@ -11,6 +11,7 @@ mod instances;
 mod lights;
 mod materials;
 mod models;
+mod origin;
 mod packs;
 mod player;
 mod poses;
@@ -56,6 +57,7 @@ pub struct Scene {
     models: SlotMap<ModelId, models::Model>,
     lights: SlotMap<LightId, Light>,
     sky: Sky,
+    origin: origin::Origin,
     /// The instance in each slot, as of the last log that was taken.
     slots: Vec<InstanceId>,
     /// Packs with skins or morph targets.
@@ -96,6 +98,7 @@ impl Scene {
             bounds: Default::default(),
             totals: Totals::default(),
             scratch: Default::default(),
+            origin: Default::default(),
             log: Vec::new(),
             stamp: unique(),
             errors: Vec::new(),
@@ -117,6 +120,7 @@ impl Scene {
         packs.sort_unstable();
         packs.into_iter().for_each(|pack| drop(self.remove_pack(pack)));
         self.lights.clear();
+        self.origin = Default::default();
         self.set_sky(Sky::color(glam::Vec3::ZERO));
     }
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, DAffine3, Vec3};
 use nanomesh_format::{NodeId, Pose};
 
 use super::far_field::Whole;
 use super::rig::{Rig, model_from_mesh};
-use super::{InstanceId, Light, LightId, PackId, Player, Scene};
+use super::{Instance, InstanceId, Light, LightId, PackId, Player, Scene};
 use crate::camera::Camera;
 use crate::error::{Error, Item};
 
@@ -19,6 +19,9 @@ slotmap::new_key_type! {
 pub(super) struct Model {
     pub pack: PackId,
     pub rig: Arc<Rig>,
+    /// From the pack's space to absolute coordinates.
+    pub placement: DAffine3,
+    /// Follows from that, the rig's anchor and the scene's origin.
     pub world_from_model: Affine3A,
     pub model_from_nodes: Vec<Affine3A>,
     /// One per part of the rig, in their order.
@@ -51,6 +54,7 @@ impl Scene {
         let id = self.models.insert(Model {
             pack,
             rig: rig.clone(),
+            placement: self.absolute(world_from_model),
             world_from_model,
             model_from_nodes: Vec::new(),
             instances: Vec::new(),
@@ -81,8 +85,13 @@ impl Scene {
 
     /// Moves a model.
     pub fn move_model(&mut self, id: ModelId, world_from_model: Affine3A) -> Result<(), Error> {
+        self.place_model(id, self.absolute(world_from_model))
+    }
+
+    /// Moves a model to absolute coordinates, whatever the [origin](Self::set_origin).
+    pub fn place_model(&mut self, id: ModelId, placement: DAffine3) -> Result<(), Error> {
         let rig = self.rig(id)?.clone();
-        self.models[id].world_from_model = world_from_model;
+        self.models[id].placement = placement;
         self.place(id, &rig);
         Ok(())
     }
@@ -151,6 +160,15 @@ impl Scene {
         ))
     }
 
+    /// Whether an instance is a model's, and where its node says.
+    pub(super) fn is_at_its_node(&self, instance: &Instance) -> bool {
+        instance.node.and_then(|(id, _)| self.models.get(id)).is_some_and(|model| {
+            let part = &model.rig.parts[instance.links.part as usize];
+            instance.world_from_mesh
+                == model.world_from_model * model_from_mesh(part, &model.model_from_nodes)
+        })
+    }
+
     fn rig(&self, id: ModelId) -> Result<&Arc<Rig>, Error> {
         Ok(&self.models.get(id).ok_or(Error::NotFound(Item::Model))?.rig)
     }
@@ -180,7 +198,7 @@ impl Scene {
         if actual < needed {
             return Err(Error::PoseMismatch { what: Item::Node, needed, actual });
         }
-        pose.place_nodes(graph, &mut self.models[id].model_from_nodes);
+        rig.place_nodes(pose, &mut self.models[id].model_from_nodes);
         self.place(id, rig);
         let (mut bones, mut skin) = (std::mem::take(&mut self.scratch.bones), None);
         for (index, part) in rig.parts.iter().enumerate() {
@@ -204,8 +222,10 @@ impl Scene {
     }
 
     /// Moves those instances that are not where their nodes say, and the lights.
-    fn place(&mut self, id: ModelId, rig: &Rig) {
-        let model = &self.models[id];
+    pub(super) fn place(&mut self, id: ModelId, rig: &Rig) {
+        let model = &mut self.models[id];
+        let translation = model.placement.transform_point3(rig.anchor) - self.origin.point;
+        model.world_from_model = DAffine3 { translation, ..model.placement }.as_affine3a();
         for (part, &key) in rig.parts.iter().zip(&model.instances) {
             let target = model.world_from_model * model_from_mesh(part, &model.model_from_nodes);
             let instance = self.instances.get_mut(key);

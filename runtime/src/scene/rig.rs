@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, DAffine3, DVec3};
 use nanomesh_format::{FarField, NodeId, Pack, Placement, Pose, SceneGraph};
 
 pub(super) struct Rig {
@@ -10,6 +10,8 @@ pub(super) struct Rig {
     /// Which of the pack's scenes.
     pub scene: usize,
     pub rest: Pose,
+    /// Model space is the pack's, from this point.
+    pub anchor: DVec3,
     /// Each placed relative to its node.
     pub parts: Vec<Placement>,
     pub lit_nodes: Vec<NodeId>,
@@ -35,7 +37,24 @@ impl Rig {
             .far_fields
             .iter()
             .position(|it| it.mesh.is_none() && it.scene as usize == scene);
-        Self { pack: pack.clone(), scene, rest: Pose::rest(graph), parts, lit_nodes, far_field }
+        Self {
+            pack: pack.clone(),
+            scene,
+            rest: Pose::rest(graph),
+            anchor: graph.anchor(scene),
+            parts,
+            lit_nodes,
+            far_field,
+        }
+    }
+
+    pub fn place_nodes(&self, pose: &Pose, model_from_nodes: &mut Vec<Affine3A>) {
+        if self.anchor == DVec3::ZERO {
+            return pose.place_nodes(self.graph(), model_from_nodes);
+        }
+        let (placed, back) =
+            (pose.precise_world_from_nodes(self.graph()), DAffine3::from_translation(-self.anchor));
+        *model_from_nodes = placed.into_iter().map(|node| (back * node).as_affine3a()).collect();
     }
 
     pub fn far_field(&self) -> Option<&FarField> {

@@ -6,7 +6,9 @@
 use glam::UVec2;
 use nanomesh_shaders::passes::cull::{bin, clusters, traverse};
 use nanomesh_shaders::passes::raster::{cull_blended, cull_triangles};
-use nanomesh_shaders::{COUNT_BINS, CULL_DEFORMED, Cull, Flags, PHASE_BLENDED, PHASE_EARLY};
+use nanomesh_shaders::{
+    COUNT_BINS, CULL_DEFORMED, Cull, FIRST_CLASS_BIN, Flags, PHASE_BLENDED, PHASE_EARLY,
+};
 
 use super::{hzb::Hzb, lists::Lists, viewpoint::Viewpoint};
 use crate::context::Context;
@@ -137,7 +139,7 @@ impl<'a> Culling<'a> {
                 pass.dispatch(PLACE_BLENDED, resources, [1; 3]);
                 pass.dispatch(LIST_BLENDED, resources, listed);
             }
-        } else if self.culls_triangles && lists.raster_bins > 1 {
+        } else if self.culls_triangles && lists.raster_bins > FIRST_CLASS_BIN {
             pass.dispatch(TRIANGLES.with(deformation), resources, [clusters, 1, 1]);
             pass.dispatch(FINISH_TRIANGLES, resources, [lists.raster_bins.div_ceil(64), 1, 1]);
         }

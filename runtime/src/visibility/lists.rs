@@ -1,6 +1,8 @@
 //! The queues and lists of one culling run, sized to the scene.
 
-use nanomesh_shaders::{BINS_PER_CLASS, Bin, COUNTERS, Cull, MAX_BINS, PHASE_BLENDED, Visible};
+use nanomesh_shaders::{
+    BINS_PER_CLASS, Bin, COUNTERS, Cull, FIRST_CLASS_BIN, MAX_BINS, PHASE_BLENDED, Visible,
+};
 
 use crate::context::Context;
 use crate::gpu::{Gpu, Resources, bind};
@@ -57,7 +59,7 @@ impl Capacity {
         let fallbacks = round(totals.root_clusters).min(most / 2);
         let items = (max_bytes - 4 * u64::from(COUNTERS)) / 8;
         let wanted = round(totals.clusters).min(u64::from(max_clusters) + fallbacks);
-        let visible = wanted.min(most - fallbacks).min(items.saturating_sub(7 * instances) / 7);
+        let visible = wanted.min(most - fallbacks).min(items.saturating_sub(8 * instances) / 7);
         Self {
             nodes: (visible + 2 * instances) as u32,
             candidates: 2 * visible as u32,
@@ -72,7 +74,8 @@ impl Capacity {
 
 impl Buffers {
     fn new(gpu: &Gpu, capacity: Capacity) -> Self {
-        let items = u64::from(3 * capacity.nodes + 2 * capacity.candidates + capacity.instances);
+        let items =
+            u64::from(3 * capacity.nodes + 2 * capacity.candidates + 2 * capacity.instances);
         let listed = u64::from(capacity.visible + capacity.fallbacks);
         Self {
             work: gpu.storage_buffer("work", 4 * u64::from(COUNTERS) + 8 * items),
@@ -104,7 +107,7 @@ impl Lists {
     pub fn fit(&mut self, gpu: &Gpu, context: &Context) {
         let (scene, max_clusters) = (context.gpu_scene, context.settings.max_clusters);
         self.stamp = self.stamp.checked_add(1).unwrap_or(1);
-        self.raster_bins = 1 + scene.materials.raster_classes * BINS_PER_CLASS;
+        self.raster_bins = FIRST_CLASS_BIN + scene.materials.raster_classes * BINS_PER_CLASS;
         self.blend_classes = scene.materials.blend_classes;
         let capacity = Capacity::of(
             scene,

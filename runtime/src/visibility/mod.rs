@@ -26,7 +26,7 @@ pub(crate) use viewpoint::Viewpoint;
 
 use glam::UVec2;
 use nanomesh_shaders::{
-    CULL_BLENDED_AS_OPAQUE, CULL_CONES, CULL_FRUSTUM, CULL_OCCLUDED, CULL_SPECULATIVE,
+    CULL_BLENDED_AS_OPAQUE, CULL_CONES, CULL_FADES, CULL_FRUSTUM, CULL_OCCLUDED, CULL_SPECULATIVE,
     CULL_TO_SOFTWARE, Flags, PHASE_BLENDED, PHASE_EARLY, PHASE_LATE,
 };
 
@@ -75,7 +75,8 @@ pub(crate) fn pipelines(
 ) -> Vec<PipelineKey> {
     let hzb = hzb::BUILD.with(Flags::SOFTWARE.when(software));
     let compute = software.then(|| raster::compute_pipelines(device, deformation));
-    let hardware = raster::variants(raster::id_shader, deformation);
+    let hardware = raster::variants(raster::id_shader, deformation)
+        .chain(raster::fading_variants(deformation));
     cull::pipelines(deformation)
         .chain([hzb.key, hzb.with(Flags::ACCUMULATE).key])
         .chain(hardware)
@@ -157,6 +158,7 @@ impl Visibility {
         let software = self.targets.software.is_some() && !frozen && !mode.redraws_bins();
         let flags = [
             (settings.culling, CULL_FRUSTUM | CULL_CONES | CULL_OCCLUDED),
+            (true, CULL_FADES),
             (software, CULL_TO_SOFTWARE),
             (!mode.blends(), CULL_BLENDED_AS_OPAQUE),
         ];
@@ -182,6 +184,7 @@ impl Visibility {
             recorder.render(Pass::HardwareRaster, ids(&self.targets.hardware_ids), depth);
         let bins = Bins { context: culling.context, culler: &self.culler, in_view };
         bins.draw(&mut render, phase, (), raster::id_shader);
+        bins.draw_fading(&mut render, phase, (), raster::id_shader);
         drop(render);
         if merged {
             bins.draw_software(recorder, &self.targets, phase);

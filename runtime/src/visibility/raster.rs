@@ -2,7 +2,8 @@
 
 use nanomesh_shaders::passes::raster::{hardware, merge, software};
 use nanomesh_shaders::{
-    BIN_DEFORMED, BIN_MASKED_SOFTWARE, BINS_PER_CLASS, EntryPoint, Flags, PHASE_EARLY, PHASE_LATE,
+    BIN_DEFORMED, BIN_FADING, BIN_MASKED_SOFTWARE, BINS_PER_CLASS, EntryPoint, FIRST_CLASS_BIN,
+    Flags, PHASE_EARLY, PHASE_LATE,
 };
 
 use super::cull::Culler;
@@ -53,8 +54,29 @@ impl Bins<'_> {
         }
     }
 
+    /// The same for a camera's fading clusters that would otherwise discard no pixel.
+    pub fn draw_fading<V: EntryPoint, F: EntryPoint>(
+        &self,
+        render: &mut Render,
+        phase: u32,
+        further: impl Resources,
+        shader: impl Fn(&RasterClass) -> Shader<(V, F)>,
+    ) {
+        let lists = &self.culler.lists;
+        let shared = (self.culler.resources(self.context), self.mask(None), further);
+        let classes = self.in_view.raster.iter().map(|&(_, class)| class);
+        // Only far fields make anything fade.
+        let fades = classes.clone().any(|class| class.voxels);
+        for class in classes.filter(|class| fades && class.mask.is_none() && !class.voxels) {
+            let bin = lists.bins(phase).start + BIN_FADING + u32::from(class.double_sided);
+            let shader = shader(class).with(Flags::FADING | self.context.deformation());
+            render.bind(shader, (bind!(bin_index: bin), &shared));
+            render.pass.draw_indirect(&lists.buffers.bins, bin_offset(bin));
+        }
+    }
+
     fn first_of_class(&self, phase: u32, class: u32) -> u32 {
-        self.culler.lists.bins(phase).start + 1 + class * BINS_PER_CLASS
+        self.culler.lists.bins(phase).start + FIRST_CLASS_BIN + class * BINS_PER_CLASS
     }
 
     pub(super) fn mask(&self, map: MapKey) -> impl Resources {
@@ -81,6 +103,12 @@ pub(super) fn variants<P>(
         let class = RasterClass { mask, double_sided: bits & 4 != 0, voxels: bits & 8 != 0 };
         shader(&class).with(flags(&class) | deformation.when(bits & 1 != 0)).key
     })
+}
+
+/// Those of [`Bins::draw_fading`].
+pub(super) fn fading_variants(deformation: Flags) -> [PipelineKey; 2] {
+    let class = |double_sided| RasterClass { mask: None, double_sided, voxels: false };
+    [false, true].map(|sides| id_shader(&class(sides)).with(Flags::FADING | deformation).key)
 }
 
 /// Back faces are culled unless the class is double-sided. Voxels have none.

@@ -9,7 +9,7 @@ use nanomesh_fixtures::{
 use nanomesh_runtime::format::{MaterialId, Pose};
 use nanomesh_runtime::{Camera, Light, ModelId, Player, Scene};
 
-use crate::rig::{Bytes, GPU, PROFILES, Rig, assert_near, cook, covered};
+use crate::rig::{Bytes, GPU, PROFILES, Rig, assert_near, cook, covered, differing};
 
 const RED: [f32; 3] = [0.8, 0.1, 0.1];
 const BLUE: [f32; 3] = [0.1, 0.1, 0.8];
@@ -86,10 +86,40 @@ fn a_model_is_one_cheap_instance_far_away() {
         rig.assert_culling_is_invisible("voxels");
         distances
     });
-    assert!(crate::rig::differing(&pictures[0], &pictures[1], 1e-3) <= covered(&pictures[0]) / 20);
+    assert!(differing(&pictures[0], &pictures[1], 1e-3) <= covered(&pictures[0]) / 20);
     assert_eq!(rig.renderer.scene.instances().count(), 40);
     rig.look(Vec3::Z * 0.5, Vec3::X);
     assert!(!rig.draws_only_voxels());
+}
+
+#[test]
+fn the_hand_over_is_gradual_and_keeps_the_cover() {
+    let (mut rig, _) = balls_from_afar();
+    let mut pixels = 6.0;
+    while rig.stats().triangles_rasterized == 0 {
+        pixels *= 1.02;
+        rig.look_from_afar(Vec3::ZERO, pixels);
+        rig.settle();
+    }
+    // From here on, a finer threshold moves the hand-over and leaves the picture's size alone.
+    for profile in PROFILES {
+        rig.renderer.settings.profile = profile;
+        let frames = [1.03, 0.97, 0.94, 0.91, 0.84].map(|error| {
+            rig.renderer.settings.pixel_error = error;
+            rig.settled_distances()
+        });
+        // The pixels that the triangles have taken from the voxels.
+        let taken = frames.each_ref().map(|frame| differing(&frames[0], frame, 1e-6));
+        assert!(
+            taken
+                .windows(2)
+                .all(|pair| (taken[4] / 10..taken[4] / 2).contains(&(pair[1] - pair[0]))),
+            "{taken:?}"
+        );
+        let covers = frames.each_ref().map(|frame| covered(frame));
+        let between = covers[0].min(covers[4]) * 97 / 100..=covers[0].max(covers[4]) * 103 / 100;
+        assert!(covers.iter().all(|cover| between.contains(cover)), "{covers:?}");
+    }
 }
 
 #[test]

@@ -124,3 +124,17 @@ fn bad_input_is_named_and_writes_no_picture() {
         assert!(stderr.contains(message) && !folder.path().join("out.png").exists(), "{stderr}");
     }
 }
+
+#[test]
+fn a_pack_at_map_coordinates_looks_as_its_twin_does() {
+    let folder = folder();
+    let [near, far] = [glam::DVec3::ZERO, crate::origin::SITE].map(|site| {
+        std::fs::write(folder.path().join("posts.nmpack"), cook(&crate::origin::posts(site)))
+            .unwrap();
+        let [eye, target] =
+            [3.0, 0.0].map(|back| format!("{},{},{}", site.x + 0.1, site.y + 0.4, site.z + back));
+        exr(&folder, &format!("posts.nmpack --view depth --eye={eye} --target={target}"))
+    });
+    assert!(near.iter().filter(|pixel| pixel.x > 0.0).count() > 80);
+    assert!(near.iter().zip(far).all(|(near, far)| near.abs_diff_eq(far, 1e-4)));
+}

@@ -23,6 +23,10 @@ shared! {
         CULL_SPECULATIVE: u32 = 64;
         /// Deformed instances are left out, since their pipelines are not compiled yet.
         CULL_DEFORMED: u32 = 128;
+        /// Far fields take over gradually, which only a camera's rasterizers can draw.
+        CULL_FADES: u32 = 1 << 16;
+        /// The `Visible::fade` of a cluster that has all of its pixels.
+        UNFADED: u32 = 0xffff_0000;
 
         /// Indices of the counters. This one is per phase.
         COUNT_CANDIDATES: u32 = 0;
@@ -46,7 +50,10 @@ shared! {
         MAX_BINS: u32 = 24576;
         COUNTERS: u32 = COUNT_BINS + MAX_BINS;
 
-        /// A phase's bins are the software one, then this many per raster class.
+        /// A phase's bins are the software one, two for fading clusters with no mask (one-sided and
+        /// double-sided), then `BINS_PER_CLASS` for each raster class.
+        BIN_FADING: u32 = 1;
+        FIRST_CLASS_BIN: u32 = 3;
         BINS_PER_CLASS: u32 = 5;
         BIN_SMALL: u32 = 1;
         BIN_DEFORMED: u32 = 2;
@@ -122,9 +129,10 @@ shared! {
         bin: u32,
         /// Its place in the bin.
         rank: u32,
+        /// Of its middle if it is blended, and else of its nearest point.
         distance: f32,
-        /// Pixels that the whole instance would span at this distance.
-        instance_pixels: f32,
+        /// The pixels that it keeps: those whose dither is from the low half up to the high one.
+        fade: u32,
         /// What every vertex and pixel needs of the header, as two wide loads: the lowest corner
         /// with the step, and the counts, the streams and the words of triangles and attributes.
         grid: Vec4,

@@ -1,6 +1,6 @@
 //! Motion vectors, anti-aliasing and tone mapping.
 
-use glam::{UVec2, UVec4, Vec2};
+use glam::{UVec2, Vec2};
 
 shared! {
     constants {
@@ -13,11 +13,10 @@ shared! {
         DISPLAY_DIRECTION: u32 = 2;
     }
 
-    /// The pixels whose motion is written, as the first and the one past the last. Elsewhere only
-    /// the camera moves anything.
-    struct MotionWindows {
-        now: UVec4,
-        before: UVec4,
+    /// The pixels whose motion is written. Elsewhere only the camera moves anything.
+    struct MotionWindow {
+        first: UVec2,
+        end: UVec2,
     }
 
     /// One frame of temporal anti-aliasing and upscaling.

@@ -35,6 +35,8 @@ shared! {
         INSTANCE_FAR_FIELD: u32 = 8;
         /// Its transform or pose is not the last frame's.
         INSTANCE_MOVING: u32 = 1 << 31;
+        /// It is moving, and was not in the last frame.
+        INSTANCE_STARTING: u32 = 1 << 30;
 
         MATERIAL_DOUBLE_SIDED: u32 = 1;
         MATERIAL_MASKED: u32 = 2;

@@ -3,13 +3,15 @@
 // Blended clusters must be drawn from back to front, but one draw has one set of textures. So they
 // are cut into slices of distance, each slice has a bin per set, and each bin is sorted.
 
+import package::cluster::open_cluster;
 import package::cull::feedback::report;
-import package::cull::work::{count, cull, has_failed, visible, work};
+import package::cull::lod::pixels_per_unit;
+import package::cull::work::{count, cull, has_failed, instance_note, visible, work};
 import package::scene::materials;
 import package::types::{
     Bin, Visible, BINS_PER_CLASS, BIN_MASKED_SOFTWARE, BIN_SMALL, COARSEST_MASK, MATERIAL_MASKED,
     COUNT_BINS, COUNT_FALLBACKS, COUNT_FARTHEST, COUNT_LISTED, COUNT_NEAREST,
-    COUNT_OVERFLOWS, COUNT_SOFTWARE, COUNT_VISIBLE, MAX_BINS, NONE, PHASE_BLENDED, SMALL_TRIANGLE_BITS, TRIANGLE_BITS,
+    COUNT_OVERFLOWS, COUNT_SOFTWARE, COUNT_VISIBLE, FIRST_CLASS_BIN, MAX_BINS, NONE, PHASE_BLENDED, SMALL_TRIANGLE_BITS, TRIANGLE_BITS,
 };
 
 var<storage, read_write> bins: array<Bin>;
@@ -84,7 +86,7 @@ fn lay_out(@builtin(local_invocation_index) local_index: u32) {
 
 // `bin` counts within the phase.
 fn describe(bin: u32, first: u32, clusters: u32) -> Bin {
-    let kind = (bin - 1u) % BINS_PER_CLASS;
+    let kind = select(0u, (bin - FIRST_CLASS_BIN) % BINS_PER_CLASS, bin >= FIRST_CLASS_BIN);
     var bits = select(TRIANGLE_BITS, SMALL_TRIANGLE_BITS, (kind & BIN_SMALL) != 0u);
     if cull.phase == PHASE_BLENDED {
         // Back faces, then front faces.
@@ -104,9 +106,15 @@ fn scatter(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups
         if is_of_this_phase(entry) {
             let dropped = index < cull.visible_capacity && has_failed(entry.instance);
             draw_list[bins[entry.bin].first + entry.rank] = select(index, NONE, dropped);
+            let cluster = open_cluster(entry.instance, entry.address);
+            let counts = cluster.triangle_count | (cluster.vertex_count << 16u);
+            visible[index].grid = vec4f(cluster.min, cluster.step);
+            visible[index].contents = vec4u(counts, cluster.streams, cluster.triangles, cluster.attributes);
             if materials[entry.material].maps != 0u {
                 let least = select(0.0, COARSEST_MASK, (materials[entry.material].flags & MATERIAL_MASKED) != 0u);
-                report(cull.material_feedback + entry.material, max(entry.instance_pixels, least));
+                // What the whole instance would span at this cluster's distance.
+                let pixels = bitcast<f32>(work.items[instance_note(entry.instance)].y) * pixels_per_unit(entry.distance);
+                report(cull.material_feedback + entry.material, max(pixels, least));
             }
         }
     }

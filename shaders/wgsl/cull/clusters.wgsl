@@ -1,19 +1,19 @@
 // Chooses the cut among the candidates, culls its clusters, and gives each survivor a bin.
 
 import package::cluster::{Cluster, open_cluster};
-import package::cull::boxes::{cluster_bounds, instance_box, place_box, reach, world_from_bounds};
-import package::cull::lod::{excess, pixels_per_unit};
-import package::cull::sight::{Footprint, OCCLUDED, OUTSIDE, faces_away, project, sight};
+import package::cull::boxes::{cluster_bounds, place_box, reach, world_from_bounds};
+import package::cull::lod::excess;
+import package::cull::sight::{OCCLUDED, OUTSIDE, faces_away, project, sight};
 import package::cull::work::{
-    candidate_queue, count, cull, culls, fail, failure_mark, push, queued, visible, work,
+    candidate_queue, count, cull, culls, fail, failure_mark, instance_note, push, queued, visible, work,
 };
 import package::scene::{group_address, has_flag, instances, load_group, materials, table_word};
 import package::types::{
-    Visible, BINS_PER_CLASS, BIN_DEFORMED, BIN_MASKED_SOFTWARE, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS,
+    Visible, BINS_PER_CLASS, BIN_DEFORMED, BIN_FADING, BIN_MASKED_SOFTWARE, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS,
     COUNT_FARTHEST, COUNT_NEAREST, COUNT_OVERFLOWS, COUNT_TRIANGLES, COUNT_VISIBLE, COUNT_VOXELS, CULL_BLENDED,
     CULL_BLENDED_AS_OPAQUE, CULL_CONES, CULL_TO_SOFTWARE, HEADER_WORDS, INSTANCE_DEFORMED,
     MATERIAL_BLENDED, MATERIAL_DOUBLE_SIDED, MATERIAL_MASKED, NONE, PHASE_EARLY, PHASE_LATE,
-    SMALL_TRIANGLE_BITS, SOFTWARE_EXTENT,
+    SMALL_TRIANGLE_BITS, SOFTWARE_EXTENT, FIRST_CLASS_BIN, UNFADED,
 };
 import package::voxel::holds_voxels;
 
@@ -52,11 +52,11 @@ fn is_refined(instance: u32, index: u32) -> bool {
     return excess(instance, group.extent) > 1.0 && group_address(instance, group) != NONE;
 }
 
-fn is_in_cut(cluster: Cluster, group: u32) -> bool {
+fn is_in_cut(instance: u32, group: u32, finer_group: u32) -> bool {
     // One call in a loop, since two inlined copies might be rounded differently.
     var refined = 0u;
-    for (var side = 0u; side < select(2u, 1u, cluster.finer_group == NONE); side++) {
-        refined |= u32(is_refined(cluster.instance, select(group, cluster.finer_group, side == 1u))) << side;
+    for (var side = 0u; side < select(2u, 1u, finer_group == NONE); side++) {
+        refined |= u32(is_refined(instance, select(group, finer_group, side == 1u))) << side;
     }
     return refined == 1u;
 }
@@ -64,10 +64,10 @@ fn is_in_cut(cluster: Cluster, group: u32) -> bool {
 fn visit_cluster(instance: u32, member: u32, fallback: bool) {
     let group = load_group(instance, member >> 8u);
     let address = group_address(instance, group) + (member & 0xffu) * HEADER_WORDS;
-    let cluster = open_cluster(instance, address);
-    if !fallback && !is_in_cut(cluster, member >> 8u) {
+    if !fallback && !is_in_cut(instance, member >> 8u, open_cluster(instance, address).finer_group) {
         return;
     }
+    let cluster = open_cluster(instance, address);
     let material = table_word(instances[instance].slots + cluster.slot);
     let flags = materials[material].flags;
     let bounds = cluster_bounds(cluster, group.first_cluster + (member & 0xffu));
@@ -79,33 +79,35 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
         return;
     }
     let footprint = project(cull.clip_from_world, shape);
+    let compact = !footprint.crosses_near && !footprint.outside
+        && all(footprint.max - footprint.min < vec2f(SOFTWARE_EXTENT));
     let seen = sight(shape, footprint);
     let occluded = seen == OCCLUDED && !fallback;
     if occluded && cull.phase == PHASE_EARLY {
         push(candidate_queue(PHASE_LATE), instance, member, 1u);
     } else if !occluded && seen != OUTSIDE {
+        let fade = work.items[instance_note(instance)].x;
+        let bin = choose_bin(cluster, material, compact, fade);
         let offset = shape.center - cull.eye;
-        let range = select(length(offset), max(dot(offset, cull.forward), 0.0), cull.orthographic != 0u);
-        let nearest = range - length(reach(shape));
-        let pixels = 2.0 * length(reach(instance_box(instance))) * pixels_per_unit(nearest);
-        let bin = choose_bin(cluster, material, footprint);
-        let grid = vec4f(cluster.min, cluster.step);
-        let counts = cluster.triangle_count | (cluster.vertex_count << 16u);
-        let contents = vec4u(counts, cluster.streams, cluster.triangles, cluster.attributes);
-        list(Visible(instance, address, material, member, bin, 0u, range, pixels, grid, contents), cluster, fallback);
+        let middle = select(length(offset), max(dot(offset, cull.forward), 0.0), cull.orthographic != 0u);
+        let range = middle - select(length(reach(shape)), 0.0, bin == NONE);
+        list(Visible(instance, address, material, member, bin, 0u, range, fade, vec4f(), vec4u()), cluster, fallback);
     }
 }
 
-fn choose_bin(cluster: Cluster, material: u32, footprint: Footprint) -> u32 {
+// A `compact` cluster is small enough for the compute rasterizer.
+fn choose_bin(cluster: Cluster, material: u32, compact: bool, fade: u32) -> u32 {
     let flags = materials[material].flags;
     if (flags & MATERIAL_BLENDED) != 0u && !culls(CULL_BLENDED_AS_OPAQUE) {
         return NONE;
     }
-    let compact = !footprint.crosses_near && !footprint.outside
-        && all(footprint.max - footprint.min < vec2f(SOFTWARE_EXTENT));
-    let of_class = cull.first_bin + 1u + materials[material].raster_class * BINS_PER_CLASS;
+    let masked = (flags & MATERIAL_MASKED) != 0u;
+    let of_class = cull.first_bin + FIRST_CLASS_BIN + materials[material].raster_class * BINS_PER_CLASS;
     if culls(CULL_TO_SOFTWARE) && compact {
-        return select(cull.first_bin, of_class + BIN_MASKED_SOFTWARE, (flags & MATERIAL_MASKED) != 0u);
+        return select(cull.first_bin, of_class + BIN_MASKED_SOFTWARE, masked);
+    }
+    if fade != UNFADED && !masked && !holds_voxels(cluster) {
+        return cull.first_bin + BIN_FADING + u32((flags & MATERIAL_DOUBLE_SIDED) != 0u);
     }
     let size = select(0u, BIN_SMALL, cluster.triangle_count <= (1u << SMALL_TRIANGLE_BITS));
     let kind = select(0u, BIN_DEFORMED, has_flag(cluster.instance, INSTANCE_DEFORMED));

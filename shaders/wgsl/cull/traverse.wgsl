@@ -4,12 +4,12 @@
 // A few instances a frame are also walked to prefetch, ignoring visibility and a little finer than
 // the threshold, so that pages arrive before a turn or a step needs them.
 
-import package::cull::boxes::{instance_box, place_box};
+import package::cull::boxes::{instance_box, place_box, reach};
 import package::cull::far_field::{can_draw, role_of};
 import package::cull::feedback::report;
 import package::cull::lod::excess;
 import package::cull::sight::{OCCLUDED, SEEN, sight_of_box};
-import package::cull::work::{PREFETCH, candidate_queue, cull, culls, node_queue, push, queued, work};
+import package::cull::work::{PREFETCH, candidate_queue, cull, culls, instance_note, node_queue, push, queued, work};
 import package::scene::{
     Extent, Group, group_address, has_flag, instances, load_group, load_node, world_from_mesh,
 };
@@ -39,11 +39,14 @@ fn visit_instance(instance: u32) {
     if role.prefetched && cull.prefetch_period != 0u && instance % cull.prefetch_period == cull.prefetch_turn {
         push(node_queue(PHASE_EARLY, 0u), instance | PREFETCH, children, 1u);
     }
-    if !role.drawn && role.awaited == NONE {
+    let drawn = role.kept.x < role.kept.y;
+    if !drawn && role.awaited == NONE {
         return;
     }
-    let seen = sight_of_box(instance_box(instance));
-    if !role.drawn {
+    let shape = instance_box(instance);
+    work.items[instance_note(instance)] = vec2u(pack2x16unorm(role.kept), bitcast<u32>(2.0 * length(reach(shape))));
+    let seen = sight_of_box(shape);
+    if !drawn {
         if seen == SEEN {
             accept_group(instance, role.awaited, load_group(instance, role.awaited), 1.0, false);
         }

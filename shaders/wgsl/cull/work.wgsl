@@ -9,7 +9,8 @@ import package::types::{
 
 struct Work {
     counters: array<atomic<u32>, COUNTERS>,
-    // Three queues of nodes, two of candidates, then a failure mark per instance.
+    // Three queues of nodes, two of candidates, then two items per instance: a failure mark, and
+    // its `Visible::fade` with the bits of its diagonal.
     items: array<vec2u>,
 }
 
@@ -63,7 +64,11 @@ fn push(queue: Queue, instance: u32, value: u32, amount: u32) {
 }
 
 fn failure_mark(instance: u32) -> u32 {
-    return 3u * cull.node_capacity + 2u * cull.candidate_capacity + instance;
+    return 3u * cull.node_capacity + 2u * cull.candidate_capacity + 2u * instance;
+}
+
+fn instance_note(instance: u32) -> u32 {
+    return failure_mark(instance) + 1u;
 }
 
 fn fail(instance: u32) {

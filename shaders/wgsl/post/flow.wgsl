@@ -1,12 +1,24 @@
 // Where the surface under a pixel was in the last frame.
 
-import package::types::MotionWindows;
+import package::types::MotionWindow;
 import package::view::{ndc_from_pixel, view};
 
-var<uniform> motion_windows: MotionWindows;
+var<uniform> motion_window: MotionWindow;
 
-fn is_within(window: vec4u, pixel: vec2u) -> bool {
-    return all(pixel >= window.xy) && all(pixel < window.zw);
+fn is_in_window(pixel: vec2u) -> bool {
+    return all(pixel >= motion_window.first) && all(pixel < motion_window.end);
+}
+
+// An owner says whose a pixel is: the low 16 bits of its instance plus one, or 0 for the sky; this bit
+// if that is moving; and over it the frame, so that nothing need be cleared.
+const OWNER_MOVES = 1u << 16u;
+
+fn owner(who: u32, frame: u32) -> u32 {
+    return who | ((frame + 1u) << 17u);
+}
+
+fn is_of_frame(word: u32, frame: u32) -> bool {
+    return (word ^ owner(0u, frame)) >> 17u == 0u;
 }
 
 // What to add to the UV of `now` to get that of `before`. Behind the camera is off the screen.

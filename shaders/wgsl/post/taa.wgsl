@@ -3,7 +3,7 @@
 
 import package::gbuffer::depth;
 import package::math::full_screen_corner;
-import package::post::flow::{camera_motion, is_within, motion_windows};
+import package::post::flow::{OWNER_MOVES, camera_motion, is_in_window, is_of_frame};
 import package::post::tone::{Edge, displayed};
 import package::types::{Temporal, BRIGHTEST};
 import package::view::view;
@@ -11,7 +11,8 @@ import package::view::view;
 var<uniform> temporal: Temporal;
 var color: texture_2d<f32>;
 var motion_vectors: texture_2d<f32>;
-var previous_motion_vectors: texture_2d<f32>;
+var owners: texture_2d<u32>;
+var previous_owners: texture_2d<u32>;
 var history: texture_2d<f32>;
 var history_sampler: sampler;
 var resolved: texture_storage_2d<rgba16float, write>;
@@ -51,28 +52,27 @@ fn look_around(middle: vec2u) -> Around {
     return around;
 }
 
-// From 0 to 1, how surely the history at `uv` is of another surface, which moved otherwise than by
-// `own`. An edge has moved with its object, so a still surface must find no moving one nearby, while
-// a moving one need only find itself.
-fn disocclusion(own: vec2f, uv: vec2f) -> f32 {
-    let size = vec2f(view.size);
-    var apart = vec2f(1e9, 0.0);
-    if all(motion_windows.before.zw == vec2u(0u)) && all(own == vec2f(0.0)) {
-        return 0.0;
+fn moves(word: u32) -> bool {
+    return (word & OWNER_MOVES) != 0u;
+}
+
+// Whether the history at `before` is of another instance than `own`, where one of the two moves.
+fn is_disoccluded(middle: vec2u, own: u32, before: vec2i) -> bool {
+    var found_own = false;
+    var found_mover = false;
+    var mover_is_near = false;
+    for (var i = 0; i < 9; i++) {
+        let offset = vec2i(i % 3, i / 3) - 1;
+        let past = textureLoad(previous_owners, on_screen(before + offset), 0).x;
+        let now = textureLoad(owners, on_screen(vec2i(middle) + offset), 0).x;
+        let written = is_of_frame(past, view.frame - 1u);
+        let is_own = select(!moves(own), ((past ^ own) & 0xffffu) == 0u, written);
+        found_own = found_own || is_own;
+        found_mover = found_mover || (written && moves(past) && !is_own);
+        mover_is_near = mover_is_near || (moves(now) && is_of_frame(now, view.frame));
     }
-    for (var corner = 0; corner < 5; corner++) {
-        let offset = select(vec2i(corner & 1, corner >> 1u) * 2 - 1, vec2i(0), corner == 4);
-        let pixel = on_screen(vec2i(uv * size) + offset);
-        var before = vec2f(0.0);
-        if is_within(motion_windows.before, pixel) {
-            before = textureLoad(previous_motion_vectors, pixel, 0).zw;
-        }
-        let pixels = length((before - own) * size);
-        apart = vec2f(min(apart.x, pixels), max(apart.y, pixels));
-    }
-    // A limb may well change its speed by half from one frame to the next.
-    let speed = length(own * size);
-    return smoothstep(0.1, 0.6, select(apart.y, apart.x - 0.5 * speed - 0.5, speed > 0.0));
+    // The rim that a mover has left still holds some of its colour.
+    return select(found_mover && !mover_is_near, moves(own) || found_mover, !found_own);
 }
 
 fn history_tap(at: vec2f, weight: f32) -> vec4f {
@@ -105,34 +105,33 @@ fn resolve(pixel: vec2u) -> Resolved {
     let centre = (vec2f(pixel) + 0.5) * temporal.scale + view.jitter;
     let middle = on_screen(vec2i(floor(centre)));
     let around = look_around(middle);
-    var motion = vec4f(camera_motion(around.nearest, around.nearest_depth), 0.0, 0.0);
-    if is_within(motion_windows.now, around.nearest) {
-        motion = textureLoad(motion_vectors, around.nearest, 0);
+    var motion = camera_motion(around.nearest, around.nearest_depth);
+    let in_window = is_in_window(around.nearest);
+    if in_window {
+        motion = textureLoad(motion_vectors, around.nearest, 0).xy;
     }
-    let at = vec2f(pixel) + 0.5 + motion.xy * vec2f(temporal.size);
-    var lost = 1.0;
+    let at = vec2f(pixel) + 0.5 + motion * vec2f(temporal.size);
+    var lost = true;
     if temporal.blend < 1.0 && all(at >= vec2f(0.0)) && all(at <= vec2f(temporal.size)) {
-        lost = disocclusion(motion.zw, at / vec2f(temporal.size));
+        lost = in_window && is_disoccluded(middle, textureLoad(owners, around.nearest, 0).x, vec2i(at * temporal.scale));
     }
 
     let z = textureLoad(depth, middle, 0).x;
     var result = covered(textureLoad(color, middle, 0), z);
-    var blend = temporal.blend;
-    var afresh = result;
     let upscaled = any(temporal.scale < vec2f(1.0));
-    if upscaled {
-        let miss = (vec2f(middle) + 0.5 - centre) / temporal.scale;
-        let mean_weight = 6.2832 * VARIANCE * temporal.scale.x * temporal.scale.y;
-        blend = saturate(blend * exp(dot(miss, miss) * (-0.5 / VARIANCE)) / mean_weight);
-    }
-    if lost > 0.0 && (upscaled || temporal.blend < 1.0) {
-        afresh = covered(textureSampleLevel(color, history_sampler, centre / vec2f(view.size), 0.0), z);
-    }
-    if lost < 1.0 {
+    if !lost {
+        var blend = temporal.blend;
+        if upscaled {
+            let miss = (vec2f(middle) + 0.5 - centre) / temporal.scale;
+            let mean_weight = 6.2832 * VARIANCE * temporal.scale.x * temporal.scale.y;
+            blend = saturate(blend * exp(dot(miss, miss) * (-0.5 / VARIANCE)) / mean_weight);
+        }
         let slack = (around.high - around.low + around.high * 0.25) * temporal.slack;
         result = mix(clamp(sharp_history(at), max(around.low - slack, vec4f(0.0)), around.high + slack), result, blend);
+    } else if upscaled || temporal.blend < 1.0 {
+        result = covered(textureSampleLevel(color, history_sampler, centre / vec2f(view.size), 0.0), z);
     }
-    result = clamp(mix(result, afresh, lost), vec4f(0.0), vec4f(vec3f(BRIGHTEST), 1.0));
+    result = clamp(result, vec4f(0.0), vec4f(vec3f(BRIGHTEST), 1.0));
     return Resolved(result, Edge(around.low.rgb, around.high.rgb));
 }
 

@@ -3,6 +3,7 @@
 
 import package::lists::{bin_index, bins, draw_list, id_index, id_triangle, pack_id, visible, visible_cluster};
 import package::math::full_screen_corner;
+import package::raster::fade::is_faded_out;
 import package::raster::mask::{is_cut_out, mask_attributes};
 import package::raster::snap::{front_indices, snapped_clip_position};
 import package::scene::materials;
@@ -19,6 +20,7 @@ struct Corner {
     @if(masked) @location(1) mask: vec4f,
     // The point of a voxel's unit circle, and 1 where it faces away.
     @if(voxels) @location(2) circle: vec3f,
+    @if(fading || masked || voxels) @location(3) @interpolate(flat, either) fade: u32,
 }
 
 // Its id. That of a dropped cluster has the index `NONE`.
@@ -45,6 +47,9 @@ fn corner(@builtin(vertex_index) number: u32) -> Corner {
         return out;
     }
     out.id = id;
+    @if(fading || masked || voxels) {
+        out.fade = visible[index].fade;
+    }
     @if(voxels) {
         let splat = splat_of(cluster, triangle);
         let point = AROUND_CIRCLE[number % 3u];
@@ -78,6 +83,10 @@ fn store_id(in: Corner) -> @location(0) u32 {
     test_mask(in);
     @if(voxels)
     if in.circle.z > 0.5 {
+        discard;
+    }
+    @if(fading || masked || voxels)
+    if is_faded_out(in.fade, vec2u(in.position.xy)) {
         discard;
     }
     return in.id;

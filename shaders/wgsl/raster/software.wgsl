@@ -6,11 +6,12 @@
 // Under `masked`, all clusters of the bin share one mask, which is tested at each covered pixel.
 
 import package::lists::{bin_index, bins, draw_list, pack_id, visible, visible_cluster};
+import package::raster::fade::is_faded_out;
 import package::raster::mask::{is_cut_out, mask_attributes};
 import package::raster::points::{THREADS, WIDEST, corner_depths, outline, project_vertex};
 import package::raster::snap::front_indices;
 import package::scene::materials;
-import package::types::{MATERIAL_DOUBLE_SIDED, NONE};
+import package::types::{MATERIAL_DOUBLE_SIDED, NONE, UNFADED};
 import package::view::view;
 import package::voxel::{Splat, ellipse_of, holds_voxels, point_under, splat_of, triangle_vertices};
 
@@ -23,6 +24,7 @@ var<workgroup> large: array<atomic<u32>, 4>;
 // Each vertex's mask attributes and 1, over its `w`, which makes them linear on the screen.
 @if(masked) var<workgroup> attributes: array<vec4f, 256>;
 @if(masked) var<private> cutoff: f32;
+var<private> fade: u32;
 
 const MOST_PIXELS_PER_THREAD = 48;
 
@@ -89,6 +91,9 @@ fn is_solid(triangle: Triangle, edges: vec3i) -> bool {
 }
 
 fn plot(pixel: vec2i, depth: f32, id: u32) {
+    if fade != UNFADED && is_faded_out(fade, vec2u(pixel)) {
+        return;
+    }
     let at = u32(pixel.y) * view.size.x + u32(pixel.x);
     let bits = bitcast<u32>(depth);
     @if(wide_atomics) {
@@ -134,6 +139,7 @@ fn fill_splat(splat: Splat, id: u32) {
 fn draw_cluster(index: u32, local_index: u32) {
     let cluster = visible_cluster(index);
     let material = visible[index].material;
+    fade = visible[index].fade;
     let double_sided = (materials[material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
     @if(masked) {
         cutoff = materials[material].alpha_cutoff;

@@ -3,6 +3,7 @@
 
 import package::gbuffer::depth;
 import package::lists::{bin_index, bins, id_index, id_triangle, pack_id, visible, visible_cluster};
+import package::raster::fade::is_faded_out;
 import package::raster::snap::{front_indices, snapped_clip_position};
 import package::scene::materials;
 import package::shade::radiance::shade;
@@ -51,7 +52,7 @@ fn corner(@builtin(vertex_index) number: u32) -> Corner {
 @fragment
 fn blend(in: Corner) -> @location(0) vec4f {
     let pixel = vec2u(in.position.xy);
-    if in.position.z * 1.00001 < textureLoad(depth, pixel, 0).x {
+    if in.position.z * 1.00001 < textureLoad(depth, pixel, 0).x || is_faded_out(visible[id_index(in.id)].fade, pixel) {
         return vec4f(0.0);
     }
     let color = shade(in.id, pixel, true);

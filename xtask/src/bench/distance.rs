@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use glam::Vec3;
 use nanomesh_cooker::stats::PackStats;
 use nanomesh_fixtures::{Gltf, character, shapes};
 use nanomesh_format::Pack;
@@ -28,6 +29,8 @@ const HEAVY: u64 = 100_000;
 /// Each frame of a walk is this much farther away, and so many lie on each side of the hand-over.
 const STRIDE: f32 = 1.02;
 const STRIDES: i32 = 20;
+/// From the front, from above and from the side.
+const SUNS: [Vec3; 3] = [Vec3::new(-0.55, -0.35, -0.76), Vec3::NEG_Y, Vec3::new(0.8, -0.3, -0.5)];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -138,11 +141,26 @@ fn walk(studio: &Studio) -> Result<()> {
     for (stride, pair) in (-STRIDES..).zip(frames.windows(2)) {
         // For each pixel of the model, whose area falls with the square of the distance.
         let change = pair[0].difference(&pair[1]) * f64::from(STRIDE.powi(2 * stride));
-        let most =
-            if pair[0].voxels == 0 && pair[1].voxels > 0 { &mut hand_over } else { &mut others };
+        let hands_over = pair[0].triangles > 0 && pair[1].voxels > 0;
+        let most = if hands_over { &mut hand_over } else { &mut others };
         *most = most.max(change);
     }
     let what = format!("change at the hand-over, {pixels:.0} px, over the largest of other frames");
     check(&what, hand_over / others, "", AtMost(1.0));
+    let brightness = |sun| {
+        let mut studio = studio.clone();
+        studio.sun = sun;
+        let [far, source] = ["1", "0"].map(|error| {
+            studio.draw(
+                size,
+                1.1 * size as f32 / pixels,
+                &["--pixel-error", error, "--sky", "0,0,0"],
+            )
+        });
+        anyhow::Ok((far?.light() / source?.light() - 1.0).abs())
+    };
+    let worst =
+        SUNS.into_iter().try_fold(0f64, |worst, sun| brightness(sun).map(|off| worst.max(off)))?;
+    check("its light against the source's, under the worst sun", 100.0 * worst, "%", AtMost(10.0));
     Ok(())
 }

@@ -8,6 +8,7 @@ mod extremes;
 mod files;
 mod frame;
 mod lighting;
+mod phone;
 mod pipeline;
 mod report;
 mod scenes;
@@ -37,6 +38,8 @@ enum Suite {
     Frame(frame::Options),
     /// Scene files of real assets with all lighting and a moving camera; wants a real GPU
     Scenes(scenes::Options),
+    /// The `mobile` profile on the Mali and Adreno drivers: shader costs, bytes and whole frames
+    Phone(phone::Options),
     /// Runs clusterlod on one file in a process of its own, so that its memory can be measured
     #[command(hide = true)]
     Clod { file: std::path::PathBuf },
@@ -52,6 +55,7 @@ impl Bench {
             Suite::Lighting(options) => lighting::run(&options),
             Suite::Frame(options) => frame::run(&options),
             Suite::Scenes(options) => scenes::run(&options),
+            Suite::Phone(options) => phone::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),
         }
     }

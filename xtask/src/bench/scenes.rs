@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use nanomesh_runtime::Pass;
 use serde_json::Value;
 
 use super::report::{Target::AtMost, check};
@@ -11,6 +12,8 @@ use crate::shell;
 
 /// Across a street at the pace of a car, in metres over the viewer's 240 frames.
 const WAY: &str = "30,0,25";
+/// The render passes of `mobile`.
+const DRAWN: [Pass; 4] = [Pass::HardwareRaster, Pass::ShadowRaster, Pass::Shade, Pass::Taa];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -43,12 +46,12 @@ pub fn run(options: &Options) -> Result<()> {
         viewer.arg("--screenshot").arg(shell::scratch("bench")?.join(&name).with_extension("png"));
         let output = viewer.stderr(Stdio::inherit()).output()?;
         ensure!(output.status.success(), "{name} could not be drawn");
-        print(&name, &serde_json::from_slice(&output.stdout)?, profile == "desktop")?;
+        print(&name, &serde_json::from_slice(&output.stdout)?, profile == "mobile")?;
     }
     Ok(())
 }
 
-fn print(name: &str, report: &Value, has_target: bool) -> Result<()> {
+fn print(name: &str, report: &Value, is_mobile: bool) -> Result<()> {
     let flight = &report["flight"];
     let number = |key: &str| flight[key].as_f64().with_context(|| format!("no {key}"));
     println!(
@@ -60,12 +63,20 @@ fn print(name: &str, report: &Value, has_target: bool) -> Result<()> {
         number("triangles_rasterized")? * 1e-6,
     );
     let passes = flight["mean_pass_ms"].as_object().into_iter().flatten();
-    let listed =
-        passes.map(|(pass, time)| format!("{pass} {:.2}", time.as_f64().unwrap_or_default()));
+    let listed = passes
+        .clone()
+        .map(|(pass, time)| format!("{pass} {:.2}", time.as_f64().unwrap_or_default()));
     println!("  {}", Vec::from_iter(listed).join(", "));
-    if has_target {
-        check("GPU a frame", number("gpu_ms")?, " ms", AtMost(2.0));
-        check("pixel error", number("worst_pixel_error")?, "", AtMost(1.0));
+    check("GPU a frame", number("gpu_ms")?, " ms", AtMost(if is_mobile { 6.0 } else { 2.0 }));
+    check("pixel error", number("worst_pixel_error")?, "", AtMost(1.0));
+    if is_mobile {
+        let computed = passes.filter(|(pass, _)| !DRAWN.iter().any(|drawn| drawn.name() == *pass));
+        check(
+            "compute passes",
+            computed.filter_map(|(_, time)| time.as_f64()).sum(),
+            " ms",
+            AtMost(0.6),
+        );
     }
     Ok(())
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use glam::DVec3;
 use gltf::json::{self, Extras};
+use nanomesh_format::FAR_FROM_ORIGIN;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value};
@@ -32,6 +34,25 @@ pub(crate) struct Document {
     pub extensions_used: Vec<String>,
     pub extensions_required: Vec<String>,
     pub extras: Extras,
+    /// The nodes once more, in 64 bits, where any is far from its parent.
+    #[serde(skip)]
+    pub far_nodes: Vec<FarNode>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct FarNode {
+    translation: Option<[f64; 3]>,
+    matrix: Option<[f64; 16]>,
+}
+
+impl FarNode {
+    pub fn translation(&self) -> DVec3 {
+        let of_matrix = self.matrix.map(|columns| DVec3::from_slice(&columns[12..]));
+        of_matrix
+            .filter(|&it| it != DVec3::ZERO)
+            .or(self.translation.map(DVec3::from))
+            .unwrap_or_default()
+    }
 }
 
 #[derive(Deserialize)]
@@ -95,7 +116,11 @@ impl Document {
         struct Header {
             asset: Asset,
         }
-        let document: Self = serde_json::from_str(text).or_else(|error| {
+        #[derive(Deserialize)]
+        struct FarNodes {
+            nodes: Vec<FarNode>,
+        }
+        let mut document: Self = serde_json::from_str(text).or_else(|error| {
             // Other versions have another layout, and their version is the better message.
             if let Ok(Header { asset }) = serde_json::from_str(text) {
                 asset.check()?;
@@ -103,6 +128,14 @@ impl Document {
             Err(ImportError::Json(error))
         })?;
         document.asset.as_ref().ok_or(ImportError::NotGltf("its JSON has no `asset`"))?.check()?;
+        let mut numbers = document
+            .nodes
+            .iter()
+            .flat_map(|node| node.translation.iter().flatten().chain(node.matrix.iter().flatten()));
+        if numbers.any(|number| number.abs() > FAR_FROM_ORIGIN) {
+            document.far_nodes =
+                serde_json::from_str::<FarNodes>(text).map_err(ImportError::Json)?.nodes;
+        }
         Ok(document)
     }
 

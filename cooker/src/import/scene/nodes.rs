@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Affine3A, Mat4, Quat, Vec4};
+use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use gltf::json;
 use nanomesh_format::owned::{Node, Scene};
 use nanomesh_format::{Aabb, CameraId, LightId, MeshId, SkinId, Transform};
@@ -12,7 +12,7 @@ use super::Order;
 use super::fittings::punctual_lights;
 use crate::import::data::{Gltf, Rows};
 use crate::import::error::{Result, Within, check_finite, check_limit, get, invalid};
-use crate::import::file::json::{Document, extension, labels};
+use crate::import::file::json::{Document, FarNode, extension, labels};
 use crate::import::mesh::{Meshes, morph_targets};
 use crate::limits;
 use crate::source::SourceGeometry;
@@ -30,7 +30,9 @@ pub(crate) fn nodes(gltf: &Gltf, order: &Order, meshes: &Meshes) -> Result<Vec<N
             index,
             json.name.as_deref(),
         )?;
-        Ok(Node { parent, ..node })
+        let rounded = Vec3::from(node.transform.translation).as_dvec3();
+        let exact = gltf.json.far_nodes.get(index).map_or(rounded, FarNode::translation);
+        Ok(Node { parent, translation_residual: (exact - rounded).as_vec3().into(), ..node })
     };
     order.sources.iter().map(convert).collect()
 }

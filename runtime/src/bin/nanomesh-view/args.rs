@@ -1,10 +1,11 @@
 //! The command line.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use glam::{UVec2, Vec3};
+use glam::{DVec3, UVec2};
 use nanomesh_runtime::lighting::Gi;
 use nanomesh_runtime::{Profile, Settings, UnknownName, ViewMode};
 
@@ -31,19 +32,19 @@ pub struct Args {
     pub frames: Option<u32>,
     /// Once settled, move the camera this far over 240 frames or --frames, and report on those
     #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true, requires = "json")]
-    pub fly: Option<Vec3>,
+    pub fly: Option<DVec3>,
     /// Render with no window, and print counts and GPU times per pass
     #[arg(long)]
     pub json: bool,
 
     /// Where the camera is
     #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
-    pub eye: Option<Vec3>,
+    pub eye: Option<DVec3>,
     /// What it looks at
     #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
-    pub target: Option<Vec3>,
+    pub target: Option<DVec3>,
     /// Its vertical field of view
-    #[arg(long, value_name = "DEGREES", value_parser = |text: &str| number(text, 0.001, 179.0))]
+    #[arg(long, value_name = "DEGREES", value_parser = |text: &str| number::<f32>(text, 0.001, 179.0))]
     pub fov: Option<f32>,
     /// Place N×N copies
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=2000))]
@@ -52,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME_OR_INDEX")]
     pub animation: Option<String>,
     /// The time in that clip, or in the first
-    #[arg(long, value_name = "SECONDS", value_parser = |text: &str| number(text, 0.0, f32::MAX))]
+    #[arg(long, value_name = "SECONDS", value_parser = |text: &str| number::<f32>(text, 0.0, f32::MAX))]
     pub time: Option<f32>,
     /// The sky's linear radiance, or a latitude-longitude .hdr or .exr image
     #[arg(long, value_name = "R,G,B|FILE", value_parser = sky)]
@@ -62,13 +63,13 @@ pub struct Args {
     #[arg(long, default_value = "lit", value_parser = named::<ViewMode>(ViewMode::all().map(ViewMode::name)))]
     pub view: ViewMode,
     /// The error of the drawn surface; 0 draws the source
-    #[arg(long, value_name = "PX", value_parser = |text: &str| number(text, 0.0, 1e6))]
+    #[arg(long, value_name = "PX", value_parser = |text: &str| number::<f32>(text, 0.0, 1e6))]
     pub pixel_error: Option<f32>,
     /// The share of the width and height to draw, which anti-aliasing then upscales
-    #[arg(long, value_name = "SHARE", value_parser = |text: &str| number(text, 0.5, 1.0))]
+    #[arg(long, value_name = "SHARE", value_parser = |text: &str| number::<f32>(text, 0.5, 1.0))]
     pub render_scale: Option<f32>,
     /// Lower the render scale while frames take the GPU longer than this
-    #[arg(long, value_name = "MS", value_parser = |text: &str| number(text, 0.01, 1e6))]
+    #[arg(long, value_name = "MS", value_parser = |text: &str| number::<f32>(text, 0.01, 1e6))]
     pub frame_budget: Option<f32>,
     /// How to rasterize and shade
     #[arg(long, value_parser = named::<Profile>(Profile::ALL.iter().map(|profile| profile.name())))]
@@ -86,7 +87,7 @@ pub struct Args {
     #[arg(long, value_parser = named::<Gi>(Gi::ALL.iter().map(|gi| gi.name())))]
     pub gi: Option<Gi>,
     /// A fixed exposure instead of the automatic one; 0 shows a radiance of 1 as near white
-    #[arg(long, value_name = "STOPS", allow_hyphen_values = true, value_parser = |text: &str| number(text, -60.0, 60.0))]
+    #[arg(long, value_name = "STOPS", allow_hyphen_values = true, value_parser = |text: &str| number::<f32>(text, -60.0, 60.0))]
     pub exposure: Option<f32>,
     /// Ask the device for no optional feature and only the default limits, as on a phone
     #[arg(long)]
@@ -131,18 +132,22 @@ fn switch() -> impl TypedValueParser<Value = bool> {
     PossibleValuesParser::new(["on", "off"]).map(|name| name == "on")
 }
 
-fn number(text: &str, least: f32, most: f32) -> Result<f32, String> {
-    let value: f32 = text.trim().parse().map_err(|_| format!("`{text}` is no number"))?;
+fn number<T: FromStr + PartialOrd + Display + Copy>(
+    text: &str,
+    least: T,
+    most: T,
+) -> Result<T, String> {
+    let value: T = text.trim().parse().map_err(|_| format!("`{text}` is no number"))?;
     let outside = || {
         if value < least { format!("the least is {least}") } else { format!("the most is {most}") }
     };
     (least..=most).contains(&value).then_some(value).ok_or_else(outside)
 }
 
-fn vector(text: &str) -> Result<Vec3, String> {
+fn vector(text: &str) -> Result<DVec3, String> {
     let parts =
         text.split(',').map(|part| number(part, -1e18, 1e18)).collect::<Result<Vec<_>, _>>()?;
-    <[f32; 3]>::try_from(parts).map(Vec3::from).map_err(|_| "expected three numbers".into())
+    <[f64; 3]>::try_from(parts).map(DVec3::from).map_err(|_| "expected three numbers".into())
 }
 
 fn sky(text: &str) -> Result<crate::description::SkySource, String> {
@@ -150,7 +155,7 @@ fn sky(text: &str) -> Result<crate::description::SkySource, String> {
     if has_extension(text.as_ref(), "hdr") || has_extension(text.as_ref(), "exr") {
         return Ok(SkySource::Image(text.into()));
     }
-    let color = vector(text)?;
+    let color = vector(text)?.as_vec3();
     (color.min_element() >= 0.0)
         .then_some(SkySource::Color(color))
         .ok_or("radiance cannot be negative".into())

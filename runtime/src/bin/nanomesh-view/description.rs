@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{Affine3A, EulerRot, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, EulerRot, Quat, Vec3};
 use nanomesh_runtime::{Light, Settings};
 use serde::Deserialize;
 
@@ -32,8 +32,8 @@ pub enum SkySource {
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CameraEntry {
-    pub eye: Option<Vec3>,
-    pub target: Option<Vec3>,
+    pub eye: Option<DVec3>,
+    pub target: Option<DVec3>,
     /// Vertical, in degrees.
     pub fov: Option<f32>,
     /// Makes the camera orthographic, with a picture this high.
@@ -47,7 +47,7 @@ pub struct InstanceEntry {
     /// One mesh by name, rather than the pack's whole scene.
     pub mesh: Option<String>,
     #[serde(default)]
-    translation: Vec3,
+    translation: DVec3,
     /// Degrees about X, then Y, then Z.
     #[serde(default)]
     rotation: Vec3,
@@ -79,7 +79,7 @@ pub enum ClipName {
 pub struct LightEntry {
     kind: LightShape,
     #[serde(default)]
-    position: Vec3,
+    position: DVec3,
     direction: Option<Vec3>,
     color: Option<Vec3>,
     /// Lux for a sun, else candela.
@@ -155,29 +155,28 @@ impl Description {
 }
 
 impl InstanceEntry {
-    pub fn transform(&self) -> Affine3A {
+    pub fn transform(&self) -> DAffine3 {
         let scale = match self.scale.unwrap_or(Scale::Even(1.0)) {
             Scale::Even(scale) => Vec3::splat(scale),
             Scale::PerAxis(scale) => scale,
         };
         let Vec3 { x, y, z } = self.rotation.map(f32::to_radians);
-        Affine3A::from_scale_rotation_translation(
-            scale,
-            Quat::from_euler(EulerRot::ZYX, z, y, x),
-            self.translation,
-        )
+        let turn = Quat::from_euler(EulerRot::ZYX, z, y, x);
+        let linear = Affine3A::from_scale_rotation_translation(scale, turn, Vec3::ZERO);
+        DAffine3 { translation: self.translation, ..linear.as_daffine3() }
     }
 }
 
 impl LightEntry {
-    pub fn light(&self) -> Light {
+    pub fn light(&self, origin: DVec3) -> Light {
+        let position = (self.position - origin).as_vec3();
         let strength = self.color.unwrap_or(Vec3::ONE) * self.intensity;
         let direction = self.direction.unwrap_or(Vec3::NEG_Y);
         let angles = self.angles.unwrap_or([0.0, 45.0]).map(f32::to_radians);
         let mut light = match self.kind {
             LightShape::Sun => Light::sun(direction, strength),
-            LightShape::Point => Light::point(self.position, strength),
-            LightShape::Spot => Light::spot(self.position, direction, strength, angles),
+            LightShape::Point => Light::point(position, strength),
+            LightShape::Spot => Light::spot(position, direction, strength, angles),
         };
         light.emitter.range = self.range.unwrap_or(f32::INFINITY);
         light

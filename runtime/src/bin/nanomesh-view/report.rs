@@ -44,6 +44,7 @@ pub fn json(
         "table_bytes": stats.table_bytes,
         "render_passes": stats.render_passes,
         "attachment_bytes": stats.attachment_bytes,
+        "screen_bytes": stats.screen_bytes,
         "lighting": Map::from_iter(lighting),
     })
 }

@@ -28,8 +28,10 @@ pub fn run(args: &Args) -> Result<()> {
         None => settle(&gpu, &mut renderer, &mut stage)?,
     };
     let steps = args.frames.unwrap_or(flight::FRAMES);
-    let flight =
-        args.fly.map(|way| flight::fly(&gpu, &mut renderer, &mut stage, way, steps)).transpose()?;
+    let flight = args
+        .fly
+        .map(|way| flight::fly(&gpu, &mut renderer, &mut stage, way.as_vec3(), steps))
+        .transpose()?;
     let stats = renderer.stats(&stage.view);
     if let Some(path) = &args.screenshot {
         save(&gpu, &mut renderer, &mut stage.view, path)

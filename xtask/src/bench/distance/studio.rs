@@ -14,13 +14,15 @@ const FOV_DEGREES: f32 = 20.0;
 const TO_EYE: Vec3 = Vec3::new(0.55, 0.35, 0.758);
 const LIGHTING: &str = r#"
 sky = [0.3, 0.4, 0.6]
-light = [{ kind = "sun", direction = [-0.3, -0.8, -0.52], intensity = 2.5 }]
 settings.lighting = { gi = "off", shadows = { enabled = false } }
 "#;
 
+#[derive(Clone)]
 pub struct Studio {
     pack: PathBuf,
     bounds: Aabb,
+    /// Where its light travels.
+    pub sun: Vec3,
     /// About how many pixels the diagonal spans where the first far field takes over.
     pub hand_over: Option<f32>,
 }
@@ -47,7 +49,7 @@ impl Studio {
                 far_field.error * placed.map_or(1.0, |placed| stretch(&placed.world_from_mesh));
             bounds.size().length() / error
         });
-        Ok(Self { pack: path.into(), bounds, hand_over })
+        Ok(Self { pack: path.into(), bounds, sun: Vec3::new(-0.3, -0.8, -0.52), hand_over })
     }
 
     /// At a `distance` of 1, the diagonal spans the picture.
@@ -59,7 +61,14 @@ impl Studio {
         let (pack, eye, target) =
             (json!(self.pack), json!(target + TO_EYE * reach * distance), json!(target));
         let camera = format!("camera = {{ eye = {eye}, target = {target}, fov = {FOV_DEGREES} }}");
-        std::fs::write(&scene, format!("instance = [{{ pack = {pack} }}]\n{camera}{LIGHTING}"))?;
+        let sun = format!(
+            "light = [{{ kind = \"sun\", direction = {}, intensity = 2.5 }}]",
+            json!(self.sun)
+        );
+        std::fs::write(
+            &scene,
+            format!("instance = [{{ pack = {pack} }}]\n{camera}\n{sun}{LIGHTING}"),
+        )?;
 
         let mut viewer = Command::new(shell::binary("nanomesh-view")?);
         viewer.arg(&scene).args(["--json", "--size", &format!("{size}x{size}"), "--screenshot"]);
@@ -93,6 +102,11 @@ impl Picture {
             pixels[(y * size + x) as usize] += pixel / (factor * factor) as f32;
         }
         Self { size, pixels, ..Self::default() }
+    }
+
+    /// The sum of all channels.
+    pub fn light(&self) -> f64 {
+        self.pixels.iter().map(|pixel| f64::from(pixel.element_sum())).sum()
     }
 
     /// Of the red channel.

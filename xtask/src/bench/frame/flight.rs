@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use glam::{Affine3A, Vec3};
+use glam::Vec3;
 use nanomesh_runtime::{
     Asset, Light, LightingSettings, ModelId, PackId, Pass, Player, Profile, Renderer, Settings,
     Stats, View,
@@ -68,7 +68,7 @@ impl<'a> Flight<'a> {
         let start = Instant::now();
         let pack = *self.pack.insert(self.renderer.scene.add_pack(Asset::open(path)?)?);
         for place in (0..).map_while(|index| self.scene.copy(index)) {
-            self.models.push(self.renderer.scene.spawn(pack, Affine3A::from_translation(place))?);
+            self.models.push(self.renderer.scene.spawn(pack, place)?);
         }
         self.frame(0)?;
         Ok(start.elapsed().as_secs_f64() * 1e3)

@@ -74,7 +74,7 @@ impl Forward {
             skin: buffer(gpu, &lod.skin, Usage::VERTEX),
             indices: buffer(gpu, &lod.indices, Usage::INDEX),
         };
-        let (mut all, mut firsts) = (vec![Mat4::IDENTITY], Vec::new());
+        let (mut all, mut firsts) = (vec![Mat4::IDENTITY; 2], Vec::new());
         for instance in &instances {
             firsts.push(all.len() as u32);
             all.extend(instance.matrices.iter().map(|&matrix| Mat4::from(matrix)));
@@ -143,7 +143,11 @@ impl Forward {
     pub fn draw(&self, encoder: &mut wgpu::CommandEncoder, camera: &Camera, detail: Detail) -> u64 {
         let clip_from_world = camera.clip_from_view(self.size[0] as f32 / self.size[1] as f32)
             * Mat4::from(camera.world_from_view.inverse());
-        self.gpu.queue.write_buffer(&self.matrices, 0, bytemuck::bytes_of(&clip_from_world));
+        self.gpu.queue.write_buffer(
+            &self.matrices,
+            0,
+            bytemuck::bytes_of(&[clip_from_world, camera.world_from_view.into()]),
+        );
         let draws = self.select(camera, clip_from_world, detail);
         let firsts = buffer(
             &self.gpu,
@@ -218,7 +222,16 @@ pub fn target(
 
 fn pipeline(device: &wgpu::Device, skinned: bool) -> wgpu::RenderPipeline {
     use wgpu::VertexStepMode::{Instance, Vertex};
-    let module = &device.create_shader_module(wgpu::include_wgsl!("forward.wgsl"));
+    let request = nanomesh_shaders::Request {
+        module: "forward",
+        entry_points: &["rigid", "skinned", "shade"],
+        host_modules: &[("forward", include_str!("forward.wgsl"))],
+        ..Default::default()
+    };
+    let source = wgpu::ShaderSource::Wgsl(
+        nanomesh_shaders::compose(&request).expect("it is ours").wgsl.into(),
+    );
+    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     let layout = |array_stride, step_mode, attributes| {
         Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
     };

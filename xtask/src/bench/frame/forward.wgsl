@@ -1,15 +1,21 @@
-// The plainest forward renderer: one sun, one colour.
+// A forward renderer with the runtime's own BRDF. The material, the sun and the sky are constants,
+// and there are no maps, all of which favours it.
 
-// The view's clip_from_world, then every instance's matrices.
-@group(0) @binding(0) var<storage> matrices: array<mat4x4f>;
+import package::shade::brdf::{brdf_of, reflect_direct, reflect_indirect};
+import package::shade::material::Sample;
+
+// The view's clip_from_world, its world_from_view, then every instance's matrices.
+var<storage> matrices: array<mat4x4f>;
 
 struct Varyings {
     @builtin(position) clip: vec4f,
     @location(0) normal: vec3f,
+    @location(1) to_eye: vec3f,
 }
 
 fn place(world_from_mesh: mat4x4f, position: vec3f, normal: vec3f) -> Varyings {
-    return Varyings(matrices[0] * (world_from_mesh * vec4(position, 1.0)), (world_from_mesh * vec4(normal, 0.0)).xyz);
+    let world = world_from_mesh * vec4(position, 1.0);
+    return Varyings(matrices[0] * world, (world_from_mesh * vec4(normal, 0.0)).xyz, (matrices[1][3] - world).xyz);
 }
 
 @vertex
@@ -32,5 +38,9 @@ fn skinned(
 
 @fragment
 fn shade(in: Varyings) -> @location(0) vec4f {
-    return vec4(vec3(0.1 + 0.6 * saturate(dot(normalize(in.normal), vec3(0.41, 0.82, 0.41)))), 1.0);
+    let normal = normalize(in.normal);
+    let to_eye = normalize(in.to_eye);
+    let brdf = brdf_of(Sample(vec4(0.7), vec3(0.0), 0.1, 0.6, normal, 1.0, 1.0, vec3(1.0)), 0.04);
+    let sky = reflect_indirect(brdf, dot(normal, to_eye), vec3(0.1), vec3(0.1));
+    return vec4(sky + 3.0 * reflect_direct(brdf, normal, to_eye, vec3(0.41, 0.82, -0.41)), 1.0);
 }

@@ -10,7 +10,6 @@ mod scenes;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use glam::Affine3A;
 use nanomesh_format::{Pack, Pose};
 use nanomesh_runtime::{Headless, Profile, Renderer};
 
@@ -102,7 +101,9 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
         Scene::Crowd => (3.0, 10.0),
         _ => (1.5, 15.0),
     };
-    check("desktop, cull to shaded pixel", desktop.gpu, " ms", AtMost(limit));
+    if scene != Scene::Town {
+        check("desktop, cull to shaded pixel", desktop.gpu, " ms", AtMost(limit));
+    }
     check("mobile against full-detail forward draws", full / mobile.gpu, "×", AtLeast(factor));
     if let Some((bevy, triangles)) = bevy {
         let ours = desktop.gpu - desktop.shade + flight.depth_resolve()?;
@@ -115,6 +116,7 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
     }
     match scene {
         Scene::Swarm => check("CPU a frame", desktop.cpu, " ms", AtMost(0.5)),
+        Scene::Town => check("mobile against discrete LODs", lods / mobile.gpu, "×", AtLeast(2.0)),
         Scene::City => {
             check("mobile against discrete LODs", lods / mobile.gpu, "×", AtLeast(2.0));
             streaming(&mut flight, &path)?;
@@ -171,15 +173,12 @@ fn time_forward(clock: &Clock, forward: &Forward, scene: Scene, detail: Detail) 
 fn instances(pack: &Pack, scene: Scene) -> Result<Vec<Instance>> {
     let (table, graph, mut instances) = (pack.table(), &pack.table().graph, Vec::new());
     for (index, place) in (0..).map_while(|index| scene.copy(index)).enumerate() {
-        let pose = if graph.clips.is_empty() {
-            Pose::rest(graph)
-        } else {
-            player(index, 0).pose(graph)?
-        };
+        let pose =
+            if scene != Scene::Crowd { Pose::rest(graph) } else { player(index, 0).pose(graph)? };
         let world_from_nodes = pose.world_from_nodes(graph);
         instances.extend(graph.placements(0, &world_from_nodes).iter().map(|placement| {
             let geometry = table.meshes[placement.mesh.index()].geometry.index();
-            let world_from_mesh = Affine3A::from_translation(place) * placement.world_from_mesh;
+            let world_from_mesh = place * placement.world_from_mesh;
             let matrices = match placement.skin {
                 Some(skin) => graph.skins[skin.index()]
                     .world_from_mesh(&world_from_nodes)

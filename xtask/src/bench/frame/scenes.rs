@@ -2,20 +2,22 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use glam::{Mat4, Quat, Vec2, Vec3};
+use anyhow::{Context, Result, bail};
+use glam::{Affine3A, Mat4, Quat, Vec2, Vec3};
 use nanomesh_fixtures::city::{BLOCK, City};
 use nanomesh_fixtures::{Gltf, Material, Mesh, Node, Rng, character, shapes, solids};
 use nanomesh_runtime::Camera;
 
 use crate::bench::dragon;
 use crate::bench::files::{cooked, generated};
+use crate::shell;
 
 pub const FOV: f32 = std::f32::consts::FRAC_PI_3;
 /// The frames of a path.
 pub const FRAMES: usize = 240;
 /// Characters in the crowd.
 pub const CROWD: usize = 1000;
+const TOKYO: &str = "../shared/corpus/scenes/LittlestTokyo/LittlestTokyo.glb";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Scene {
@@ -23,6 +25,8 @@ pub enum Scene {
     Field,
     /// 400 buildings of 50 designs and 50 materials: 160 million triangles, 20 million distinct
     City,
+    /// 1,600 copies of Littlest Tokyo from ../shared, at rest: 227 million triangles
+    Town,
     /// 100,000 rocks: 1.2 billion triangles
     Swarm,
     /// 1,000 separately animated characters: 100 million triangles
@@ -40,6 +44,11 @@ impl Scene {
 
     /// Generates and cooks the scene.
     pub fn pack(self) -> Result<PathBuf> {
+        if self == Self::Town {
+            let copy = shell::scratch("bench")?.join("tokyo.glb");
+            std::fs::copy(TOKYO, &copy).context(TOKYO)?;
+            return cooked(&copy);
+        }
         cooked(&generated(&self.name(), || self.generate())?)
     }
 
@@ -55,13 +64,20 @@ impl Scene {
             Self::Crowd => character::character(100_000, 20),
             Self::Materials => wall(200),
             Self::OneMaterial => wall(1),
+            Self::Town => bail!("the town is a real asset"),
         })
     }
 
     /// Where copy `index` of the pack stands, if there is one.
-    pub fn copy(self, index: usize) -> Option<Vec3> {
-        (index < if self == Self::Crowd { CROWD } else { 1 })
-            .then(|| Vec3::new((index % 40) as f32, 0.0, (index / 40) as f32) * 2.0)
+    pub fn copy(self, index: usize) -> Option<Affine3A> {
+        let cell = Vec3::new((index % 40) as f32, 0.0, (index / 40) as f32);
+        let (count, place, scale) = match self {
+            Self::Crowd => (CROWD, cell * 2.0, 1.0),
+            Self::Town => (1600, cell * 14.0 + Vec3::new(-280.0, 4.2, -280.0), 0.02),
+            _ => (1, Vec3::ZERO, 1.0),
+        };
+        (index < count)
+            .then(|| Affine3A::from_translation(place) * Affine3A::from_scale(Vec3::splat(scale)))
     }
 
     pub fn camera(self, frame: usize) -> Camera {
@@ -72,6 +88,9 @@ impl Scene {
             Self::City => {
                 let eye = Vec3::new(10.0 * BLOCK, 4.0, 60.0 * t + BLOCK);
                 (eye, eye + Vec3::new(40.0 * (t * 6.0).sin(), 10.0, 100.0))
+            }
+            Self::Town => {
+                (Vec3::new(3.0 + 30.0 * t, 14.0, 5.0 + 25.0 * t), Vec3::new(100.0, 0.0, 100.0))
             }
             Self::Swarm => (Vec3::new(20.0 + 60.0 * t, 25.0, -10.0), Vec3::new(160.0, 0.0, 110.0)),
             Self::Materials | Self::OneMaterial => {

@@ -1,6 +1,6 @@
 //! Chooses the camera.
 
-use glam::{UVec2, Vec3};
+use glam::{DVec3, UVec2, Vec3};
 use nanomesh_runtime::format::Aabb;
 use nanomesh_runtime::{Camera, Projection};
 
@@ -11,7 +11,13 @@ const FOV_DEGREES: f32 = 45.0;
 const FRAMING_DIRECTION: Vec3 = Vec3::new(-0.5, -0.4, -1.0);
 
 /// What was asked for; for the rest the pack's `own` camera, or else one that frames `bounds`.
-pub fn choose(asked: CameraEntry, own: Option<Camera>, bounds: Aabb, size: UVec2) -> Camera {
+pub fn choose(
+    asked: CameraEntry,
+    origin: DVec3,
+    own: Option<Camera>,
+    bounds: Aabb,
+    size: UVec2,
+) -> Camera {
     let own_fov = own.and_then(|camera| match camera.projection {
         Projection::Perspective { fov_y, .. } => Some(fov_y),
         Projection::Orthographic { .. } => None,
@@ -21,9 +27,10 @@ pub fn choose(asked: CameraEntry, own: Option<Camera>, bounds: Aabb, size: UVec2
     let mut camera =
         own.unwrap_or_else(|| Camera::framing(bounds, FRAMING_DIRECTION, fov_y, aspect));
     if asked.eye.is_some() || asked.target.is_some() {
+        let relative = |point: DVec3| (point - origin).as_vec3();
         camera = Camera::look_at(
-            asked.eye.unwrap_or(camera.eye()),
-            asked.target.unwrap_or(bounds.center()),
+            asked.eye.map_or(camera.eye(), relative),
+            asked.target.map_or(bounds.center(), relative),
             fov_y,
         );
     }

@@ -20,7 +20,7 @@ pub fn set_up(
     packs: impl Iterator<Item = PackId>,
 ) -> Result<()> {
     for entry in &description.lights {
-        scene.add_light(entry.light());
+        scene.add_light(entry.light(scene.origin()));
     }
     let emits = packs
         .filter_map(|pack| scene.pack(pack))

@@ -36,13 +36,16 @@ impl Stage {
         renderer.settings = description.settings.clone();
         let scene = &mut renderer.scene;
         let mut placer = place::Placer::new(scene);
-        let at_rest = placer.place_all(&description.instances, args.grid)?;
+        let at_rest =
+            placer.place_all(&description.instances, args.grid, description.camera.eye)?;
         let place::Placer { packs, actors, .. } = placer;
         light::set_up(scene, &description, packs.values().copied())?;
         let own = actors.first().and_then(|actor| scene.model_camera(actor.model));
         let posed = actors.iter().any(|actor| actor.player.is_some());
-        let bounds = if posed { scene.bounds() } else { at_rest };
-        let camera = camera::choose(description.camera, own, bounds, args.size);
+        // The box in a remote pack has been rounded to its coarse coordinates.
+        let bounds =
+            if posed || scene.origin() != glam::DVec3::ZERO { scene.bounds() } else { at_rest };
+        let camera = camera::choose(description.camera, scene.origin(), own, bounds, args.size);
         let mut view = View::new(args.size.x, args.size.y);
         view.mode = args.view;
         Ok(Self { view, camera, packs, actors })

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use glam::{Affine3A, Vec3};
-use nanomesh_runtime::format::{Aabb, LightKind, MeshId, Table};
+use glam::{Affine3A, DAffine3, DVec3, Vec3};
+use nanomesh_runtime::format::{Aabb, FAR_FROM_ORIGIN, LightKind, MeshId, Table};
 use nanomesh_runtime::{Asset, ModelId, PackId, Player, Scene};
 
 use super::Actor;
@@ -27,10 +27,23 @@ struct Resolved {
     pack: PackId,
     mesh: Option<MeshId>,
     player: Option<Player>,
-    transform: Affine3A,
-    offsets: Vec<Vec3>,
-    /// Of all its copies.
+    transform: DAffine3,
+    /// A point at it, in its own space, and its box from there.
+    anchor: DVec3,
     bounds: Aabb,
+    offsets: Vec<Vec3>,
+}
+
+impl Resolved {
+    fn position(&self) -> DVec3 {
+        self.transform.transform_point3(self.anchor)
+    }
+
+    /// The box of one copy, from `origin`.
+    fn bounds(&self, origin: DVec3) -> Aabb {
+        let placed = DAffine3 { translation: self.position() - origin, ..self.transform };
+        self.bounds.transformed(&placed.as_affine3a())
+    }
 }
 
 impl<'a> Placer<'a> {
@@ -38,19 +51,27 @@ impl<'a> Placer<'a> {
         Self { scene, packs: BTreeMap::new(), actors: Vec::new(), lit: BTreeSet::new() }
     }
 
-    /// Places `grid` squared copies of all the entries together. Returns the tight box around them
-    /// in their default pose.
-    pub fn place_all(&mut self, entries: &[InstanceEntry], grid: u32) -> Result<Aabb> {
+    /// Places `grid` squared copies of all the entries together, with the scene's origin near the
+    /// `eye`. Returns the tight box around them in their default pose.
+    pub fn place_all(
+        &mut self,
+        entries: &[InstanceEntry],
+        grid: u32,
+        eye: Option<DVec3>,
+    ) -> Result<Aabb> {
         let entries =
             entries.iter().map(|entry| self.resolve(entry)).collect::<Result<Vec<_>>>()?;
-        let bounds = entries.iter().map(|entry| entry.bounds).fold(Aabb::EMPTY, Aabb::union);
+        let origin = choose_origin(entries.first().map_or(DVec3::ZERO, Resolved::position), eye);
+        self.scene.set_origin(origin);
+        let boxes = entries.iter().map(|entry| around_copies(entry.bounds(origin), &entry.offsets));
+        let bounds = boxes.fold(Aabb::EMPTY, Aabb::union);
         let shifts = grid_offsets(grid, None, &bounds);
         for shift in &shifts {
             for entry in &entries {
                 for offset in &entry.offsets {
                     self.place(
                         entry,
-                        Affine3A::from_translation(shift + offset) * entry.transform,
+                        DAffine3::from_translation((shift + offset).as_dvec3()) * entry.transform,
                     )?;
                 }
             }
@@ -81,24 +102,23 @@ impl<'a> Placer<'a> {
         };
         let (transform, player) =
             (entry.transform(), player(entry, table).with_context(|| name.to_string())?);
-        let one = local.transformed(&transform);
-        let offsets = grid_offsets(entry.grid.unwrap_or(1), entry.spacing, &one);
-        Ok(Resolved {
-            pack,
-            mesh,
-            player,
-            transform,
-            bounds: around_copies(one, &offsets),
-            offsets,
-        })
+        let anchor = if mesh.is_some() { DVec3::ZERO } else { table.graph.anchor(0) };
+        let bounds = local.transformed(&Affine3A::from_translation(-anchor.as_vec3()));
+        let one = Resolved { pack, mesh, player, transform, anchor, bounds, offsets: Vec::new() };
+        let offsets =
+            grid_offsets(entry.grid.unwrap_or(1), entry.spacing, &one.bounds(one.position()));
+        Ok(Resolved { offsets, ..one })
     }
 
-    fn place(&mut self, entry: &Resolved, transform: Affine3A) -> Result<()> {
+    fn place(&mut self, entry: &Resolved, placement: DAffine3) -> Result<()> {
+        let transform =
+            (DAffine3::from_translation(-self.scene.origin()) * placement).as_affine3a();
         if let Some(mesh) = entry.mesh {
             self.scene.add_instance(entry.pack, mesh, transform)?;
             return Ok(());
         }
         let model = self.scene.spawn(entry.pack, transform)?;
+        self.scene.place_model(model, placement)?;
         if !self.lit.insert(entry.pack) {
             self.remove_suns(model)?;
         }
@@ -117,6 +137,13 @@ impl<'a> Placer<'a> {
         let suns = Vec::from_iter(self.scene.model_lights(model).filter(is_sun));
         Ok(suns.into_iter().try_for_each(|sun| self.scene.remove_light(sun))?)
     }
+}
+
+/// Zero, the first thing placed, or the eye: whichever is the first to be near the eye.
+fn choose_origin(first: DVec3, eye: Option<DVec3>) -> DVec3 {
+    let eye = eye.unwrap_or(first);
+    let is_near = |point: &DVec3| point.distance(eye) < FAR_FROM_ORIGIN.into();
+    [DVec3::ZERO, first].into_iter().find(is_near).unwrap_or(eye)
 }
 
 fn around_copies(bounds: Aabb, offsets: &[Vec3]) -> Aabb {

@@ -227,8 +227,7 @@ impl Viewer {
         self.session.advance(seconds)?;
         let Session { renderer, stage, .. } = &mut self.session;
         renderer.update(encoder);
-        renderer.render(encoder, &mut stage.view, &stage.camera)?;
-        renderer.present(encoder, &mut stage.view, target);
+        renderer.render_and_present(encoder, &mut stage.view, &stage.camera, target)?;
         if let Some(Click { pixel, double }) = click {
             self.pick = Some((renderer.pick(encoder, &stage.view, pixel), double));
         }
