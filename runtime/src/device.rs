@@ -24,6 +24,8 @@ const REQUIRED: [(DownlevelFlags, Capability); 4] = [
 
 /// Storage buffers that shading takes; with banks of textures, one more.
 const STORAGE_BUFFERS: u32 = 8;
+/// All that Vulkan and GLES promise.
+const WORKGROUP_THREADS: u32 = 128;
 /// Textures that lighting, a hook and the visibility buffer may take.
 const OTHER_TEXTURES: u32 = 16;
 /// Larger banks would only take longer to compile.
@@ -34,6 +36,9 @@ pub fn required_limits() -> Limits {
         max_storage_buffers_per_shader_stage: STORAGE_BUFFERS,
         max_storage_buffers_in_vertex_stage: STORAGE_BUFFERS,
         max_storage_buffers_in_fragment_stage: STORAGE_BUFFERS,
+        max_compute_invocations_per_workgroup: WORKGROUP_THREADS,
+        max_compute_workgroup_size_x: WORKGROUP_THREADS,
+        max_compute_workgroup_size_y: WORKGROUP_THREADS,
         ..Limits::downlevel_defaults()
     }
 }
@@ -154,15 +159,17 @@ fn check(flags: DownlevelFlags, limits: &Limits) -> Result<(), Error> {
 }
 
 pub fn texture_format(info: &TextureInfo) -> wgpu::TextureFormat {
+    let astc = |block| wgpu::TextureFormat::Astc { block, channel: wgpu::AstcChannel::Unorm };
     let linear = match info.format {
         TextureFormat::Rgba8 => wgpu::TextureFormat::Rgba8Unorm,
+        TextureFormat::Bc1 => wgpu::TextureFormat::Bc1RgbaUnorm,
+        TextureFormat::Bc4 => wgpu::TextureFormat::Bc4RUnorm,
+        TextureFormat::Bc5 => wgpu::TextureFormat::Bc5RgUnorm,
         TextureFormat::Bc7 => wgpu::TextureFormat::Bc7RgbaUnorm,
         TextureFormat::Etc2Rgb => wgpu::TextureFormat::Etc2Rgb8Unorm,
         TextureFormat::Etc2Rgba => wgpu::TextureFormat::Etc2Rgba8Unorm,
-        TextureFormat::Astc4x4 => wgpu::TextureFormat::Astc {
-            block: wgpu::AstcBlock::B4x4,
-            channel: wgpu::AstcChannel::Unorm,
-        },
+        TextureFormat::Astc4x4 => astc(wgpu::AstcBlock::B4x4),
+        TextureFormat::Astc8x8 => astc(wgpu::AstcBlock::B8x8),
     };
     if info.color_space == ColorSpace::Srgb { linear.add_srgb_suffix() } else { linear }
 }

@@ -82,38 +82,38 @@ fn fill(file: &File, start: u64, bytes: &mut [u8]) -> io::Result<()> {
     Ok(())
 }
 
-cfg_select! {
-    unix => {
-        fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
-            std::os::unix::fs::FileExt::read_at(file, bytes, offset)
-        }
+#[cfg(unix)]
+fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, bytes, offset)
+}
 
-        /// Half of what the process may open, which is often as little as 256 or 1,024.
-        fn most_held() -> usize {
-            let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-            // SAFETY: the call only writes to `limit`, which stays zero if it fails.
-            unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
-            usize::try_from(limit.rlim_cur / 2).unwrap_or(usize::MAX)
-        }
-    }
-    windows => {
-        fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
-            std::os::windows::fs::FileExt::seek_read(file, bytes, offset)
-        }
+/// Half of what the process may open, which is often as little as 256 or 1,024.
+#[cfg(unix)]
+fn most_held() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call only writes to `limit`, which stays zero if it fails.
+    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
+    usize::try_from(limit.rlim_cur / 2).unwrap_or(usize::MAX)
+}
 
-        fn most_held() -> usize {
-            usize::MAX
-        }
-    }
-    _ => {
-        fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
-            io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
-            io::Read::read(&mut file, bytes)
-        }
+#[cfg(windows)]
+fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+    std::os::windows::fs::FileExt::seek_read(file, bytes, offset)
+}
 
-        /// Reads move the file's cursor here, so no two may share a handle.
-        fn most_held() -> usize {
-            0
-        }
-    }
+#[cfg(windows)]
+fn most_held() -> usize {
+    usize::MAX
+}
+
+#[cfg(not(any(unix, windows)))]
+fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+    io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
+    io::Read::read(&mut file, bytes)
+}
+
+/// Reads move the file's cursor here, so no two may share a handle.
+#[cfg(not(any(unix, windows)))]
+fn most_held() -> usize {
+    0
 }

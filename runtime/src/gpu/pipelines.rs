@@ -73,7 +73,9 @@ impl Pipelines {
             };
             let Some(tasks) = &self.tasks else { return Job::deferred(work) };
             self.compiling.retain(|job| !job.is_done());
-            self.compiling.push_mut(tasks.spawn(work)).clone()
+            let job = tasks.spawn(work);
+            self.compiling.push(job.clone());
+            job
         })
     }
 
