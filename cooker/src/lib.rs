@@ -21,7 +21,6 @@ mod far_field;
 mod fingerprint;
 mod geometry;
 mod import;
-#[path = "/tmp/cook-work/lab.rs"]
 mod layers;
 mod limits;
 mod memory;
