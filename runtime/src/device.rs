@@ -24,6 +24,8 @@ const REQUIRED: [(DownlevelFlags, Capability); 4] = [
 
 /// Storage buffers that shading takes; with banks of textures, one more.
 const STORAGE_BUFFERS: u32 = 8;
+/// All that Vulkan and GLES promise.
+const WORKGROUP_THREADS: u32 = 128;
 /// Textures that lighting, a hook and the visibility buffer may take.
 const OTHER_TEXTURES: u32 = 16;
 /// Larger banks would only take longer to compile.
@@ -34,6 +36,9 @@ pub fn required_limits() -> Limits {
         max_storage_buffers_per_shader_stage: STORAGE_BUFFERS,
         max_storage_buffers_in_vertex_stage: STORAGE_BUFFERS,
         max_storage_buffers_in_fragment_stage: STORAGE_BUFFERS,
+        max_compute_invocations_per_workgroup: WORKGROUP_THREADS,
+        max_compute_workgroup_size_x: WORKGROUP_THREADS,
+        max_compute_workgroup_size_y: WORKGROUP_THREADS,
         ..Limits::downlevel_defaults()
     }
 }

@@ -19,6 +19,9 @@ fn validate(request: &Request) -> (naga::Module, Vec<Binding>) {
     Validator::new(ValidationFlags::all(), capabilities)
         .validate(&module)
         .unwrap_or_else(|error| panic!("{what}: {}", error.emit_to_string(&wgsl)));
+    let threads =
+        module.entry_points.iter().map(|entry| entry.workgroup_size.iter().product::<u32>());
+    assert!(threads.max() <= Some(128), "{what}: phones may refuse a larger workgroup");
     (module, bindings)
 }
 
