@@ -21,6 +21,8 @@ struct Splat {
     // Maps a point of the unit hemisphere over that circle to the normal there.
     normals: mat3x3f,
     faces_away: bool,
+    // From 0 to 3: none, a quarter, half or all of its normals point away from the eye.
+    averted: u32,
 }
 
 // What a voxel is made of. Colours are linear.
@@ -99,7 +101,13 @@ fn splat_of(cluster: Cluster, voxel: u32) -> Splat {
     let along = mat3x3f(axis * heights.x, axis * heights.y, axis * heights.z);
     let flattened = linear * (frame - along) * (field(shape, 21u, 5u) * 0.25 * cluster.step);
     let faces_away = field(facing, 26u, 1u) != 0.0 && dot(axis, eye) < -VOXEL_FACING_SLACK - thickness;
-    return Splat(center, mat2x3f(flattened[0], flattened[1]), turn * (frame * thickness + along), faces_away);
+    let behind = dot(axis, eye) < 0.0;
+    let averted = (facing >> select(27u, 29u, behind)) & 3u;
+    var normals = frame * thickness + along;
+    if field(facing, 27u, 4u) != 0.0 {
+        normals = mat3x3f(vec3f(), vec3f(), select(axis, -axis, behind));
+    }
+    return Splat(center, mat2x3f(flattened[0], flattened[1]), turn * normals, faces_away, averted);
 }
 
 fn splat_corners(splat: Splat) -> mat3x3f {
@@ -109,6 +117,13 @@ fn splat_corners(splat: Splat) -> mat3x3f {
 // The normal of the ellipsoid over a point of the unit circle.
 fn splat_normal(splat: Splat, point: vec2f) -> vec3f {
     return unit(splat.normals * vec3f(point, sqrt(max(1.0 - dot(point, point), 0.01))));
+}
+
+// -1 where the normal is turned away from the eye, else 1. Those sectors of the circle lie opposite
+// each other, so the mean of the rest stays as it was.
+fn splat_side(splat: Splat, point: vec2f) -> f32 {
+    let sector = select(2u, u32(abs(point.x) > abs(point.y)), point.x * point.y > 0.0);
+    return select(1.0, -1.0, sector < splat.averted);
 }
 
 fn paint_of(cluster: Cluster, voxel: u32) -> Paint {
@@ -153,4 +168,19 @@ fn point_under(ellipse: Ellipse, pixel: vec2i) -> vec2f {
     let u = ellipse.axes[0];
     let v = ellipse.axes[1];
     return vec2f(offset.x * v.y - offset.y * v.x, offset.y * u.x - offset.x * u.y) / (u.x * v.y - u.y * v.x);
+}
+
+// Whether a pixel's centre may lie within `margin` pixels of an ellipse, whose box has that margin.
+fn may_hold_a_pixel(ellipse: Ellipse, margin: f32) -> bool {
+    let size = max(ellipse.last - ellipse.first + 1, vec2i(0));
+    let u = ellipse.axes[0].xy;
+    let v = ellipse.axes[1].xy;
+    // At least the radius of the circle that the grown ellipse maps to.
+    let radius = 1.0 + 1.42 * margin * sqrt(dot(u, u) + dot(v, v)) / abs(u.x * v.y - u.y * v.x);
+    var holds = size.x * size.y > 4;
+    for (var nth = 0; nth < size.x * size.y && !holds; nth++) {
+        let point = point_under(ellipse, ellipse.first + vec2i(nth % size.x, nth / size.x));
+        holds = !(dot(point, point) > radius * radius);
+    }
+    return holds;
 }

@@ -8,6 +8,9 @@ use super::subject::Subject;
 
 /// What glTF's default material reflects at normal incidence.
 const DEFAULT_REFLECTANCE: f32 = 0.04;
+/// Where more normals than this share point away from the eye, they are not the surface's own and
+/// say nothing of its shape. Smooth shading alone averts under a tenth.
+const BORROWED: f32 = 0.2;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sums {
@@ -17,6 +20,8 @@ pub(super) struct Sums {
     scatter: f32,
     /// Of the visible side. W counts the unlit samples.
     normal: Vec4,
+    /// The normals that point away from the eye that saw them, and in W their number.
+    averted: Vec4,
     /// XX, YY and ZZ of the normal; W is the occlusion.
     squares: Vec4,
     /// XY, YZ and ZX of the normal; W is the specular.
@@ -55,6 +60,7 @@ impl Sample {
             position: mix(corners).extend(1.0),
             scatter: 0.0,
             normal: normal.extend(f32::from(material.unlit)),
+            averted: normal.extend(1.0) * f32::from(normal.dot(to_eye) < 0.0),
             squares: (normal * normal).extend(paint.occlusion),
             products: (normal * normal.yzx()).extend(specular),
             albedo: paint.albedo.extend(paint.metallic * paint.albedo.element_sum()),
@@ -72,6 +78,7 @@ impl Sums {
         self.scatter += other.scatter + apart.length_squared() * self.count() * share;
         self.position = (self.center() + apart * share).extend(count);
         self.normal += other.normal;
+        self.averted += other.averted;
         self.squares += other.squares;
         self.products += other.products;
         self.albedo += other.albedo;
@@ -107,10 +114,12 @@ impl Sums {
     pub fn voxel(&self) -> Voxel {
         let share = self.count().recip();
         let (axis, thickness) = self.shape();
+        let is_borrowed = self.averted.w > BORROWED * (self.count() + 1.0) + 1.0;
         Voxel {
             position: self.center().into(),
             axis: axis.into(),
-            thickness,
+            thickness: if is_borrowed { 1.0 } else { thickness },
+            averted: if is_borrowed { self.averted_shares(axis) } else { [0.0; 2] },
             albedo: self.albedo.xyz() * share,
             emission: self.emission.xyz() * share,
             metallic: self.albedo.w / self.albedo.xyz().element_sum().max(f32::MIN_POSITIVE),
@@ -120,6 +129,18 @@ impl Sums {
             unlit: self.normal.w * share > 0.5,
             ..Voxel::default()
         }
+    }
+
+    /// Seen from along `axis` and from against it. A normal that is averted from the one side points
+    /// to the other. A side from which little was seen gets the share of both.
+    fn averted_shares(&self, axis: Vec3A) -> [f32; 2] {
+        let (averted, facing) = (self.averted, self.normal.with_w(self.count()) - self.averted);
+        let along =
+            |sums: Vec4, side: f32| (sums.w + side * axis.dot(Vec3A::from_vec4(sums))) / 2.0;
+        [1.0, -1.0].map(|side| {
+            let away = along(averted, -side);
+            (away + averted.w / self.count()) / (away + along(facing, side) + 1.0)
+        })
     }
 
     /// The axis and thickness of the ellipsoid whose normals spread as the samples' do, which is

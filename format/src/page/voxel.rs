@@ -14,10 +14,10 @@ use crate::{Aabb, Cone};
 /// 2. the square roots of the albedo (7, 7 and 7), the radius in quarter steps (5), the square
 ///    root of the thickness (3) and metalness (3);
 /// 3. the octahedral axis plus 31, over 31 (6 and 6), roughness (5), specular (4), occlusion (4),
-///    whether it is unlit (1) and whether it is one-sided (1);
+///    whether it is unlit (1), whether it is one-sided (1), and the two averted shares (2 and 2);
 /// 4. three mantissas of emission over 31 (5, 5 and 5), their exponent plus 15 (5), and Z (12).
 ///
-/// Shares count up to all ones, but specular counts eighths.
+/// Shares count up to all ones, but specular counts eighths, and an averted share is 0, ¼, ½ or 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Voxel {
     /// The centre.
@@ -30,6 +30,10 @@ pub struct Voxel {
     pub thickness: f32,
     /// It is not seen from behind.
     pub one_sided: bool,
+    /// The share of its normals that point away from the eye, seen from along the axis and from
+    /// against it. Both are zero unless the normals are not the surface's own, as in a crown of
+    /// leaves that has those of a ball. The voxel is then round, and its normal is the axis.
+    pub averted: [f32; 2],
     /// The linear base colour.
     pub albedo: Vec3,
     /// Emitted radiance.
@@ -65,11 +69,11 @@ pub struct VoxelCluster {
 
 /// The word, lowest bit and width of each field.
 #[rustfmt::skip]
-pub(super) const FIELDS: [[u32; 3]; 20] = [
+pub(super) const FIELDS: [[u32; 3]; 22] = [
     [0, 0, 12], [0, 12, 12], [3, 20, 12],
     [1, 0, 7], [1, 7, 7], [1, 14, 7], [1, 21, 5], [1, 26, 3], [1, 29, 3], [2, 26, 1],
     [2, 0, 6], [2, 6, 6], [2, 12, 5], [2, 17, 4], [2, 21, 4], [2, 25, 1],
-    [3, 0, 5], [3, 5, 5], [3, 10, 5], [3, 15, 5],
+    [3, 0, 5], [3, 5, 5], [3, 10, 5], [3, 15, 5], [2, 27, 2], [2, 29, 2],
 ];
 
 pub(super) type Fields = [i32; FIELDS.len()];
@@ -113,6 +117,8 @@ impl Voxel {
         let exponent = ((brightest.to_bits() >> 23) as i32 - 126).clamp(-15, 16);
         let [er, eg, eb] =
             (self.emission / power_of_two(exponent)).to_array().map(|c| share(c, 31.0));
+        let [front, back] =
+            self.averted.map(|it| if it > 0.75 { 3 } else { share(it, 4.0).min(2) });
         #[rustfmt::skip]
         let fields = [
             x, y, z,
@@ -120,7 +126,7 @@ impl Voxel {
             share(self.metallic, 7.0), self.one_sided.into(),
             u, v, share(self.roughness, 31.0), share(self.specular * 8.0 / 15.0, 15.0),
             share(self.occlusion, 15.0), self.unlit.into(),
-            er, eg, eb, exponent + 15,
+            er, eg, eb, exponent + 15, front, back,
         ];
         fields
     }
@@ -137,6 +143,7 @@ impl Voxel {
             thickness: (number(7) / 7.0).powi(2).max(Self::LEAST_THICKNESS),
             metallic: number(8) / 7.0,
             one_sided: fields[9] != 0,
+            averted: [20, 21].map(|field| [0.0, 0.25, 0.5, 1.0][fields[field] as usize]),
             axis: from_octahedral(Vec2::new(number(10), number(11)) / 31.0 - 1.0),
             roughness: number(12) / 31.0,
             specular: number(13) / 8.0,

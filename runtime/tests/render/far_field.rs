@@ -77,6 +77,8 @@ fn a_model_is_one_cheap_instance_far_away() {
     let (mut rig, _) = balls_from_afar();
     let pictures = PROFILES.map(|profile| {
         rig.renderer.settings.profile = profile;
+        // Every instance has its turn to prefetch.
+        (0..16).for_each(|_| rig.settle());
         let (distances, stats) = (rig.settled_distances(), rig.stats());
         assert_eq!(
             (stats.instances, stats.visible_instances, stats.triangles_rasterized),
@@ -350,4 +352,28 @@ fn voxels_cast_shadows() {
     // The parts' roots alone have 4,000 triangles.
     let drawn = rig.stats().lighting.shadow_triangles;
     assert!((3..2000).contains(&drawn), "{drawn}");
+}
+
+/// Stylized foliage: its cards face any way, and their normals are those of the ball that they fill.
+#[test]
+fn a_crown_with_borrowed_normals_keeps_its_light() {
+    let mut crown = shapes::crown(1, 6000);
+    let middle = crown.positions.iter().sum::<Vec3>() / crown.positions.len() as f32;
+    crown.normals =
+        Some(crown.positions.iter().map(|&point| (point - middle).normalize()).collect());
+    let mut gltf = Gltf::new();
+    gltf.add(&crown, &Material { double_sided: true, ..Material::matte([0.8; 3]) });
+    let mut rig = Rig::new(48, 48);
+    rig.spawn(&cook(&gltf));
+    let pixels = 24.0 / rig.renderer.scene.bounds().size().length();
+    for direction in [Vec3::NEG_Z, Vec3::NEG_Y, Vec3::new(1.0, -0.5, 0.5)] {
+        let sun = rig.renderer.scene.add_light(Light::sun(direction, Vec3::splat(3.0)));
+        let [source, far] = [0.0, 1.0].map(|error| rig.mean("lit", middle, pixels, error));
+        assert!(rig.draws_only_voxels());
+        assert!(
+            (far.x / far.w * source.w / source.x - 1.0).abs() < 0.15,
+            "{direction}: {far} against {source}"
+        );
+        rig.renderer.scene.remove_light(sun).unwrap();
+    }
 }

@@ -9,16 +9,16 @@ var picture: texture_2d<f32>;
 var<storage, read_write> metered: f32;
 var<workgroup> histogram: array<atomic<u32>, 256>;
 
-const SAMPLES = 96u;
+const SAMPLES = 64u;
 const DARKEST_STOP = -16.0;
 const BINS_PER_STOP = 8.0;
 const TONE = 0.46;
 
-@compute @workgroup_size(8, 8)
+@compute @workgroup_size(16, 8)
 fn main(@builtin(local_invocation_id) local_id: vec3u) {
     let size = textureDimensions(picture);
     for (var y = local_id.y; y < SAMPLES; y += 8u) {
-        for (var x = local_id.x; x < SAMPLES; x += 8u) {
+        for (var x = local_id.x; x < SAMPLES; x += 16u) {
             let color = textureLoad(picture, (2u * vec2u(x, y) + 1u) * size / (2u * SAMPLES), 0);
             let bin = (log2(max(max_component(color.rgb), 1e-30)) - DARKEST_STOP) * BINS_PER_STOP;
             // Black says nothing of the light, and the sky counts less than what stands before it.

@@ -32,8 +32,8 @@ fn srgb_from_linear(color: vec3f) -> vec3f {
 // A pixel that a bright emitter covers by a tenth is still far over white, so its edge would be
 // jagged. The pixel's share of each side is therefore mixed after the curve.
 fn tone_map_edge(color: vec3f, low: vec3f, high: vec3f) -> vec3f {
-    if max_component(color) <= KNEE {
-        return color;
+    if max_component(color) <= KNEE || max_component(high - low) < 0.1 {
+        return tone_map(color);
     }
     let share = (color - low) / max(high - low, vec3f(1e-6));
     let mixed = mix(tone_map(low), tone_map(high), share);

@@ -11,7 +11,7 @@ import package::raster::points::{SLACK, THREADS, may_cover, project_vertices};
 import package::raster::snap::{SUBPIXELS, front_indices};
 import package::scene::materials;
 import package::types::{Bin, CULL_CONES, MATERIAL_DOUBLE_SIDED, NONE, TRIANGLES_LISTED};
-import package::voxel::{ellipse_of, holds_voxels, splat_of};
+import package::voxel::{ellipse_of, holds_voxels, may_hold_a_pixel, splat_of};
 
 // Per bin the number of its triangles, zero between phases; then the ids.
 var<storage, read_write> triangle_list: array<atomic<u32>>;
@@ -22,8 +22,8 @@ var<workgroup> first_kept: u32;
 fn is_kept(cluster: Cluster, number: u32, one_sided: bool) -> bool {
     if holds_voxels(cluster) {
         let splat = splat_of(cluster, number);
-        let ellipse = ellipse_of(splat, f32(SLACK) / SUBPIXELS);
-        return all(ellipse.first <= ellipse.last) && !(one_sided && splat.faces_away);
+        let margin = f32(SLACK) / SUBPIXELS;
+        return !(one_sided && splat.faces_away) && may_hold_a_pixel(ellipse_of(splat, margin), margin);
     }
     return may_cover(front_indices(cluster, number), one_sided);
 }

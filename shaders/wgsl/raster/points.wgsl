@@ -60,6 +60,8 @@ fn corner_depths(indices: vec3u) -> vec3f {
 
 // How far hardware with only four bits of subpixel precision may move a vertex, in subpixels.
 const SLACK = 9;
+// A triangle whose box holds more pixel centres nearly always covers one.
+const MOST_CENTRES = 8;
 
 fn may_cover(indices: vec3u, one_sided: bool) -> bool {
     let shape = outline(indices, SLACK);
@@ -67,5 +69,16 @@ fn may_cover(indices: vec3u, one_sided: bool) -> bool {
         return true;
     }
     let faces_away = shape.area < -2 * SLACK * (shape.extent.x + shape.extent.y + 4 * SLACK);
-    return all(shape.first <= shape.last) && !(one_sided && faces_away);
+    let size = max(shape.last - shape.first + 1, vec2i(0));
+    let centres = select(size.x * size.y, 0, one_sided && faces_away);
+    // Each edge moves out by the slack.
+    let a = (shape.y.zxy - shape.y.yzx) * select(1, -1, shape.area < 0);
+    let b = (shape.x.yzx - shape.x.zxy) * select(1, -1, shape.area < 0);
+    let first = shape.first * 256 + 128;
+    let edges = a * (first.x - shape.x.yzx) + b * (first.y - shape.y.yzx) + (abs(a) + abs(b)) * SLACK;
+    var covers = centres > MOST_CENTRES;
+    for (var nth = 0; nth < centres && !covers; nth++) {
+        covers = all(edges + (a * (nth % size.x) + b * (nth / size.x)) * 256 >= vec3i(0));
+    }
+    return covers;
 }

@@ -12,7 +12,7 @@ import package::types::{
     INSTANCE_DEFORMED, INSTANCE_MIRRORED, MATERIAL_DOUBLE_SIDED, STREAM_COLOR, STREAM_NORMAL, STREAM_TANGENT,
 };
 import package::view::{ndc_from_pixel, view};
-import package::voxel::{AROUND_CIRCLE, holds_voxels, splat_corners, splat_normal, splat_of};
+import package::voxel::{AROUND_CIRCLE, holds_voxels, splat_corners, splat_normal, splat_of, splat_side};
 
 var visibility: texture_2d<u32>;
 
@@ -115,7 +115,8 @@ fn voxel_surface(id: u32, pixel: vec2u) -> Surface {
     let corners = splat_corners(splat);
     let edges = mat2x3f(corners[1] - corners[0], corners[2] - corners[0]);
     let weights = weigh(corners[0], edges, pixel);
-    let normal = splat_normal(splat, AROUND_CIRCLE * weights.at);
+    let point = AROUND_CIRCLE * weights.at;
+    let normal = splat_normal(splat, point) * splat_side(splat, point);
     let face_normal = splat_normal(splat, vec2f(0.0));
     return Surface(cluster, material, vec3u(voxel), weights, edges, corners[0] + edges * weights.at.yz, normal, face_normal, vec4f(0.0), 1.0);
 }
