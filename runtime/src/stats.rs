@@ -83,7 +83,9 @@ counters! {
     pub struct LightingStats {
         /// Shadow maps.
         shadow_maps,
-        /// Those that this frame redrew, whole or in part.
+        /// Lamps with a coarse map, which is drawn on the CPU.
+        coarse_shadow_maps,
+        /// The shadow maps that this frame redrew, whole or in part.
         shadow_maps_redrawn,
         /// The texels that it redrew.
         shadow_texels_redrawn,

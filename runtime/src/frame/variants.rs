@@ -92,7 +92,7 @@ impl Variants {
         keys.extend((taa || motion_vectors).then(|| motion::WRITE.with(deformation).key));
         keys.extend(taa.then_some(taa::RESOLVE.key));
         let Some(lighting) = lighting else { return keys };
-        keys.extend(lighting.pipelines(deformation));
+        keys.extend(lighting.pipelines(device, method.profile, deformation));
         keys.extend([CULL_LIGHTS.key, tiles::classify_shader(device, method.profile).key]);
         for light in lighting.shading_flags() {
             keys.extend(method.pipelines(light | deformation, &self.kinds, self.bank_textures));

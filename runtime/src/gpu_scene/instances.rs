@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::{Affine3A, Vec4};
 use nanomesh_format::{Aabb, stretch};
+use nanomesh_shaders::lighting::{MOVING_CASTER, STILL_CASTER};
 use nanomesh_shaders::{
     self as shaders, INSTANCE_DEFORMED, INSTANCE_FAR_FIELD, INSTANCE_MIRRORED, INSTANCE_MOVING,
     INSTANCE_STARTING, INSTANCE_VISIBLE, NONE,
@@ -176,6 +177,7 @@ fn rigid_record(instance: &Instance, pack: &PackRows) -> shaders::Instance {
         Some((index, _)) => (pack.layout.far_fields[index], INSTANCE_FAR_FIELD),
         None => (pack.layout.slots[instance.mesh.index()], 0),
     };
+    let caster = if instance.moved.is_some() { MOVING_CASTER } else { STILL_CASTER };
     let rows = rows_of(&instance.world_from_mesh);
     shaders::Instance {
         world_from_mesh: rows,
@@ -184,6 +186,7 @@ fn rigid_record(instance: &Instance, pack: &PackRows) -> shaders::Instance {
         max: instance.local_bounds.max.into(),
         scale: stretch(&instance.world_from_mesh),
         flags: kind
+            | (u32::from(instance.casts_shadows) * caster)
             | (u32::from(drawn) * INSTANCE_VISIBLE)
             | (u32::from(mirrored) * INSTANCE_MIRRORED),
         groups: row + layout.groups_row,

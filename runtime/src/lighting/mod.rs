@@ -5,6 +5,7 @@
 //! a grid of screen probes and along its reflections, and resolves them into one small texture
 //! for shading. Each stage stops once it has settled.
 
+mod casters;
 mod debug;
 mod dense;
 mod inject;
@@ -16,6 +17,7 @@ mod screen;
 mod shadows;
 mod stillness;
 mod targets;
+mod unrest;
 mod view;
 mod voxels;
 mod world;
@@ -35,6 +37,7 @@ use crate::scene::{Change, Scene};
 use crate::stats::LightingStats;
 use crate::tasks::Tasks;
 use shadows::Shadows;
+use unrest::Unrest;
 use world::World;
 
 /// What all views share.
@@ -77,8 +80,8 @@ impl Lighting {
         if first {
             self.light_world(recorder, lit);
         }
-        let spreading = self.world.as_ref().is_some_and(|world| world.injector.is_spreading());
-        state.stillness.advance(lit.view, self.epoch, spreading);
+        let unrest = self.world.as_ref().map_or(Unrest::None, |world| world.injector.unrest());
+        state.stillness.advance(lit.view, self.epoch, unrest);
         state.gather(recorder, lit, self.world.as_ref());
     }
 
@@ -91,18 +94,20 @@ impl Lighting {
         }
         let shadows = self.shadows.get_or_insert_with(|| Shadows::new(recorder.gpu));
         if first {
-            shadows.update(recorder, lit, self.bounds);
+            shadows.update(recorder, lit, self.bounds, &self.tasks);
+            self.epoch += u64::from(shadows.refined);
+        } else {
+            shadows.assign(recorder, lit);
         }
-        let maps = shadows.assign(recorder, lit);
-        lit.light_buffers
-            .cull(recorder, &lit.visibility.culler.view, |id| maps.get(&id).copied().unwrap_or(0));
+        let word = |id| shadows.word(lit.context.scene, id);
+        lit.light_buffers.cull(recorder, &lit.visibility.culler.view, word);
     }
 
     fn light_world(&mut self, recorder: &mut Recorder, lit: &LitView) {
         let traced = match lit.settings().gi {
             Gi::Off => false,
             Gi::Bricks => true,
-            Gi::Cones => world::volume(lit, &self.bounds).is_some(),
+            Gi::Cones => lit.settings().volumes.is_empty() || world::volume(lit).is_some(),
         };
         let wanted = traced || lit.debug.is_some_and(LightingView::shows_voxels);
         let Some(shadows) = self.shadows.as_ref().filter(|_| wanted && !self.bounds.is_empty())
@@ -143,9 +148,10 @@ impl Lighting {
             && state.is_settled(settings)
     }
 
-    /// What could not be read for the voxel scene since the last call.
+    /// What could not be read for the voxel scene and the coarse maps since the last call.
     pub fn take_errors(&mut self) -> impl Iterator<Item = PackError> {
-        self.world.iter_mut().flat_map(|world| world.voxels.errors.drain(..))
+        let voxels = self.world.iter_mut().flat_map(|world| world.voxels.errors.drain(..));
+        voxels.chain(self.shadows.iter_mut().flat_map(Shadows::take_errors))
     }
 
     pub fn stats(&self, state: &ViewLighting) -> LightingStats {

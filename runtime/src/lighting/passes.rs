@@ -3,9 +3,10 @@
 
 use nanomesh_shaders::Flags;
 
-use super::{dense, inject, probes, screen};
+use super::{dense, inject, probes, screen, shadows};
+use crate::device::Capabilities;
 use crate::gpu::PipelineKey;
-use crate::settings::{Bounce, Gi, LightingSettings};
+use crate::settings::{Bounce, Gi, LightingSettings, Profile};
 use crate::visibility::DepthView;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,10 +26,18 @@ impl Passes {
     }
 
     /// Those of shadows and global illumination.
-    pub fn pipelines(&self, deformation: Flags) -> Vec<PipelineKey> {
+    pub fn pipelines(
+        &self,
+        device: &Capabilities,
+        profile: Profile,
+        deformation: Flags,
+    ) -> Vec<PipelineKey> {
         let mut keys = Vec::new();
         if self.shadows {
-            keys.extend(DepthView::pipelines(deformation));
+            keys.extend(DepthView::pipelines(
+                shadows::rasterizes_in_compute(device, profile),
+                deformation,
+            ));
         }
         if self.gi != Gi::Off {
             keys.push(inject::INJECT.key);

@@ -25,8 +25,8 @@ const BRICK_PROBES: f32 = 90.0;
 const CONE_PROBES: f32 = 360.0;
 /// Keeps the rays within one storage binding, whatever the spacing that was asked for.
 const MAX_PROBES: f32 = 1200.0;
-/// The most frames that a probe averages: while the light changes, and after.
-const HISTORY: [u32; 2] = [5, 24];
+/// The most frames that a probe averages, by the light's `Unrest`.
+const HISTORY: [u32; 4] = [24, 10, 5, 0];
 
 /// The stride, falloff and tolerance of each filter. The first takes the noise down far enough for
 /// the second to tell it from a shadow.
@@ -72,7 +72,7 @@ pub fn plan(lit: &LitView, stillness: &Stillness, device: &Capabilities) -> Prob
         };
         let (sequence, history) = match settings.offline {
             true => (stillness.frames, stillness.frames),
-            false => (lit.view.frame, HISTORY[usize::from(!stillness.light_is_changing)]),
+            false => (lit.view.frame, HISTORY[stillness.unrest as usize]),
         };
         ProbeGrid {
             spacing: ((side / BRICK_PROBES).round() as u32).max(3),

@@ -1,5 +1,6 @@
 //! How long a view's picture has had no cause to change.
 
+use super::unrest::Unrest;
 use crate::settings::LightingSettings;
 
 /// Still frames after which a view has settled, offline and otherwise.
@@ -9,16 +10,16 @@ const SETTLED: u32 = 48;
 #[derive(Default)]
 pub(super) struct Stillness {
     pub frames: u32,
-    pub light_is_changing: bool,
+    pub unrest: Unrest,
     epoch: u64,
 }
 
 impl Stillness {
-    pub fn advance(&mut self, view: &nanomesh_shaders::View, epoch: u64, light_is_changing: bool) {
+    pub fn advance(&mut self, view: &nanomesh_shaders::View, epoch: u64, unrest: Unrest) {
         let moved = view.has_history == 0
             || view.unjittered_clip_from_world != view.previous_clip_from_world;
         let frames = if moved || epoch != self.epoch { 0 } else { self.frames.saturating_add(1) };
-        *self = Self { frames, light_is_changing, epoch };
+        *self = Self { frames, unrest, epoch };
     }
 
     /// The frames until averages have converged.

@@ -9,6 +9,7 @@ use super::probes::{self, Probes};
 use super::screen::{self, Screen};
 use super::shadows::Shadows;
 use super::stillness::Stillness;
+use super::unrest::Unrest;
 use super::world::World;
 use crate::gpu::{Recorder, Resources};
 use crate::settings::{Gi, LightingSettings};
@@ -59,7 +60,7 @@ impl ViewLighting {
         self.probes.take_if(|probes| !probes.suits(&grid));
         let frozen = self.probes.is_some()
             && self.stillness.frames_to_go(lit.settings()) == 0
-            && !self.stillness.light_is_changing;
+            && self.stillness.unrest == Unrest::None;
         let probes = self.probes.get_or_insert_with(|| Probes::new(recorder, grid));
         if !frozen && world.voxels.have_come() {
             probes.trace(recorder, lit, world.resources(), grid);
@@ -87,7 +88,7 @@ impl ViewLighting {
 
     /// Whether this frame shows what the last one did, but for jitter and noise.
     pub fn is_steady(&self, settings: &LightingSettings) -> bool {
-        self.stillness.frames > 0 && (settings.offline || !self.stillness.light_is_changing)
+        self.stillness.frames > 0 && (settings.offline || self.stillness.unrest == Unrest::None)
     }
 
     /// Sees to the inspector where one is asked for.

@@ -1,5 +1,6 @@
 //! The world-space half of global illumination: the voxel scene, its light and its mips.
 
+use glam::Vec3;
 use nanomesh_format::Aabb;
 use nanomesh_shaders::Light;
 use nanomesh_shaders::lighting::BlueNoise;
@@ -9,20 +10,38 @@ use super::inject::{Faces, Injector};
 use super::inputs::LitView;
 use super::noise;
 use super::shadows::Shadows;
+use super::unrest::Unrest;
 use super::voxels::{Capacity, Request, Shape, Voxels};
 use crate::device::Capabilities;
 use crate::gpu::{Recorder, Resources, bind};
 use crate::scene::{Change, LightId, Scene};
-use crate::settings::{Bounce, ConeSettings, Gi, GiVolume, LightingView, bounded};
+use crate::settings::{
+    Bounce, ConeSettings, Gi, GiVolume, LightingView, bounded, fitted_resolution,
+};
 use crate::stats::LightingStats;
 use crate::tasks::Tasks;
 
-/// What the faces' light depends on, beside the voxels and the sky.
+/// What the faces' light depends on, beside the voxels.
 #[derive(PartialEq)]
 struct Sources {
     lights: Vec<(LightId, Light)>,
+    /// How many skies there have been, and the mean radiance of the last.
+    sky: (u64, Vec3),
     bounce: Bounce,
     cones: ConeSettings,
+}
+
+impl Sources {
+    fn change_from(&self, old: Option<&Self>, eye: Vec3) -> Option<Unrest> {
+        match old.filter(|old| (old.bounce, &old.cones) == (self.bounce, &self.cones)) {
+            Some(old) if old == self => None,
+            Some(old) => {
+                let lights = Unrest::of_lights(&old.lights, &self.lights, eye);
+                Some(lights.max(Unrest::of_colors(old.sky.1, self.sky.1)))
+            }
+            None => Some(Unrest::Strong),
+        }
+    }
 }
 
 pub struct World {
@@ -30,7 +49,8 @@ pub struct World {
     pub dense: Option<Dense>,
     pub injector: Injector,
     blue_noise: wgpu::Buffer,
-    /// None until the faces are lit by the sky that there is.
+    sky: (u64, Vec3),
+    /// None until the faces are lit.
     sources: Option<Sources>,
 }
 
@@ -44,6 +64,7 @@ impl World {
             dense: None,
             injector: Injector::new(recorder.gpu),
             blue_noise,
+            sky: (0, lit.context.scene.sky().record.harmonics[0].truncate()),
             sources: None,
         }
     }
@@ -64,7 +85,9 @@ impl World {
 
     pub fn follow(&mut self, scene: &Scene, changes: &[Change]) {
         self.voxels.follow(scene, changes);
-        self.sources.take_if(|_| changes.iter().any(|change| matches!(change, Change::Sky)));
+        if changes.iter().any(|change| matches!(change, Change::Sky)) {
+            self.sky = (self.sky.0 + 1, scene.sky().record.harmonics[0].truncate());
+        }
     }
 
     /// Follows a frame's first view. Returns whether the light has begun to change.
@@ -79,18 +102,26 @@ impl World {
         let reshaped = self.voxels.update(recorder, lit.context.scene, request, settings.offline);
         let direct = lit.debug == Some(LightingView::DirectRadiance);
         let bounce = if direct { Bounce::None } else { settings.bounce };
-        let sources =
-            Sources { lights: lit.lights.to_vec(), bounce, cones: settings.cones.clone() };
-        let changed = reshaped || self.sources.as_ref() != Some(&sources);
-        if changed {
+        let record = |&(id, light)| {
+            (id, Light { shadow: lit.context.scene.light_casts_shadows(id).into(), ..light })
+        };
+        let sources = Sources {
+            lights: lit.lights.iter().map(record).collect(),
+            sky: self.sky,
+            bounce,
+            cones: settings.cones.clone(),
+        };
+        let relit = sources.change_from(self.sources.as_ref(), lit.view.eye);
+        let change = reshaped.max(relit).max(shadows.refined.then_some(Unrest::Mild));
+        if let Some(change) = change {
             self.sources = Some(sources);
-            self.injector.restart();
+            self.injector.disturb(if settings.offline { Unrest::Strong } else { change });
             self.fit_dense(recorder, &settings.cones, bounce == Bounce::Propagation);
         }
         if !self.injector.is_done() && self.voxels.have_come() {
             self.light(recorder, lit, bounce, shadows);
         }
-        changed
+        change.is_some()
     }
 
     fn fit_dense(&mut self, recorder: &mut Recorder, settings: &ConeSettings, propagates: bool) {
@@ -122,11 +153,8 @@ impl World {
 }
 
 /// The volume that applies to a view, if any.
-pub fn volume(lit: &LitView, scene: &Aabb) -> Option<GiVolume> {
-    let settings = lit.settings();
-    let needed = settings.gi == Gi::Cones || lit.debug.is_some_and(LightingView::shows_volume);
-    let fitted = (needed && settings.volumes.is_empty()).then(|| GiVolume::fitted(scene));
-    settings.volumes.iter().copied().chain(fitted).find(|volume| volume.applies(lit.view.eye))
+pub fn volume(lit: &LitView) -> Option<GiVolume> {
+    lit.settings().volumes.iter().copied().find(|volume| volume.applies(lit.view.eye))
 }
 
 fn capacity(lit: &LitView) -> Capacity {
@@ -135,13 +163,17 @@ fn capacity(lit: &LitView) -> Capacity {
 
 fn request(lit: &LitView, scene: Aabb, device: &Capabilities) -> Request {
     let (settings, voxels) = (lit.settings(), &lit.settings().voxels);
-    let shape = match (volume(lit, &scene), voxels.voxel_size) {
+    let needs_mips = settings.gi == Gi::Cones || lit.debug.is_some_and(LightingView::shows_volume);
+    let shape = match (volume(lit), voxels.voxel_size) {
         (Some(volume), _) => Shape::Volume {
             cube: volume.cube().within(device.volume_side),
             cover: settings.gi != Gi::Cones,
         },
+        (None, _) if needs_mips => {
+            Shape::Fitted { dense: Some(fitted_resolution(device.volume_side)) }
+        }
         (None, Some(size)) => Shape::Fixed(bounded(size, 1e-9, 1e9)),
-        (None, None) => Shape::Fitted,
+        (None, None) => Shape::Fitted { dense: None },
     };
     Request {
         shape,

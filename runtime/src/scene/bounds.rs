@@ -21,6 +21,10 @@ impl Bounds {
         self.whole
     }
 
+    pub fn get(&self, slot: u32) -> Option<Aabb> {
+        self.boxes.get(slot as usize).copied().filter(|bounds| !bounds.is_empty())
+    }
+
     /// Returns the box that the slot had.
     pub fn replace(&mut self, slot: u32, bounds: Option<Aabb>) -> Option<Aabb> {
         let (slot, run) = (slot as usize, slot as usize / RUN);

@@ -22,6 +22,8 @@ pub(crate) enum Change {
         before: Option<Aabb>,
         after: Option<Aabb>,
     },
+    /// An instance in this box has joined or left the shadow casters that stand still.
+    StillCasters(Aabb),
     Lights,
     Sky,
     /// The renderer adds this where pages or mips have come or gone, or more can be drawn.
@@ -67,6 +69,7 @@ impl Scene {
     /// Moves the log into `changes`, whose room the next one reuses.
     pub(crate) fn take_changes(&mut self, changes: &mut Vec<Change>) {
         self.follow_edits();
+        self.sort_movers();
         changes.clear();
         std::mem::swap(&mut self.log, changes);
         for change in changes {

@@ -103,6 +103,26 @@ impl Scene {
         drop(self.take_instance(id));
     }
 
+    /// Makes the far fields that stand in for an instance cast shadows if any of their parts does.
+    pub(super) fn pass_on_shadows(&mut self, id: InstanceId) {
+        let mut next = self.instances[id].links.stand_in;
+        while let Some(far_field) = next {
+            let casts = |part: &InstanceId| self.instance(*part).is_some_and(|it| it.casts_shadows);
+            let casts = match self.instances[far_field].links.far_field {
+                // From the back, which a host that goes through the parts in order reaches last.
+                Some((_, Subject::Model(model))) => {
+                    self.model_instances(model).iter().rev().any(casts)
+                }
+                _ => casts(&id),
+            };
+            let instance = &mut self.instances[far_field];
+            if std::mem::replace(&mut instance.casts_shadows, casts) != casts {
+                instance.log(far_field, &mut self.log);
+            }
+            next = instance.links.stand_in;
+        }
+    }
+
     /// Moves a model's far field with it.
     pub(super) fn place_whole(&mut self, id: ModelId) {
         let model = &self.models[id];

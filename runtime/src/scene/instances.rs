@@ -26,6 +26,10 @@ pub struct Instance {
     pub bounds: Aabb,
     /// Whether it is drawn.
     pub visible: bool,
+    /// Whether it is drawn into shadow maps.
+    pub casts_shadows: bool,
+    /// Whether it blocks, bounces and emits indirect light, and shows in reflections.
+    pub affects_gi: bool,
     /// The model and node that it belongs to, if it came from [`Scene::spawn`].
     pub node: Option<(ModelId, NodeId)>,
     pub(crate) geometry: GeometryId,
@@ -35,6 +39,8 @@ pub struct Instance {
     /// For each material slot, unless none is overridden.
     pub(crate) overrides: Option<Box<[Option<MaterialKey>]>>,
     pub(crate) links: Links,
+    /// When it last changed, while it counts as moving.
+    pub(crate) moved: Option<u64>,
     /// Its place among the instances of its mesh.
     rank: u32,
     /// Whether the log names it.
@@ -116,12 +122,15 @@ impl Scene {
             world_from_mesh,
             bounds: local_bounds.transformed(&world_from_mesh),
             visible: true,
+            casts_shadows: true,
+            affects_gi: true,
             node: None,
             geometry,
             local_bounds,
             deformation: None,
             overrides: None,
             links: Links::default(),
+            moved: None,
             rank: 0,
             logged: false,
         });
@@ -149,6 +158,22 @@ impl Scene {
     /// Shows or hides an instance.
     pub fn set_visible(&mut self, id: InstanceId, visible: bool) -> Result<(), Error> {
         self.touch(id).map(|instance| instance.visible = visible)
+    }
+
+    /// Takes an instance out of all shadow maps, or puts it back. It still receives shadows.
+    pub fn set_casts_shadows(&mut self, id: InstanceId, casts: bool) -> Result<(), Error> {
+        if self.instance(id).is_some_and(|instance| instance.casts_shadows == casts) {
+            return Ok(());
+        }
+        self.touch(id)?.casts_shadows = casts;
+        self.log.extend(self.bounds.get(super::slot(id)).map(Change::StillCasters));
+        self.pass_on_shadows(id);
+        Ok(())
+    }
+
+    /// Takes an instance out of the voxel scene, or puts it back. It still receives indirect light.
+    pub fn set_affects_gi(&mut self, id: InstanceId, affects: bool) -> Result<(), Error> {
+        self.touch(id).map(|instance| instance.affects_gi = affects)
     }
 
     /// Overrides the material in one of the mesh's slots, or in all of them. A `material` of

@@ -88,9 +88,24 @@ impl Scene {
         Ok(())
     }
 
+    /// Lets a light shine through everything, which costs less, or stops that.
+    pub fn set_light_casts_shadows(&mut self, id: LightId, casts: bool) -> Result<(), Error> {
+        self.light(id).ok_or(Error::NotFound(Item::Light))?;
+        if if casts { self.unshadowed.remove(&id) } else { self.unshadowed.insert(id) } {
+            self.note(Change::Lights);
+        }
+        Ok(())
+    }
+
+    /// Every light does, unless it has been told otherwise.
+    pub fn light_casts_shadows(&self, id: LightId) -> bool {
+        !self.unshadowed.contains(&id)
+    }
+
     /// Removes a light.
     pub fn remove_light(&mut self, id: LightId) -> Result<(), Error> {
         self.note(Change::Lights);
+        self.unshadowed.remove(&id);
         self.lights.remove(id).map(drop).ok_or(Error::NotFound(Item::Light))
     }
 

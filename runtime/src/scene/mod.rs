@@ -11,6 +11,7 @@ mod instances;
 mod lights;
 mod materials;
 mod models;
+mod movers;
 mod origin;
 mod packs;
 mod player;
@@ -38,7 +39,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use nanomesh_format::Aabb;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SlotMap;
 
 use crate::error::Error;
@@ -56,6 +57,9 @@ pub struct Scene {
     instances: SlotMap<InstanceId, Instance>,
     models: SlotMap<ModelId, models::Model>,
     lights: SlotMap<LightId, Light>,
+    /// The lights that cast no shadows.
+    unshadowed: FxHashSet<LightId>,
+    movers: movers::Movers,
     sky: Sky,
     origin: origin::Origin,
     /// The instance in each slot, as of the last log that was taken.
@@ -91,6 +95,8 @@ impl Scene {
             instances: SlotMap::default(),
             models: SlotMap::default(),
             lights: SlotMap::default(),
+            unshadowed: FxHashSet::default(),
+            movers: Default::default(),
             sky: Sky::color(glam::Vec3::ZERO),
             slots: Vec::new(),
             deformable_packs: 0,

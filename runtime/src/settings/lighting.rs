@@ -59,9 +59,10 @@ settings! {
         /// lights have a quarter of it. Unset, it is 2048 for a `desktop` view over 600 pixels
         /// high, and 1024 otherwise.
         resolution: Option<u32> = None,
-        /// The most cascades of a sun, 1 to 4.
-        cascades: u32 = 4,
-        /// How many spot and point lights get maps, up to 16; the brightest at the camera do.
+        /// The most cascades of a sun, 1 to 6. Only a scene of kilometres takes them all.
+        cascades: u32 = 6,
+        /// How many spot and point lights get full maps, up to 16; the brightest at the camera do.
+        /// The others have coarse ones.
         local_lights: u32 = 16,
         /// How far a caster may stray from its source, in texels; 0 for full detail.
         texel_error: f32 = 0.75,
@@ -69,12 +70,13 @@ settings! {
 
     /// The voxel scene.
     pub struct VoxelSettings {
-        /// The width of the finest voxels in world units. Unset, it is fitted to the scene.
+        /// The width of the finest voxels in world units. Unset, it is fitted to the place around
+        /// the camera.
         voxel_size: Option<f32> = None,
         /// All of its GPU memory, in millions of bytes, up to 125.
-        megabytes: f32 = 15.0,
+        megabytes: f32 = 13.5,
         /// About how many changed bricks are built for one frame.
-        bricks_per_frame: u32 = 256,
+        bricks_per_frame: u32 = 512,
         /// About how many faces are lit again in one frame.
         faces_per_frame: u32 = 256_000,
     }

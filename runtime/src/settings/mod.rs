@@ -12,7 +12,7 @@ pub use lighting::{
 pub(crate) use lighting::{bounded, nearest_power_of_two};
 pub use mode::{DebugView, ViewMode};
 pub use volume::GiVolume;
-pub(crate) use volume::{Cube, FADE};
+pub(crate) use volume::{Cube, FADE, fitted_resolution};
 
 use nanomesh_format::RoomToGrow;
 

@@ -1,7 +1,6 @@
 //! Bounded places with dense radiance mips.
 
 use glam::Vec3;
-use nanomesh_format::Aabb;
 
 use super::{RoomToGrow, nearest_power_of_two};
 
@@ -10,7 +9,7 @@ const MAX_LEVELS: u32 = 4;
 /// The share of a volume's side over which its light fades to the sky's, at each end.
 pub(crate) const FADE: f32 = 1.0 / 32.0;
 
-/// A place that is lit by cone tracing, or that gives the brick tracer glossy reflections.
+/// A place that is lit by cone tracing, or that gives the brick tracer's reflections a cone.
 ///
 /// ```
 /// use glam::Vec3;
@@ -57,13 +56,6 @@ impl GiVolume {
         self.cube().grid_coordinates(point)
     }
 
-    /// A volume whose fade lies outside `scene`.
-    pub(crate) fn fitted(scene: &Aabb) -> Self {
-        let inner = 1.0 - 2.0 * (FADE + 1.0 / DEFAULT_RESOLUTION as f32);
-        let half = scene.size().max_element() / inner * 0.5;
-        Self::new([scene.center() - half, scene.center() + half])
-    }
-
     /// A volume with no size never applies.
     pub(crate) fn applies(&self, eye: Vec3) -> bool {
         let holds = |[a, b]: [Vec3; 2]| eye.cmpge(a.min(b)).all() && eye.cmple(a.max(b)).all();
@@ -83,6 +75,17 @@ impl GiVolume {
     }
 }
 
+/// The most whose mips fit 3D textures of this `side`. Mip 1 has half the resolution, and holds six
+/// directions side by side.
+fn finest_resolution(side: u32) -> u32 {
+    1 << (side / 3).ilog2()
+}
+
+/// That of the cube around the camera, where no volume is given.
+pub(crate) fn fitted_resolution(side: u32) -> u32 {
+    DEFAULT_RESOLUTION.min(finest_resolution(side))
+}
+
 /// The grid of a volume.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Cube {
@@ -97,10 +100,9 @@ impl Cube {
         self.side / self.resolution as f32
     }
 
-    /// At a resolution whose mips fit 3D textures of this `side`. Mip 1 has half the resolution, and
-    /// holds six directions side by side.
+    /// At a resolution whose mips fit 3D textures of this `side`.
     pub fn within(self, side: u32) -> Self {
-        Self { resolution: self.resolution.min(1 << (side / 3).ilog2()), ..self }
+        Self { resolution: self.resolution.min(finest_resolution(side)), ..self }
     }
 
     fn grid_coordinates(&self, point: Vec3) -> Vec3 {

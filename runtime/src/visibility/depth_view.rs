@@ -1,19 +1,31 @@
 //! Draws depth alone, from any camera into any rectangle, with the same culling and bins.
+//!
+//! What the compute rasterizer draws, and the early phase of a pass that culls by occlusion, go to
+//! scratch targets. One triangle then fills the rectangle with those, and the hardware draws the
+//! last phase over it.
 
 use std::collections::VecDeque;
 
 use glam::{Mat4, UVec2, Vec2};
-use nanomesh_shaders::passes::raster::hardware::{Corner, FarPlane, StoreDepth};
+use nanomesh_shaders::lighting::Backdrop;
+use nanomesh_shaders::passes::lighting::backdrop;
+use nanomesh_shaders::passes::raster::hardware::{Corner, StoreDepth};
 use nanomesh_shaders::{
-    COUNT_TRIANGLES, COUNT_VOXELS, CULL_BLENDED, CULL_FRUSTUM, CULL_SPECULATIVE, Flags, PHASE_EARLY,
+    COUNT_TRIANGLES, COUNT_VOXELS, CULL_BLENDED, CULL_FRUSTUM, CULL_OCCLUDED, CULL_SPECULATIVE,
+    CULL_TO_SOFTWARE, Flags, PHASE_EARLY, PHASE_LATE,
 };
-use wgpu::CompareFunction;
+use wgpu::{CompareFunction, TextureUsages};
 
 use super::cull::{Culler, Culling};
+use super::hzb::{self, Hzb};
 use super::raster::{self, Bins};
-use super::{governor::Counts, targets::DEPTH_FORMAT, viewpoint::Viewpoint};
+use super::targets::{DEPTH_FORMAT, software_bytes};
+use super::{governor::Counts, viewpoint::Viewpoint};
 use crate::context::Context;
-use crate::gpu::{PipelineKey, RasterState, Readback, Recorder, Shader, depth_target};
+use crate::gpu::{
+    Gpu, PipelineKey, RasterState, Readback, Recorder, Render, Resources, Shader, bind,
+    depth_target,
+};
 use crate::scene::RasterClass;
 use crate::stats::Pass;
 
@@ -21,8 +33,9 @@ fn state(compare: CompareFunction, vertex_only: bool) -> RasterState {
     RasterState { vertex_only, depth: Some((DEPTH_FORMAT, compare)), ..Default::default() }
 }
 
-fn clear_shader() -> Shader<(FarPlane, StoreDepth)> {
-    Shader::raster(FarPlane, StoreDepth, state(CompareFunction::Always, true))
+fn backdrop_shader(software: Flags) -> Shader<(backdrop::Corner, backdrop::Fill)> {
+    Shader::raster(backdrop::Corner, backdrop::Fill, state(CompareFunction::Always, false))
+        .with(software)
 }
 
 fn depth_shader(class: &RasterClass) -> Shader<(Corner, StoreDepth)> {
@@ -40,17 +53,39 @@ pub(crate) struct DepthPass<'a> {
     pub clip_from_view: Mat4,
     /// Of the format `Depth32Float`.
     pub target: &'a wgpu::TextureView,
-    /// The viewport, which is cleared first.
+    /// The viewport, all of which is replaced.
     pub origin: UVec2,
     pub size: UVec2,
     /// In texels of the target.
     pub pixel_error: f32,
+    /// `STILL_CASTER`, `MOVING_CASTER` or both.
+    pub casters: u32,
+    /// Like the target, and drawn under the casters.
+    pub under: Option<&'a wgpu::TextureView>,
+    /// As in [`Backdrop`].
+    pub coarse_map: u32,
+    /// Whether small clusters are rasterized in compute.
+    pub software: bool,
+    /// With these, it culls by occlusion.
+    pub occluders: Option<&'a mut Occluders>,
+}
+
+/// What one map's last pass has drawn. They must be of the size of its passes.
+pub(crate) struct Occluders(Hzb);
+
+impl Occluders {
+    pub fn new(gpu: &Gpu, size: UVec2) -> Self {
+        Self(Hzb::new(gpu, size))
+    }
 }
 
 /// The buffers of depth passes. One serves any number of passes in a frame.
-#[derive(Default)]
 pub(crate) struct DepthView {
-    culler: Option<Culler>,
+    culler: Culler,
+    backdrop: wgpu::Buffer,
+    /// These two grow to the largest pass that needs them.
+    early_depth: wgpu::TextureView,
+    software_pixels: wgpu::Buffer,
     /// The counters of each pass, with its frame.
     in_flight: VecDeque<(u64, Readback<u32>)>,
     /// The last frame that has been counted, and its triangles.
@@ -58,26 +93,119 @@ pub(crate) struct DepthView {
 }
 
 impl DepthView {
-    /// Besides those of culling.
-    pub fn pipelines(deformation: Flags) -> impl Iterator<Item = PipelineKey> {
-        raster::variants(depth_shader, deformation).chain([clear_shader().key])
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            culler: Culler::new(gpu, UVec2::ONE),
+            backdrop: gpu.uniform_buffer::<Backdrop>("backdrop"),
+            early_depth: early_depth(gpu, UVec2::ONE),
+            software_pixels: gpu.storage_buffer("shadow pixels", 0),
+            in_flight: VecDeque::new(),
+            counted: (0, 0),
+        }
     }
 
-    pub fn render(&mut self, recorder: &mut Recorder, context: &Context, pass: &DepthPass) {
+    /// Besides those of culling.
+    pub fn pipelines(software: bool, deformation: Flags) -> impl Iterator<Item = PipelineKey> {
+        let small = raster::depth_only_shader(deformation);
+        let compute = [small.key, small.with(Flags::MASKED).key].into_iter();
+        let software_flag = Flags::SOFTWARE.when(software);
+        raster::variants(depth_shader, deformation)
+            .chain([backdrop_shader(software_flag).key, hzb::BUILD.with(software_flag).key])
+            .chain(compute.filter(move |_| software))
+    }
+
+    /// `coarse_maps` holds what `package::lighting::coarse` reads.
+    pub fn render(
+        &mut self,
+        recorder: &mut Recorder,
+        context: &Context,
+        mut pass: DepthPass,
+        coarse_maps: impl Resources,
+    ) {
         self.counted = self.count();
         self.in_flight.retain(|(_, counts)| counts.get().is_none());
-        let culler = self.culler.get_or_insert_with(|| Culler::new(recorder.gpu, UVec2::ONE));
-        culler.lists.fit(recorder.gpu, context);
+        self.fit(recorder.gpu, context, &pass);
         let (viewpoint, uniform) =
             Viewpoint::new(pass.view_from_world, pass.clip_from_view, pass.size, Vec2::ZERO);
-        recorder.write(&culler.view, 0, &[uniform]);
-        let mut culling = Culling::new(context, culler, &viewpoint, pass.pixel_error);
-        (culling.pass, culling.culls_triangles) = (Pass::ShadowCull, context.settings.culling);
-        culling.uniform.flags |= CULL_FRUSTUM | CULL_BLENDED | CULL_SPECULATIVE;
-        culling.run(recorder, PHASE_EARLY);
+        recorder.write(&self.culler.view, 0, &[uniform]);
+        let backdrop = Backdrop {
+            origin: pass.origin,
+            has_early_phase: pass.occluders.is_some().into(),
+            has_still_casters: pass.under.is_some().into(),
+            coarse_map: pass.coarse_map,
+            ..Default::default()
+        };
+        recorder.write(&self.backdrop, 0, &[backdrop]);
+        pass.occluders.iter_mut().for_each(|it| std::mem::swap(&mut it.0, &mut self.culler.hzb));
+        self.draw(recorder, context, (&pass, &viewpoint), coarse_maps);
+        self.culler.hzb.clip_from_world = viewpoint.clip_from_world;
+        pass.occluders.iter_mut().for_each(|it| std::mem::swap(&mut it.0, &mut self.culler.hzb));
+        self.in_flight.push_back((context.frame, Counts::request(recorder, &self.culler.lists)));
+    }
+
+    fn fit(&mut self, gpu: &Gpu, context: &Context, pass: &DepthPass) {
+        self.culler.lists.fit(gpu, context);
+        if pass.occluders.is_some() && pass.size != size_of(&self.early_depth) {
+            self.early_depth = early_depth(gpu, pass.size);
+        }
+        if pass.software && software_bytes(pass.size) > self.software_pixels.size() {
+            self.software_pixels = gpu.storage_buffer("shadow pixels", software_bytes(pass.size));
+        }
+    }
+
+    fn draw(
+        &self,
+        recorder: &mut Recorder,
+        context: &Context,
+        (pass, viewpoint): (&DepthPass, &Viewpoint),
+        coarse_maps: impl Resources,
+    ) {
+        let (culler, software) = (&self.culler, Flags::SOFTWARE.when(pass.software));
+        let mut culling = Culling::new(context, culler, viewpoint, pass.pixel_error);
+        culling.pass = Pass::ShadowCull;
+        culling.culls_triangles = context.settings.culling && !pass.software;
+        culling.uniform.occluder_clip_from_world = culler.hzb.clip_from_world;
+        culling.uniform.flags |= CULL_FRUSTUM | CULL_BLENDED | CULL_SPECULATIVE | pass.casters;
+        culling.uniform.flags |= u32::from(pass.software) * CULL_TO_SOFTWARE;
+        culling.uniform.flags |= u32::from(pass.occluders.is_some()) * CULL_OCCLUDED;
         let in_view = &context.gpu_scene.materials.in_view(&viewpoint.clip_from_world);
-        draw(recorder, &Bins { context, culler, in_view }, pass);
-        self.in_flight.push_back((context.frame, Counts::request(recorder, &culler.lists)));
+        let bins = Bins { context, culler, in_view };
+        let scratch =
+            &bind!(hardware_depth: &self.early_depth, software_pixels: &self.software_pixels);
+        let cull = |recorder: &mut Recorder, culling: &Culling, phase| {
+            culling.run(recorder, phase);
+            if pass.software {
+                bins.draw_depth_only(recorder, scratch, phase);
+            }
+        };
+        if pass.software {
+            recorder.encoder.clear_buffer(
+                &self.software_pixels,
+                0,
+                Some(software_bytes(pass.size)),
+            );
+        }
+        let mut phase = PHASE_EARLY;
+        cull(recorder, &culling, phase);
+        if pass.occluders.is_some() {
+            let target = depth_target(&self.early_depth, true);
+            bins.draw(
+                &mut recorder.render(Pass::ShadowRaster, None, target),
+                phase,
+                (),
+                depth_shader,
+            );
+            culler.hzb.build(recorder, (scratch, culler.resources(context)), software);
+            (phase, culling.uniform.occluder_clip_from_world) =
+                (PHASE_LATE, viewpoint.clip_from_world);
+            cull(recorder, &culling, phase);
+        }
+        let under = pass.under.unwrap_or(&self.early_depth);
+        let own = bind!(backdrop: &self.backdrop, still_casters: under, view: &culler.view);
+        let mut render = begin(recorder, pass);
+        render.bind(backdrop_shader(software), (own, scratch, coarse_maps));
+        render.pass.draw(0..3, 0..1);
+        bins.draw(&mut render, phase, (), depth_shader);
     }
 
     /// The triangles and voxels of the last frame that drew anything, as far as its counts have arrived.
@@ -96,15 +224,20 @@ impl DepthView {
     }
 }
 
-fn draw(recorder: &mut Recorder, bins: &Bins, &DepthPass { target, origin, size, .. }: &DepthPass) {
-    let whole = size == UVec2::new(target.texture().width(), target.texture().height());
-    let mut render = recorder.render(Pass::ShadowRaster, None, depth_target(target, whole));
+fn early_depth(gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
+    gpu.texture("early shadow depth", size, DEPTH_FORMAT, TextureUsages::RENDER_ATTACHMENT)
+}
+
+fn size_of(view: &wgpu::TextureView) -> UVec2 {
+    UVec2::new(view.texture().width(), view.texture().height())
+}
+
+fn begin<'r>(recorder: &'r mut Recorder, pass: &DepthPass) -> Render<'r> {
+    let DepthPass { target, origin, size, .. } = *pass;
+    let depth = depth_target(target, size == size_of(target));
+    let mut render = recorder.render(Pass::ShadowRaster, None, depth);
     let (corner, extent) = (origin.as_vec2(), size.as_vec2());
     render.pass.set_viewport(corner.x, corner.y, extent.x, extent.y, 0.0, 1.0);
     render.pass.set_scissor_rect(origin.x, origin.y, size.x, size.y);
-    if !whole {
-        render.bind(clear_shader(), bins.mask(None));
-        render.pass.draw(0..3, 0..1);
-    }
-    bins.draw(&mut render, PHASE_EARLY, (), depth_shader);
+    render
 }

@@ -17,7 +17,7 @@ mod targets;
 mod viewpoint;
 
 pub(crate) use cull::Culler;
-pub(crate) use depth_view::{DepthPass, DepthView};
+pub(crate) use depth_view::{DepthPass, DepthView, Occluders};
 pub(crate) use governor::Counts;
 pub(crate) use lists::bin_offset;
 pub(crate) use raster::{Bins, face_culling};

@@ -12,7 +12,7 @@ use super::targets::{DEPTH_FORMAT, ID_FORMAT, Targets};
 use crate::context::Context;
 use crate::device::Capabilities;
 use crate::gpu::{
-    PipelineKey, RasterState, Recorder, Render, Resources, Shader, bind, workgroups_8x8,
+    Compute, PipelineKey, RasterState, Recorder, Render, Resources, Shader, bind, workgroups_8x8,
 };
 use crate::gpu_scene::InView;
 use crate::scene::{MapKey, RasterClass};
@@ -136,6 +136,10 @@ fn software_shaders(
     (shader.with(Flags::WIDE_ATOMICS.when(device.wide_atomics)), ids)
 }
 
+pub(super) fn depth_only_shader(deformation: Flags) -> Shader<software::Main> {
+    SOFTWARE.with(Flags::BOTH_SIDES | deformation)
+}
+
 pub(super) fn compute_pipelines(
     device: &Capabilities,
     deformation: Flags,
@@ -149,7 +153,23 @@ impl Bins<'_> {
     /// Draws a phase's small clusters.
     pub(super) fn draw_software(&self, recorder: &mut Recorder, targets: &Targets, phase: u32) {
         let (depths, _) = software_shaders(&recorder.gpu.capabilities, self.context.deformation());
-        self.dispatch_software(recorder, targets, depths, &[phase]);
+        self.dispatch_software(
+            recorder.compute(Pass::ComputeRaster),
+            targets.resources(),
+            depths,
+            &[phase],
+        );
+    }
+
+    /// The same for a shadow map.
+    pub(super) fn draw_depth_only(
+        &self,
+        recorder: &mut Recorder,
+        targets: impl Resources,
+        phase: u32,
+    ) {
+        let shader = depth_only_shader(self.context.deformation());
+        self.dispatch_software(recorder.compute(Pass::ShadowRaster), targets, shader, &[phase]);
     }
 
     /// Finds the ids of the small clusters if that is still to do, then joins both rasterizers' work.
@@ -158,7 +178,12 @@ impl Bins<'_> {
             software_shaders(&recorder.gpu.capabilities, self.context.deformation())
         {
             let phases = &[PHASE_EARLY, PHASE_LATE][..1 + usize::from(late)];
-            self.dispatch_software(recorder, targets, ids, phases);
+            self.dispatch_software(
+                recorder.compute(Pass::ComputeRaster),
+                targets.resources(),
+                ids,
+                phases,
+            );
         }
         let resources = (self.culler.resources(self.context), targets.resources());
         recorder.compute(Pass::ComputeRaster).dispatch(
@@ -171,13 +196,13 @@ impl Bins<'_> {
     /// One dispatch for all that is opaque, and one for each mask.
     fn dispatch_software(
         &self,
-        recorder: &mut Recorder,
-        targets: &Targets,
+        mut pass: Compute,
+        targets: impl Resources,
         shader: Shader<software::Main>,
         phases: &[u32],
     ) {
-        let (mut pass, lists) = (recorder.compute(Pass::ComputeRaster), &self.culler.lists);
-        let shared = (self.culler.resources(self.context), targets.resources());
+        let lists = &self.culler.lists;
+        let shared = (self.culler.resources(self.context), targets);
         for &phase in phases {
             let masked = self.in_view.raster.iter().filter_map(|&(number, class)| {
                 let bin = self.first_of_class(phase, number) + BIN_MASKED_SOFTWARE;

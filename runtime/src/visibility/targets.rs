@@ -58,7 +58,7 @@ impl Targets {
     }
 }
 
-fn software_bytes(size: UVec2) -> u64 {
+pub(super) fn software_bytes(size: UVec2) -> u64 {
     8 * u64::from(size.x) * u64::from(size.y)
 }
 

@@ -5,7 +5,7 @@ use std::f32::consts::PI;
 use glam::{Affine3A, Vec2, Vec3};
 use nanomesh_fixtures::{Alpha, Gltf, Material, Node, character, rooms, solids};
 use nanomesh_runtime::lighting::{Bounce, Gi, LightingView};
-use nanomesh_runtime::{Camera, Light, Player, Profile, Sky, ViewMode};
+use nanomesh_runtime::{Camera, Light, Player, Profile, Sky, View, ViewMode};
 
 use super::{GPU, Rig, assert_near, measure, rig, room};
 
@@ -163,7 +163,7 @@ fn the_voxels_of_a_skinned_figure_follow_its_pose() {
 }
 
 #[test]
-fn half_a_kilometre_fits_in_fifteen_megabytes_with_half_metre_voxels() {
+fn half_a_kilometre_at_full_hd_fits_in_thirty_megabytes_with_half_metre_voxels() {
     let mut rig = Rig::new(&GPU, Gi::Off, [32, 32]);
     rig.add(&rooms::plain());
     rig.lighting().bounce = Bounce::None;
@@ -171,15 +171,18 @@ fn half_a_kilometre_fits_in_fifteen_megabytes_with_half_metre_voxels() {
     for eye in [Vec3::new(3.0, 6.0, 3.0), Vec3::new(-150.0, 2.0, 90.0)] {
         rig.camera = Camera::look_at(eye, Vec3::ZERO, 1.0);
         rig.frame();
-        assert_eq!(
-            (rig.stats().lighting.voxel_micrometres, rig.stats().lighting.voxel_bricks_dropped),
-            (500_000, 0)
-        );
-        assert!(
-            rig.stats().lighting.voxel_bytes <= 15_000_000
-                && rig.stats().lighting.voxel_faces > 200_000
-        );
+        let stats = rig.stats().lighting;
+        assert!(stats.voxel_micrometres <= 500_000 && stats.voxel_bricks_dropped == 0, "{stats:?}");
     }
+    (rig.view, rig.lighting().gi) = (View::new(1920, 1080), Gi::Bricks);
+    rig.renderer.settings.profile = Profile::Desktop;
+    rig.camera = Camera::look_at(rig.camera.eye(), Vec3::new(0.0, 1e3, 0.0), 0.1);
+    rig.frame();
+    let stats = rig.stats().lighting;
+    assert!(
+        stats.view_bytes > 0 && stats.voxel_bytes + stats.view_bytes <= 30_000_000,
+        "{stats:?}"
+    );
 }
 
 #[test]

@@ -3,14 +3,18 @@
 mod bricks;
 mod cones;
 mod devices;
+mod lamps;
 mod measure;
 mod references;
+mod reflections;
 mod rig;
+mod shadow_costs;
 mod shadows;
 mod stalls;
 mod taa;
 mod threads;
 mod views;
+mod worlds;
 
 use std::sync::LazyLock;
 

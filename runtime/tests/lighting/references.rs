@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use nanomesh_runtime::Profile;
 use nanomesh_runtime::lighting::Gi;
 
 use super::GPU;
-use super::measure::{REFERENCES, SUNROOM_MEAN, indirect_error, render_reference, turns};
+use super::measure::{
+    LEVEL, REFERENCES, SUNROOM_MEAN, indirect_error, render_live, render_reference, turns,
+};
 
 fn file(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../shared/lighting/{name}.glb"))
@@ -27,7 +30,17 @@ fn check(gi: Gi, most_error: f32, most_leak: f32) {
 #[test]
 #[ignore = "needs ../shared"]
 fn bricks_match_the_path_tracer() {
-    check(Gi::Bricks, 0.15, 0.01);
+    check(Gi::Bricks, 0.1, 0.001);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_real_level_matches_it_after_sixty_frames_standing_or_walking() {
+    let file = file(LEVEL.0);
+    for (profile, metres, most) in [(Profile::Desktop, 0.0, 0.1), (Profile::Mobile, 1.5, 0.13)] {
+        let error = indirect_error(&render_live(&GPU, profile, (&file, LEVEL.1), metres), &file);
+        assert!(error <= most, "{profile:?}: an error of {error}");
+    }
 }
 
 #[test]

@@ -83,7 +83,8 @@ impl Rig {
 
     pub fn picture(&self) -> Picture {
         let pixels = self.gpu.read_linear(self.view.color().unwrap().texture());
-        let pixels: Vec<_> = pixels.into_iter().map(|pixel| Vec4::from(pixel).truncate()).collect();
+        let radiance = |pixel| Vec4::from(pixel).truncate() / self.view.pre_exposure();
+        let pixels: Vec<_> = pixels.into_iter().map(radiance).collect();
         assert!(pixels.iter().all(|pixel| pixel.is_finite() && pixel.min_element() >= 0.0));
         Picture { size: self.view.size(), pixels }
     }

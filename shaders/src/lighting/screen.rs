@@ -48,7 +48,7 @@ shared! {
 
     /// Where a probe lies this frame.
     struct Placement {
-        /// Where its rays start.
+        /// Where its rays start. The survey leaves here the way to where its surface was a frame ago.
         start: Vec3,
         /// The level that they start in; `NONE` if it has no rays.
         level: u32,

@@ -7,16 +7,17 @@
 //! - *brick textures*: 64 words, each a brick's offset in the low 24 bits and, above them, which
 //!   of its eight octants hold a voxel;
 //! - *bricks*: 16 words of occupancy, 16 half words that count the voxels before each of those,
-//!   then a mapping entry for each occupied voxel: its first face shifted by 6, and its sides.
+//!   then a mapping entry for each occupied voxel: its first face shifted by 6 with its sides,
+//!   and the box and the slab that hold its surfaces.
 //!
 //! Bricks in a chunk and voxels in a brick are in Morton order. Side `2a` of a voxel faces along
 //! axis `a`, and side `2a + 1` against it.
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, UVec3, Vec3};
 
 shared! {
     constants {
-        MAX_VOXEL_LEVELS: u32 = 5;
+        MAX_VOXEL_LEVELS: u32 = 8;
         /// Voxels along the side of a chunk.
         CHUNK_SIDE: i32 = 32;
         /// Chunks along the side of a level's window.
@@ -24,6 +25,10 @@ shared! {
         CHUNK_WORDS: u32 = 3;
         /// Words of a brick before its mapping entries.
         BRICK_HEADER_WORDS: u32 = 24;
+        /// Words of a mapping entry.
+        MAPPING_WORDS: u32 = 3;
+        /// How far the surfaces in a voxel may stray from their source, in voxels.
+        VOXEL_ERROR: f32 = 0.125;
         /// A face stores each coordinate of its cell modulo this, which exceeds a window.
         FACE_CELL_PERIOD: i32 = 512;
     }
@@ -55,15 +60,19 @@ shared! {
         dense_levels: u32,
         /// Cells along the side of those levels.
         resolution: u32,
+        padding: UVec3,
+        /// 1 where the cones' light fades to the sky's outside those levels.
+        fades: u32,
     }
 
     /// An exposed side of a voxel.
     struct Face {
         /// Nine bits for each coordinate of the cell, then the side.
         place: u32,
-        /// The square root of the albedo in three bytes, then the level.
+        /// The square root of the albedo in three bytes, four bits of the exponent of the voxel's
+        /// width, and four for the Z of the spot in the cell at which the face is lit.
         albedo: u32,
-        /// Three signed bytes.
+        /// Three signed bytes, then the spot's X and Y.
         normal: u32,
         /// RGBE.
         emission: u32,

@@ -15,7 +15,7 @@ import package::scene::{
 };
 import package::types::{
     CHILDREN_ARE_GROUPS, COUNT_INSTANCES, CULL_SPECULATIVE,
-    INSTANCE_DEFORMED, NONE, PHASE_EARLY, PHASE_LATE, ROOT_ERROR,
+    INSTANCE_DEFORMED, MOVING_CASTER, NONE, PHASE_EARLY, PHASE_LATE, ROOT_ERROR, STILL_CASTER,
 };
 
 @group(1) var<uniform> tree_depth: u32;
@@ -27,7 +27,8 @@ const LEAST_PREFETCHED_EXCESS = 0.6;
 @compute @workgroup_size(64)
 fn visit_instances(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
     for (var instance = thread.x; instance < cull.instance_count; instance += workgroups.x * 64u) {
-        if can_draw(instance) {
+        let casters = cull.flags & (STILL_CASTER | MOVING_CASTER);
+        if can_draw(instance) && (casters == 0u || has_flag(instance, casters)) {
             visit_instance(instance);
         }
     }

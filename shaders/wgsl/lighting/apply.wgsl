@@ -2,6 +2,7 @@
 //
 // Flags: `shadows`; `probes`, where a tracer has run. Its light is read from one small texture.
 
+import package::lighting::coarse::coarse_visibility;
 import package::lighting::guide::{ROUGHEST_RAY, pixel_width};
 import package::lighting::indirect::interpolate;
 import package::lighting::sampling::pixel_noise;
@@ -9,7 +10,7 @@ import package::lighting::shadows::{pcf, find_cover, shadows};
 import package::lights::incidence;
 import package::math::luminance;
 import package::sky::{sky_diffuse, sky_radiance};
-import package::types::{Light, NONE};
+import package::types::{COARSE_MAP, Light, NONE};
 
 // A point being shaded, in world space. Normals face the visible side.
 struct Receiver {
@@ -41,6 +42,10 @@ fn light_visibility(light: Light, receiver: Receiver) -> f32 {
 // How much of a light arrives, from 0 to 1.
 @if(shadows)
 fn light_visibility(light: Light, receiver: Receiver) -> f32 {
+    let slack = pixel_width(receiver.position) * shadows.receiver_error;
+    if light.shadow >= COARSE_MAP {
+        return coarse_visibility(light.shadow, receiver.position - light.position, receiver.face_normal, slack);
+    }
     // A random margin dithers the change from one cascade to the next.
     let cover = find_cover(light, receiver.position, 0.02 + 0.08 * pixel_noise(receiver.pixel).x);
     if cover.map == NONE {
@@ -51,7 +56,7 @@ fn light_visibility(light: Light, receiver: Receiver) -> f32 {
     let to_light = incidence(light, receiver.position).direction;
     let slant = length(cross(receiver.face_normal, to_light));
     let texels = 0.3 + 1.7 * slant + shadows.caster_error;
-    let height = cover.texel * texels + pixel_width(receiver.position) * shadows.receiver_error;
+    let height = cover.texel * texels + slack;
     return pcf(cover.map, receiver.position + receiver.face_normal * height);
 }
 

@@ -3,7 +3,7 @@
 // The largest finite half float, and so the most light that a texture here can hold.
 const BRIGHTEST = 65000.0;
 
-// Three mantissas and an exponent that is biased by 128. Never 0, which marks an unlit face.
+// Three mantissas and an exponent that is biased by 128.
 fn pack_rgbe(color: vec3f) -> u32 {
     let bounded = clamp(color, vec3f(0.0), vec3f(1e30));
     let largest = max(max(bounded.r, bounded.g), max(bounded.b, 1e-30));

@@ -34,9 +34,9 @@ fn sample_radiance(level: u32, position: vec3f, direction: vec3f, mip: f32) -> v
     return sum;
 }
 
-// 1 well inside the dense levels, falling to 0 at their edge.
+// 1 well inside the dense levels, falling to 0 at the edge of a volume that the host has given.
 fn volume_weight(position: vec3f) -> f32 {
-    var weight = 0.0;
+    var weight = f32(grid.fades == 0u);
     for (var level = 0u; level < grid.dense_levels; level++) {
         let cell = in_cells(level, position);
         let inside = min(cell - vec3f(grid.levels[level].min), vec3f(grid.levels[level].max) - cell);

@@ -4,7 +4,7 @@ import package::gbuffer::depth;
 import package::lighting::apply::{Receiver, indirect_light, light_visibility};
 import package::lighting::color::unpack_rgbe;
 import package::lighting::cone::sample_radiance;
-import package::lighting::faces::{albedo_of, faces, normal_of};
+import package::lighting::faces::{albedo_of, cell_of, faces, normal_of};
 import package::lighting::guide::{guide, load_spot};
 import package::lighting::march::{FAR, Ray, march};
 import package::lighting::shadows::find_cover;
@@ -38,7 +38,7 @@ fn voxel_color(ray: Ray) -> vec4f {
     let face = faces[hit.face];
     // Tells the sides of a voxel apart.
     let shade = vec3f(0.75, 1.0, 0.55)[face.place >> 28u];
-    let brick = vec3u((hit.cell + grid.levels[hit.level].first_cell) >> vec3u(3u));
+    let brick = vec3u((cell_of(face) + grid.levels[hit.level].first_cell) >> vec3u(3u));
     let brick_seed = hash(hash(brick.x) + brick.y) + brick.z + hit.level;
     switch inspection.show {
         case SHOW_VOXELS: { return vec4f(albedo_of(face) * shade, 1.0); }

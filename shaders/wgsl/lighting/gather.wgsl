@@ -2,16 +2,17 @@
 
 import package::lighting::color::{pack_found, unpack_found};
 import package::lighting::cone::{cones, trace_cone, volume_weight};
+import package::lighting::guide::pixel_width;
 import package::lighting::march::{FAR, Ray, Start, lift, march};
 import package::lighting::probes::{
     Lobe, Site, gather_probes, likeness, load_lobe, load_site, pack_lobe, pack_site, probe_grid,
     probe_index, probe_pixel, turn
 };
 import package::lighting::sampling::{cosine_direction, r2, random_pair};
-import package::lighting::voxels::radiance_of;
+import package::lighting::voxels::{grid, radiance_of};
 import package::math::luminance;
 import package::sky::sky_radiance;
-import package::types::{BLUE_NOISE_SIDE, BlueNoise, NONE, Placement};
+import package::types::{BLUE_NOISE_SIDE, BlueNoise, NONE, Placement, VOXEL_ERROR};
 import package::view::{to_eye, view};
 
 var<uniform> blue_noise: BlueNoise;
@@ -19,6 +20,9 @@ var<storage, read_write> placements: array<Placement>;
 // What each ray of each probe has found.
 var<storage, read_write> rays: array<u32>;
 var next_probes: texture_storage_2d<rgba32uint, write>;
+
+// About the most frames by which the voxels follow an instance.
+const VOXEL_LAG = 5.0;
 
 fn store_probe(probe: vec2u, site: Site, lobe: Lobe) {
     textureStore(next_probes, probe * vec2u(2u, 1u), pack_site(site));
@@ -37,6 +41,15 @@ fn ray_direction(placement: Placement, ray: u32) -> vec3f {
     return cosine_direction(placement.normal, ray, probe_grid.rays, unpack2x16unorm(placement.shift));
 }
 
+// The voxels lag behind what moves, and may stray over what does not, so a probe can lie under
+// their surface. Nothing is truly between it and the eye, so it moves out before whatever the voxels
+// put there, within `reach`.
+fn emerge(start: Start, to_eye: vec3f, reach: f32) -> vec3f {
+    let hit = march(Ray(start.position + to_eye * reach, start.level, -to_eye, reach));
+    let room = hit.distance - grid.levels[start.level].voxel_size * VOXEL_ERROR;
+    return start.position + to_eye * select(0.0, reach - room, hit.distance != FAR && hit.distance > 0.0);
+}
+
 // Finds room for the rays of the probes that the survey has put on a surface.
 @compute @workgroup_size(8, 8)
 fn place(@builtin(global_invocation_id) id: vec3u) {
@@ -48,7 +61,12 @@ fn place(@builtin(global_invocation_id) id: vec3u) {
     if all(placement.normal == vec3f(0.0)) {
         return;
     }
-    var start = lift(position, placement.normal, to_eye(position), distance(position, view.eye));
+    let eye_distance = distance(position, view.eye);
+    var start = lift(position, placement.normal, to_eye(position), eye_distance, pixel_width(position));
+    if start.level != NONE {
+        let doubt = length(placement.start) * VOXEL_LAG + grid.levels[start.level].voxel_size * 0.5;
+        start.position = emerge(start, to_eye(position), min(doubt, eye_distance * 0.5));
+    }
     @if(cones) {
         start.level = select(NONE, start.level, volume_weight(position) > 0.0);
     }

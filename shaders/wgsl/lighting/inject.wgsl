@@ -1,21 +1,25 @@
 // Lights the faces: emission, the lights, the sky, and what the other faces held a pass ago.
 //
-// A face is lit at the centre of the empty cell before it. That point is half a voxel clear of
-// every surface and on the face's own side of a wall, so no bias is needed and no light leaks.
+// A face is lit at a spot just clear of its surface. The way from there to the empty cell before it
+// crosses no wall, so that is the way in which lookups in shadow maps are biased.
 
-import package::lighting::color::{pack_rgbe, unpack_rgbe};
-import package::lighting::faces::{air_cell, albedo_of, faces, level_of, normal_of};
+import package::lighting::coarse::coarse_visibility;
+import package::lighting::color::{pack_found, scale_of, shared_exponent, unpack_found, unpack_rgbe};
+import package::lighting::faces::{albedo_of, faces, level_of, normal_of, outwards, spot_of};
 import package::lighting::march::{FAR, Ray, march};
 import package::lighting::sampling::{cosine_direction, r2, random_pair};
 import package::lighting::shadows::{pcf, find_cover};
-import package::lighting::voxels::{OCCUPIED, cell_at, face_light, grid, radiance_of};
+import package::lighting::voxels::{face_light, grid, radiance_of};
 import package::lights::{incidence, light_at, lights};
 import package::math::{PI, luminance};
 import package::sky::sky_radiance;
-import package::types::{Injection, NONE};
+import package::types::{COARSE_MAP, Injection, LIGHT_DIRECTIONAL, Light, NONE, UNSHADOWED, VOXEL_ERROR};
 
 var<uniform> injection: Injection;
 var<storage, read_write> next_light: array<u32>;
+
+// Beside its light, a face counts how often it has been lit, up to this. A young one learns faster.
+const AGES = 31.0;
 
 // Irradiance over pi.
 struct Direct {
@@ -26,7 +30,20 @@ struct Direct {
     ray: Ray,
 }
 
-fn direct_light(position: vec3f, normal: vec3f, level: u32, random: f32) -> Direct {
+// Negative where a ray must tell. That serves a sun better than wide texels do, but not a lamp,
+// since voxels cannot tell its bulb from a wall.
+fn mapped_visibility(light: Light, position: vec3f, out: vec3f, size: f32) -> f32 {
+    if light.shadow >= COARSE_MAP {
+        return coarse_visibility(light.shadow, position - light.position, out, size * VOXEL_ERROR);
+    }
+    let cover = find_cover(light, position, 0.01);
+    if cover.map == NONE || (light.kind == LIGHT_DIRECTIONAL && cover.texel > size * 0.35) {
+        return select(-1.0, 1.0, light.shadow == UNSHADOWED);
+    }
+    return pcf(cover.map, position + out * (cover.texel * 2.0 + size * VOXEL_ERROR));
+}
+
+fn direct_light(position: vec3f, normal: vec3f, out: vec3f, level: u32, random: f32) -> Direct {
     let size = grid.levels[level].voxel_size;
     var direct = Direct(vec3f(0.0), vec3f(0.0), Ray(position, level, normal, 0.0));
     var total = 0.0;
@@ -41,11 +58,9 @@ fn direct_light(position: vec3f, normal: vec3f, level: u32, random: f32) -> Dire
         if share <= 0.0 {
             continue;
         }
-        let cover = find_cover(source, position, 0.01);
-        if cover.map != NONE && cover.texel < size * 0.35 {
-            let cosine = dot(normal, light.direction);
-            let clear = position + light.direction * (cover.texel * min(1.0 / cosine, 1.4));
-            direct.mapped += arriving * pcf(cover.map, clear);
+        let visible = mapped_visibility(source, position, out, size);
+        if visible >= 0.0 {
+            direct.mapped += arriving * visible;
             continue;
         }
         total += share;
@@ -60,47 +75,42 @@ fn direct_light(position: vec3f, normal: vec3f, level: u32, random: f32) -> Dire
     return direct;
 }
 
-// A slanted surface is a staircase of voxels, and rays from its hollows would hit its own steps.
-// A neighbouring empty cell is on the same side of every wall, so they may start there.
-fn ray_origin(level: u32, air: vec3i, normal: vec3f) -> vec3f {
-    let centre = vec3f(air) + 0.5;
-    let raised = centre + normal * (dot(abs(normal), vec3f(1.2)) - 1.2);
-    let blocked = cell_at(level, vec3i(floor(raised))).clearance == OCCUPIED;
-    return grid.levels[level].corner + select(raised, centre, blocked) * grid.levels[level].voxel_size;
-}
-
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let index = id.x;
     if index >= grid.face_count {
         return;
     }
-    let old = face_light[index];
-    if old != 0u && (index / 64u + injection.iteration) % injection.stride != 0u {
-        next_light[index] = old;
+    let word = face_light[index];
+    if word != 0u && (index / 64u + injection.iteration) % injection.stride != 0u {
+        next_light[index] = word;
         return;
     }
     let face = faces[index];
     let level = level_of(face);
     let normal = normal_of(face);
-    let air = air_cell(face);
-    let centre = grid.levels[level].corner + (vec3f(air) + 0.5) * grid.levels[level].voxel_size;
-    let origin = ray_origin(level, air, normal);
+    let spot = spot_of(face);
     // Seeded by the place, since the index depends on the order in which bricks were built.
     let shift = fract(random_pair(face.place) + r2(injection.iteration / injection.stride));
-    let direct = direct_light(centre, normal, level, shift.y);
+    let direct = direct_light(spot, normal, vec3f(outwards(face)), level, shift.y);
     var incoming = direct.mapped;
+    // The neighbours of a new face are as unlit as it is, but the coarser level is not.
+    let gathered_level = min(level + u32(word == 0u && injection.blend < 1.0), grid.level_count - 1u);
     // The last ray is the one to the picked light, so that `march` is inlined once.
     for (var i = 0u; i < injection.rays + u32(direct.ray.reach != 0.0); i++) {
-        var ray = Ray(origin, level, direct.ray.direction, direct.ray.reach);
+        var ray = Ray(spot, level, direct.ray.direction, direct.ray.reach);
         if i < injection.rays {
-            ray = Ray(origin, level, cosine_direction(normal, i, injection.rays, shift), FAR);
+            ray = Ray(spot, gathered_level, cosine_direction(normal, i, injection.rays, shift), FAR);
         }
         let hit = march(ray);
         let open = f32(hit.distance == FAR);
         let gathered = radiance_of(hit.face) * injection.bounce + sky_radiance(ray.direction, 0.5) * open;
         incoming += select(direct.picked * open, gathered / f32(injection.rays), i < injection.rays);
     }
-    let light = unpack_rgbe(face.emission) + albedo_of(face) * incoming;
-    next_light[index] = pack_rgbe(mix(unpack_rgbe(old), light, select(injection.blend, 1.0, old == 0u)));
+    let light = unpack_rgbe(faces[index].emission) + albedo_of(faces[index]) * incoming;
+    let old = unpack_found(face_light[index]);
+    let blended = mix(old.rgb, light, max(injection.blend, 1.0 / (1.0 + old.a * (AGES * 0.7))));
+    // Rounding at random keeps small steps from being lost.
+    let dither = scale_of(shared_exponent(blended)) * (fract(shift.x + shift.y) - 0.5) * (0.99 / 127.0);
+    next_light[index] = pack_found(vec4f(blended + dither, old.a + 1.0 / AGES));
 }

@@ -3,7 +3,7 @@
 // A cell becomes the mean of its six neighbours, and an occupied neighbour gives only the light
 // of the face that it shows. So nothing passes a wall, and no cell outshines its sources.
 
-import package::lighting::color::{pack_rgbe, unpack_rgbe};
+import package::lighting::color::{pack_found, pack_rgbe, unpack_found, unpack_rgbe};
 import package::lighting::faces::{air_cell, albedo_of, faces, level_of};
 import package::lighting::voxels::{
     OCCUPIED, cell_at, face_light, face_on, grid, holds, mapping, radiance_of, side_direction
@@ -46,6 +46,6 @@ fn absorb(@builtin(global_invocation_id) id: vec3u) {
     if id.x < grid.face_count && level_of(faces[id.x]) == dense.level {
         let face = faces[id.x];
         let bounced = albedo_of(face) * light_in(air_cell(face));
-        next_light[id.x] = pack_rgbe(unpack_rgbe(face_light[id.x]) + bounced);
+        next_light[id.x] = pack_found(unpack_found(face_light[id.x]) + vec4f(bounced, 0.0));
     }
 }

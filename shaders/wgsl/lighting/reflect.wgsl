@@ -7,11 +7,12 @@
 import package::gbuffer::depth;
 import package::lighting::color::pack_found;
 import package::lighting::cone::{trace_cone, volume_weight};
+import package::lighting::faces::{cell_of, faces, level_of, outwards};
 import package::lighting::guide::{ROUGHEST_RAY, guide, load_spot, pixel_width};
 import package::lighting::march::{FAR, Ray, lift, march};
 import package::lighting::sampling::{cosine_direction, pixel_noise};
-import package::lighting::voxels::{grid, radiance_of};
-import package::types::NONE;
+import package::lighting::voxels::{cell_at, face_on, grid, in_cells, mapping, radiance_of};
+import package::types::{Face, NONE};
 import package::view::{pixel_from_ndc, to_eye, view, world_from_pixel};
 
 var last_picture: texture_2d<f32>;
@@ -35,6 +36,24 @@ fn on_screen(point: vec3f, direction: vec3f, voxel_size: f32) -> vec4f {
     return vec4f(color * guide.picture_scale, trust);
 }
 
+// The light at `point` on a face, interpolated with the faces beside it. Those look into
+// neighbouring empty cells, and so lie on the same side of every wall.
+fn smooth_radiance(face: Face, point: vec3f) -> vec3f {
+    let cell = cell_of(face);
+    let side = face.place >> 27u;
+    let along = vec3i(outwards(face) == vec3i(0));
+    let offset = clamp(in_cells(level_of(face), point) - vec3f(cell) - 0.5, vec3f(-0.5), vec3f(0.5)) * vec3f(along);
+    var sum = vec4f(0.0);
+    for (var i = 0u; i < 4u; i++) {
+        // Two bits for the two axes that are not the side's.
+        let bits = vec3i(vec3u(i, i >> u32(side >= 2u), i >> 1u) & vec3u(1u)) * along;
+        let near = select(1.0 - abs(offset), abs(offset), bits == vec3i(1));
+        let found = face_on(mapping(cell_at(level_of(face), cell + bits * vec3i(sign(offset)))), side);
+        sum += vec4f(radiance_of(found), f32(found != NONE)) * (near.x * near.y * near.z);
+    }
+    return sum.rgb / sum.a;
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= guide.size) {
@@ -45,7 +64,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let eye = to_eye(spot.position);
-    let start = lift(spot.position, spot.normal, eye, distance(spot.position, view.eye));
+    let start = lift(spot.position, spot.normal, eye, distance(spot.position, view.eye), pixel_width(spot.position));
     if start.level == NONE {
         textureStore(new_reflections, id.xy, vec4u(NONE));
         return;
@@ -59,8 +78,16 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let hit = march(Ray(start.position, start.level, direction, FAR));
     var found = vec4f(0.0, 0.0, 0.0, 1.0);
     if hit.distance != FAR {
-        let seen = on_screen(start.position + direction * hit.distance, direction, grid.levels[hit.level].voxel_size);
-        found = vec4f(mix(radiance_of(hit.face), seen.rgb, seen.a), 0.0);
+        let point = start.position + direction * hit.distance;
+        let seen = on_screen(point, direction, grid.levels[hit.level].voxel_size);
+        found = vec4f(seen.rgb * seen.a, 0.0);
+        if seen.a < 1.0 && hit.face == NONE {
+            // It began inside the voxels of something that has moved, or has found a crevice.
+            textureStore(new_reflections, id.xy, vec4u(NONE));
+            return;
+        } else if seen.a < 1.0 {
+            found += vec4f(smooth_radiance(faces[hit.face], point) * (1.0 - seen.a), 0.0);
+        }
     }
     @if(glossy)
     if volume_weight(start.position) > 0.0 {

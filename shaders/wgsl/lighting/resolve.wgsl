@@ -11,7 +11,7 @@ import package::math::luminance;
 import package::sky::sky_diffuse;
 import package::types::NONE;
 
-// `NONE` where a ray had no room to start, and stale where the guide is rough.
+// `NONE` where a ray has found nothing of use, and stale where the guide is rough.
 var reflections: texture_2d<u32>;
 var new_indirect: texture_storage_2d<rgba32uint, write>;
 

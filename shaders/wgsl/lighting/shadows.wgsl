@@ -16,7 +16,7 @@ struct Cover {
 // The finest map of a light that holds `position` at least `margin` (of 1) inside its border.
 fn find_cover(light: Light, position: vec3f, margin: f32) -> Cover {
     var first = light.shadow & 255u;
-    var end = light.shadow >> 8u;
+    var end = (light.shadow >> 8u) & 255u;
     var limit = 1.0 - margin;
     if light.kind != LIGHT_DIRECTIONAL {
         limit = 1.0;

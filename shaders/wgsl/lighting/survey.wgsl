@@ -52,7 +52,9 @@ fn probe_sites(@builtin(global_invocation_id) thread: vec3u) {
         let now = view.unjittered_clip_from_world * vec4f(surface.position, 1.0);
         placement.position = surface.position;
         placement.normal = surface.normal;
-        let before = view.previous_clip_from_world * vec4f(previous_position(surface), 1.0);
+        let previous = previous_position(surface);
+        placement.start = previous - surface.position;
+        let before = view.previous_clip_from_world * vec4f(previous, 1.0);
         let motion = pixel_from_ndc(before.xy / max(before.w, 1e-20)) - pixel_from_ndc(now.xy / now.w);
         placement.motion = pack2x16float(clamp(motion, vec2f(-3e4), vec2f(3e4)));
     }

@@ -1,11 +1,11 @@
 // Looks cells up in the voxel scene. `shaders/src/lighting/voxels.rs` gives the layout.
 
-import package::lighting::color::unpack_rgbe;
-import package::types::{BRICK_HEADER_WORDS, CHUNK_WORDS, NONE, VoxelGrid, WINDOW_CHUNKS};
+import package::lighting::color::unpack_found;
+import package::types::{BRICK_HEADER_WORDS, CHUNK_WORDS, MAPPING_WORDS, NONE, VoxelGrid, WINDOW_CHUNKS};
 
 var<uniform> grid: VoxelGrid;
 var<storage, read> voxels: array<u32>;
-// RGBE radiance.
+// Radiance, packed as what a ray finds; 0 until a face is lit.
 var<storage, read> face_light: array<u32>;
 
 const OCCUPIED = 0;
@@ -78,15 +78,40 @@ fn cell_at(level: u32, cell: vec3i) -> Cell {
     return find_cell(grid.levels[level].first_chunk, cell);
 }
 
+// The offset of an occupied cell's mapping entry.
+fn entry_of(cell: Cell) -> u32 {
+    let word = cell.bit >> 5u;
+    let before = (voxels[cell.brick + 16u + (word >> 1u)] >> ((word & 1u) * 16u)) & 0xffffu;
+    let rank = countOneBits(voxels[cell.brick + word] & ((1u << (cell.bit & 31u)) - 1u));
+    return cell.brick + BRICK_HEADER_WORDS + (before + rank) * MAPPING_WORDS;
+}
+
 // The first face shifted by 6, and a bit for each side that has a face; 0 unless occupied.
 fn mapping(cell: Cell) -> u32 {
     if cell.clearance != OCCUPIED {
         return 0u;
     }
-    let word = cell.bit >> 5u;
-    let before = (voxels[cell.brick + 16u + (word >> 1u)] >> ((word & 1u) * 16u)) & 0xffffu;
-    let rank = countOneBits(voxels[cell.brick + word] & ((1u << (cell.bit & 31u)) - 1u));
-    return voxels[cell.brick + BRICK_HEADER_WORDS + before + rank];
+    return voxels[entry_of(cell)];
+}
+
+// What holds a voxel's surfaces, measured from its centre: a box, and the slab in which
+// `dot(normal, point)` lies within `planes`. Both are grown a little, so that neighbours overlap.
+struct Shape {
+    min: vec3f,
+    max: vec3f,
+    normal: vec3f,
+    planes: vec2f,
+}
+
+fn shape_at(entry: u32) -> Shape {
+    let bits = vec3u(voxels[entry + 1u]) >> vec3u(0u, 5u, 10u);
+    let slab = unpack4x8snorm(voxels[entry + 2u]);
+    return Shape(
+        vec3f(bits & vec3u(31u)) / 31.0 - 0.504,
+        vec3f((bits >> vec3u(15u)) & vec3u(31u)) / 31.0 - 0.496,
+        vec3f(slab.xy, 1.0 - abs(slab.x) - abs(slab.y)),
+        slab.zw * 0.5 + vec2f(-0.004, 0.004),
+    );
 }
 
 // `NONE` where that side has no face.
@@ -100,5 +125,5 @@ fn radiance_of(face: u32) -> vec3f {
     if face == NONE {
         return vec3f(0.0);
     }
-    return unpack_rgbe(face_light[face]);
+    return unpack_found(face_light[face]).rgb;
 }

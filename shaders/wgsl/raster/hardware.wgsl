@@ -2,7 +2,6 @@
 // gets the same number of vertices, and those past its last triangle collapse to a point.
 
 import package::lists::{bin_index, bins, draw_list, id_index, id_triangle, pack_id, visible, visible_cluster};
-import package::math::full_screen_corner;
 import package::raster::fade::is_faded_out;
 import package::raster::mask::{is_cut_out, mask_attributes};
 import package::raster::snap::{front_indices, snapped_clip_position};
@@ -101,10 +100,4 @@ fn store_depth(in: Corner) {
 @fragment
 fn add_layer(in: Corner) -> @location(0) vec4f {
     return vec4f(0.2, 0.06, 0.03, 0.0);
-}
-
-// Clears the viewport alone.
-@vertex
-fn far_plane(@builtin(vertex_index) number: u32) -> @builtin(position) vec4f {
-    return full_screen_corner(number);
 }

@@ -28,6 +28,10 @@ var<private> fade: u32;
 
 const MOST_PIXELS_PER_THREAD = 48;
 
+// A shadow is cast by back faces too.
+@if(both_sides) const BOTH_SIDES = true;
+@if(!both_sides) const BOTH_SIDES = false;
+
 struct Triangle {
     // Pixels; none where `last` is less than `first`.
     first: vec2i,
@@ -49,7 +53,7 @@ fn set_up(indices: vec3u, double_sided: bool) -> Triangle {
     triangle.last = vec2i(-1);
     let shape = outline(indices, 0);
     let area = shape.area;
-    if any(shape.last < shape.first) || area == 0 || (area < 0 && !double_sided) || any(shape.extent > vec2i(WIDEST)) {
+    if any(shape.last < shape.first) || area == 0 || (area < 0 && !double_sided && !BOTH_SIDES) || any(shape.extent > vec2i(WIDEST)) {
         return triangle;
     }
     var x = shape.x;
@@ -126,7 +130,7 @@ fn fill(triangle: Triangle, id: u32, offset: vec2i, stride: i32) {
 
 fn fill_splat(splat: Splat, id: u32) {
     let ellipse = ellipse_of(splat, 0.0);
-    for (var y = ellipse.first.y; y <= ellipse.last.y && !splat.faces_away; y++) {
+    for (var y = ellipse.first.y; y <= ellipse.last.y && (BOTH_SIDES || !splat.faces_away); y++) {
         for (var x = ellipse.first.x; x <= ellipse.last.x; x++) {
             let point = point_under(ellipse, vec2i(x, y));
             if dot(point, point) <= 1.0 {

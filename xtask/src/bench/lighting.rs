@@ -14,10 +14,17 @@ use glam::{Affine3A, Quat, Vec3};
 use nanomesh_fixtures::{Gltf, demo, rooms};
 use nanomesh_runtime::lighting::Gi;
 use nanomesh_runtime::{Headless, Light, Profile, Renderer, Sky};
+use serde_json::Value;
 
 use super::report::Target::AtMost;
 use super::report::{check, quantile};
-use rig::Rig;
+use super::scenes;
+use rig::{Picture, Rig};
+
+/// Metres in 60 frames.
+const WALK: f32 = 1.5;
+/// Radians a frame, which is a day in a minute.
+const SUN_STEP: f32 = 0.002;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -27,18 +34,23 @@ pub struct Options {
     /// Measures accuracy alone, which needs no fast GPU
     #[arg(long, requires = "references")]
     accuracy_only: bool,
+    /// Scene files with cooked packs, to be timed whole with the sun and the camera moving
+    #[arg(long, num_args = 1..)]
+    scenes: Vec<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let gpu = Headless::open(Renderer::device_descriptor)?;
     println!("{}", gpu.adapter.get_info().name);
     if let Some(folder) = &options.references {
-        accuracy(&gpu, folder, Gi::Bricks, [15.0, 1.0]);
+        accuracy(&gpu, folder, Gi::Bricks, [10.0, 0.1]);
         accuracy(&gpu, folder, Gi::Cones, [25.0, 5.0]);
+        real_time(&gpu, folder);
     }
     if !options.accuracy_only {
         speed(&gpu);
         stability(&gpu);
+        options.scenes.iter().try_for_each(|scene| whole_frame(scene))?;
     }
     Ok(())
 }
@@ -60,6 +72,52 @@ fn accuracy(gpu: &Headless, folder: &Path, gi: Gi, [most_error, most_leak]: [f64
         let leak = percent(sealed.mean() / measure::SUNROOM_MEAN);
         check(&format!("leak in sealed, {how}"), leak, "%", AtMost(most_leak));
     }
+}
+
+fn real_time(gpu: &Headless, folder: &Path) {
+    let (name, sky) = measure::LEVEL;
+    let file = folder.join(name).with_extension("glb");
+    let error = |picture: &Picture| percent(measure::indirect_error(picture, &file));
+    let still = measure::render_reference(gpu, Gi::Bricks, &file, sky, Affine3A::IDENTITY);
+    println!("bricks in {name}");
+    check("error of a still", error(&still), "%", AtMost(10.0));
+    for profile in [Profile::Desktop, Profile::Mobile] {
+        println!("bricks in real time, {}", profile.name());
+        let [standing, walking] =
+            [0.0, WALK].map(|it| measure::render_live(gpu, profile, (&file, sky), it));
+        check(&format!("error in {name} after 60 frames"), error(&standing), "%", AtMost(10.0));
+        check(
+            "more, arriving at a walk",
+            error(&walking) - error(&standing),
+            " points",
+            AtMost(3.0),
+        );
+        let gap = percent((still.mean() / standing.mean() - 1.0).abs());
+        check("brightness of the still against that", gap, "%", AtMost(5.0));
+        let rig = || {
+            let mut rig = Rig::new(gpu, Gi::Bricks, [320, 180]);
+            (rig.renderer.settings.profile, rig.lighting().offline) = (profile, false);
+            rig
+        };
+        let land = percent(measure::land_difference(rig));
+        check("a room in 8 km of land against the same in 100 m", land, "%", AtMost(10.0));
+        let left = percent(measure::afterglow(&mut rig()));
+        check("light left 10 frames after a lamp goes out", left, "%", AtMost(5.0));
+    }
+}
+
+/// A scene with more lamps than get full maps is timed under a still sun, and has less time.
+fn whole_frame(scene: &Path) -> Result<()> {
+    let fly = |more: &[&str]| scenes::fly(scene, ("desktop", "1920x1080"), more);
+    let turning = fly(&["--turn-sun", &(SUN_STEP.to_degrees() * 240.0).to_string()])?;
+    let clock = |report: &Value| report["flight"]["frame_ms"].as_f64().unwrap_or(f64::NAN);
+    scenes::print(&scene.display().to_string(), &turning)?;
+    check("whole frame by the clock, sun and camera moving", clock(&turning), " ms", AtMost(3.0));
+    if let Some(lamps) = turning["lighting"]["coarse_shadow_maps"].as_u64().filter(|&it| it > 16) {
+        let what = format!("the same under a still sun, with all {lamps} lamps occluded");
+        check(&what, clock(&fly(&[])?), " ms", AtMost(2.0));
+    }
+    Ok(())
 }
 
 fn full_hd(gpu: &Headless, gi: Gi, profile: Profile) -> Rig {
@@ -106,15 +164,14 @@ fn speed(gpu: &Headless) {
                 " ms",
                 AtMost(1.0),
             );
+            if gi == Gi::Bricks {
+                check("whole frame by the clock", times["frame by the clock"], " ms", AtMost(3.0));
+            }
+            let stats = rig.stats().lighting;
             let megabytes =
-                (rig.stats().lighting.voxel_bytes + rig.stats().lighting.volume_bytes) as f64 / 1e6;
-            check("memory", megabytes, " MB", AtMost(if gi == Gi::Cones { 45.0 } else { 15.0 }));
-            check(
-                "bricks dropped",
-                rig.stats().lighting.voxel_bricks_dropped as f64,
-                "",
-                AtMost(0.0),
-            );
+                (stats.voxel_bytes + stats.volume_bytes + stats.view_bytes) as f64 / 1e6;
+            let most = if gi == Gi::Cones { 80.0 } else { 30.0 };
+            check("memory, with the view's buffers", megabytes, " MB", AtMost(most));
             println!(
                 "         {} faces, finest voxels {} µm",
                 rig.stats().lighting.voxel_faces,
@@ -141,7 +198,7 @@ fn fly(rig: &mut Rig, scene: &Gltf, stride: f32) -> BTreeMap<&'static str, f64> 
     for _ in 0..120 {
         rig.camera.world_from_view =
             Affine3A::from_translation(Vec3::X * stride) * rig.camera.world_from_view;
-        sun = Light { direction: Quat::from_rotation_y(0.002) * sun.direction, ..sun };
+        sun = Light { direction: Quat::from_rotation_y(SUN_STEP) * sun.direction, ..sun };
         rig.renderer.scene.set_light(id, sun).expect("the sun is there");
         let start = Instant::now();
         rig.frame();

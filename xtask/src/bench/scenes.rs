@@ -1,6 +1,6 @@
 //! `cargo xtask bench scenes`: scene files of real assets, with all lighting and a moving camera.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -33,25 +33,28 @@ pub fn run(options: &Options) -> Result<()> {
         options.scenes.iter().flat_map(|it| options.profiles.iter().map(move |p| (it, p)))
     {
         let name = format!("{}-{profile}", scene.file_stem().unwrap_or_default().display());
-        let mut viewer = Command::new(shell::binary("nanomesh-view")?);
-        viewer.arg(scene).args([
-            "--json",
-            "--fly",
-            WAY,
-            "--size",
-            &options.size,
-            "--profile",
-            profile,
-        ]);
-        viewer.arg("--screenshot").arg(shell::scratch("bench")?.join(&name).with_extension("png"));
-        let output = viewer.stderr(Stdio::inherit()).output()?;
-        ensure!(output.status.success(), "{name} could not be drawn");
-        print(&name, &serde_json::from_slice(&output.stdout)?, profile == "mobile")?;
+        let report = fly(scene, (profile, &options.size), &[])?;
+        print(&name, &report)?;
+        check_targets(&report, profile == "mobile")?;
     }
     Ok(())
 }
 
-fn print(name: &str, report: &Value, is_mobile: bool) -> Result<()> {
+/// The viewer's report of a flight, with `more` arguments.
+pub fn fly(scene: &Path, (profile, size): (&str, &str), more: &[&str]) -> Result<Value> {
+    let name = format!("{}-{profile}", scene.file_stem().unwrap_or_default().display());
+    let mut viewer = Command::new(shell::binary("nanomesh-view")?);
+    viewer
+        .arg(scene)
+        .args(["--json", "--fly", WAY, "--size", size, "--profile", profile])
+        .args(more);
+    viewer.arg("--screenshot").arg(shell::scratch("bench")?.join(&name).with_extension("png"));
+    let output = viewer.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{name} could not be drawn");
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+pub fn print(name: &str, report: &Value) -> Result<()> {
     let flight = &report["flight"];
     let number = |key: &str| flight[key].as_f64().with_context(|| format!("no {key}"));
     println!(
@@ -63,10 +66,16 @@ fn print(name: &str, report: &Value, is_mobile: bool) -> Result<()> {
         number("triangles_rasterized")? * 1e-6,
     );
     let passes = flight["mean_pass_ms"].as_object().into_iter().flatten();
-    let listed = passes
-        .clone()
-        .map(|(pass, time)| format!("{pass} {:.2}", time.as_f64().unwrap_or_default()));
+    let listed =
+        passes.map(|(pass, time)| format!("{pass} {:.2}", time.as_f64().unwrap_or_default()));
     println!("  {}", Vec::from_iter(listed).join(", "));
+    Ok(())
+}
+
+fn check_targets(report: &Value, is_mobile: bool) -> Result<()> {
+    let flight = &report["flight"];
+    let number = |key: &str| flight[key].as_f64().with_context(|| format!("no {key}"));
+    let passes = flight["mean_pass_ms"].as_object().into_iter().flatten();
     check("GPU a frame", number("gpu_ms")?, " ms", AtMost(if is_mobile { 6.0 } else { 2.0 }));
     check("pixel error", number("worst_pixel_error")?, "", AtMost(1.0));
     if is_mobile {

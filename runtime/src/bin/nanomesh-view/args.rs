@@ -33,6 +33,9 @@ pub struct Args {
     /// Once settled, move the camera this far over 240 frames or --frames, and report on those
     #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true, requires = "json")]
     pub fly: Option<DVec3>,
+    /// During that flight, turn every sun this far about the vertical
+    #[arg(long, value_name = "DEGREES", allow_hyphen_values = true, requires = "fly")]
+    pub turn_sun: Option<f32>,
     /// Render with no window, and print counts and GPU times per pass
     #[arg(long)]
     pub json: bool,

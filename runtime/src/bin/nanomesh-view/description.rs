@@ -57,6 +57,9 @@ pub struct InstanceEntry {
     pub spacing: Option<f32>,
     pub animation: Option<ClipName>,
     pub time: Option<f32>,
+    /// Whether it casts shadows, and whether it is in the voxel scene.
+    pub shadows: Option<bool>,
+    pub gi: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -87,6 +90,7 @@ pub struct LightEntry {
     range: Option<f32>,
     /// Degrees from a spot's axis at which it starts to fade, and at which it ends.
     angles: Option<[f32; 2]>,
+    pub shadows: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

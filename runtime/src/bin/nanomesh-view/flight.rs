@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use anyhow::Result;
-use glam::{Vec3, Vec3A};
-use nanomesh_runtime::{Headless, Renderer, Stats};
+use glam::{Quat, Vec3, Vec3A};
+use nanomesh_runtime::format::LightKind;
+use nanomesh_runtime::{Headless, Light, Renderer, Scene, Stats};
 use serde_json::{Value, json};
 
 use crate::stage::Stage;
@@ -18,17 +19,19 @@ struct Sample {
     stats: Stats,
 }
 
-/// Moves the camera by `way` in `frames` steps, and returns the medians.
+/// Moves the camera by `way` and the suns by the angle `turn` in `frames` steps, and returns the
+/// medians.
 pub fn fly(
     gpu: &Headless,
     renderer: &mut Renderer,
     stage: &mut Stage,
-    way: Vec3,
+    (way, turn): (Vec3, f32),
     frames: u32,
 ) -> Result<Value> {
     let target = gpu.target(stage.view.size());
     let frame = |_| {
         stage.camera.world_from_view.translation += Vec3A::from(way) / frames as f32;
+        turn_suns(&mut renderer.scene, Quat::from_rotation_y(turn / frames as f32))?;
         let start = Instant::now();
         gpu.submit(|encoder| {
             renderer.update(encoder);
@@ -40,6 +43,14 @@ pub fn fly(
         })
     };
     Ok(report(&(0..frames).map(frame).collect::<Result<Vec<_>>>()?))
+}
+
+fn turn_suns(scene: &mut Scene, turn: Quat) -> Result<()> {
+    let suns = scene.lights().filter(|(_, light)| light.emitter.kind == LightKind::Directional);
+    for (id, sun) in Vec::from_iter(suns.map(|(id, sun)| (id, *sun))) {
+        scene.set_light(id, Light { direction: turn * sun.direction, ..sun })?;
+    }
+    Ok(())
 }
 
 fn report(samples: &[Sample]) -> Value {

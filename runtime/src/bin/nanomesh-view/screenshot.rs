@@ -28,9 +28,10 @@ pub fn run(args: &Args) -> Result<()> {
         None => settle(&gpu, &mut renderer, &mut stage)?,
     };
     let steps = args.frames.unwrap_or(flight::FRAMES);
+    let turn = args.turn_sun.unwrap_or(0.0).to_radians();
     let flight = args
         .fly
-        .map(|way| flight::fly(&gpu, &mut renderer, &mut stage, way.as_vec3(), steps))
+        .map(|way| flight::fly(&gpu, &mut renderer, &mut stage, (way.as_vec3(), turn), steps))
         .transpose()?;
     let stats = renderer.stats(&stage.view);
     if let Some(path) = &args.screenshot {

@@ -1,10 +1,13 @@
 //! Which part of a map is out of date.
 
-use glam::{BVec3, Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{Mat4, UVec2, Vec2, Vec4, Vec4Swizzles};
 use nanomesh_format::Aabb;
 use nanomesh_shaders::lighting::ShadowMap;
 
+use super::atlas::Place;
+use super::cascades::box_corners;
 use super::plan::Map;
+use crate::visibility::Occluders;
 
 /// Texels of a map, without `max`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,42 +16,68 @@ pub struct Window {
     pub max: UVec2,
 }
 
+impl Window {
+    pub fn size(&self) -> UVec2 {
+        self.max - self.min
+    }
+
+    fn join(windows: [Option<Self>; 2]) -> Option<Self> {
+        let around = |a: Self, b: Self| Self { min: a.min.min(b.min), max: a.max.max(b.max) };
+        windows.into_iter().flatten().reduce(around)
+    }
+}
+
 pub struct Cached {
+    /// As it is drawn and looked up, and as it should be by now.
     pub map: Map,
+    pub wanted: Map,
+    pub place: Place,
     /// What must be redrawn before it is used.
     pub dirty: Option<Window>,
+    /// The same for the copy that holds its still casters alone.
+    pub still_dirty: Option<Window>,
     /// Finer or coarser pages have come since it was drawn. It is still good enough to use.
     pub stale: bool,
+    /// Frames since it was drawn whole.
+    pub age: u32,
+    pub occluders: Option<Occluders>,
 }
 
 impl Cached {
-    pub fn new(map: Map) -> Self {
-        Self { map, dirty: Some(map.whole()), stale: false }
+    pub fn new(map: Map, place: Place) -> Self {
+        let whole = Some(Window { min: UVec2::ZERO, max: UVec2::splat(place.side) });
+        let (dirty, still_dirty) = (whole, whole);
+        Self { map, wanted: map, place, dirty, still_dirty, stale: false, age: 0, occluders: None }
+    }
+
+    /// Has all of it redrawn, as it should be by now.
+    pub fn renew(&mut self) {
+        *self = Self { occluders: self.occluders.take(), ..Self::new(self.wanted, self.place) };
+    }
+
+    pub fn whole(&self) -> Window {
+        Window { min: UVec2::ZERO, max: UVec2::splat(self.place.side) }
+    }
+
+    /// Whether it is good enough to use, but could be better.
+    pub fn lags(&self) -> bool {
+        self.stale || self.map != self.wanted
     }
 
     /// Notes that a caster has entered or left `bounds`.
-    pub fn touch(&mut self, bounds: &Aabb) {
-        if self.dirty == Some(self.map.whole()) {
-            return;
+    pub fn touch(&mut self, bounds: &Aabb, is_still: bool) {
+        let whole = Some(self.whole());
+        if self.dirty != whole || (is_still && self.still_dirty != whole) {
+            let footprint = self.footprint(bounds);
+            self.dirty = Window::join([self.dirty, footprint]);
+            self.still_dirty = Window::join([self.still_dirty, footprint.filter(|_| is_still)]);
         }
-        let join = |a: Window, b: Window| Window { min: a.min.min(b.min), max: a.max.max(b.max) };
-        self.dirty = self.dirty.into_iter().chain(self.map.footprint(bounds)).reduce(join);
-    }
-}
-
-impl Map {
-    pub fn whole(&self) -> Window {
-        Window { min: UVec2::ZERO, max: UVec2::splat(self.side) }
     }
 
     /// The texels that `bounds` may cover.
     fn footprint(&self, bounds: &Aabb) -> Option<Window> {
-        let (clip_from_world, [min, max]) =
-            (self.clip_from_view * self.view_from_world, bounds.corners());
-        let corners: [Vec4; 8] = std::array::from_fn(|i| {
-            let high = BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0);
-            clip_from_world * Vec3::select(high, max, min).extend(1.0)
-        });
+        let clip_from_world = self.map.clip_from_view * self.map.view_from_world;
+        let corners = box_corners(bounds).map(|corner| clip_from_world * corner.extend(1.0));
         let beyond = |side: Vec4| corners.iter().all(|corner| corner.dot(side) > corner.w);
         if bounds.is_empty() || [Vec4::X, Vec4::NEG_X, Vec4::Y, Vec4::NEG_Y].into_iter().any(beyond)
         {
@@ -57,8 +86,8 @@ impl Map {
         if corners.iter().any(|corner| corner.w <= 0.0) {
             return Some(self.whole());
         }
-        let texels =
-            corners.map(|c| (c.xy() / c.w * Vec2::new(0.5, -0.5) + 0.5) * self.side as f32);
+        let side = self.place.side as f32;
+        let texels = corners.map(|c| (c.xy() / c.w * Vec2::new(0.5, -0.5) + 0.5) * side);
         let inside = |texel: Vec2| texel.as_uvec2().min(self.whole().max);
         let min = inside(texels.into_iter().fold(Vec2::MAX, Vec2::min) - 1.0);
         let max = inside(texels.into_iter().fold(Vec2::MIN, Vec2::max) + 2.0);
@@ -67,21 +96,22 @@ impl Map {
 
     /// The projection whose whole picture is `window`.
     pub fn cropped(&self, window: Window) -> Mat4 {
-        let (size, sum) =
-            ((window.max - window.min).as_vec2(), (window.max + window.min).as_vec2());
-        let shift = (self.side as f32 - sum) / size * Vec2::new(1.0, -1.0);
+        let (size, sum) = (window.size().as_vec2(), (window.max + window.min).as_vec2());
+        let side = self.place.side as f32;
+        let shift = (side - sum) / size * Vec2::new(1.0, -1.0);
         Mat4::from_translation(shift.extend(0.0))
-            * Mat4::from_scale((self.side as f32 / size).extend(1.0))
-            * self.clip_from_view
+            * Mat4::from_scale((side / size).extend(1.0))
+            * self.map.clip_from_view
     }
 
     pub fn uniform(&self) -> ShadowMap {
+        let Place { layer, corner, side } = self.place;
         ShadowMap {
-            clip_from_world: self.clip_from_view * self.view_from_world,
-            corner: self.corner.as_vec2(),
-            side: self.side as f32,
-            layer: self.layer,
-            texel: 2.0 / (self.clip_from_view.x_axis.x * self.side as f32),
+            clip_from_world: self.map.clip_from_view * self.map.view_from_world,
+            corner: corner.as_vec2(),
+            side: side as f32,
+            layer,
+            texel: 2.0 / (self.map.clip_from_view.x_axis.x * side as f32),
             ..Default::default()
         }
     }

@@ -1,196 +1,169 @@
-//! Shadow maps, drawn by the view's own cull and raster code and kept until something changes.
+//! Shadow maps, drawn by the view's own cull and raster code and kept until something changes. Lamps
+//! that get none, or still wait for theirs, have a [`coarse`] one.
 
+mod atlas;
 mod cache;
+mod cascades;
+mod coarse;
+mod maps;
+mod painter;
 mod plan;
+mod schedule;
 
-use glam::UVec3;
-use nanomesh_format::{Aabb, AlphaMode};
-use nanomesh_shaders::lighting::Shadows as Uniform;
-use rustc_hash::FxHashMap;
+use glam::{UVec2, Vec2};
+use nanomesh_format::{Aabb, AlphaMode, PackError};
+use nanomesh_shaders::lighting::{Shadows as Uniform, UNSHADOWED};
+use nanomesh_shaders::{LIGHT_DIRECTIONAL, Light};
 
+pub use maps::rasterizes_in_compute;
+
+use super::casters::Eye;
 use super::inputs::LitView;
 use super::targets::linear_sampler;
-use crate::gpu::{Gpu, Recorder, Resources, bind, texture_descriptor};
+use crate::gpu::{Gpu, Recorder, Resources, bind};
 use crate::scene::{Change, LightId, Material, Scene};
-use crate::settings::{Profile, bounded, nearest_power_of_two};
 use crate::stats::LightingStats;
-use crate::visibility::{DepthPass, DepthView};
-use cache::Cached;
-use plan::Planner;
-
-/// An array of square depth textures.
-struct Atlas {
-    resolution: u32,
-    layers: Vec<wgpu::TextureView>,
-    whole: wgpu::TextureView,
-}
-
-impl Atlas {
-    fn new(gpu: &Gpu, resolution: u32, layers: u32) -> Self {
-        let size = UVec3::new(resolution, resolution, layers);
-        let (format, usage) =
-            (wgpu::TextureFormat::Depth32Float, wgpu::TextureUsages::RENDER_ATTACHMENT);
-        let array = Some(wgpu::TextureViewDimension::D2Array);
-        let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-            texture_binding_view_dimension: array,
-            ..texture_descriptor("shadow atlas", size, format, usage)
-        });
-        let layer = |base_array_layer| {
-            texture.create_view(&wgpu::TextureViewDescriptor {
-                dimension: Some(wgpu::TextureViewDimension::D2),
-                usage: Some(usage),
-                base_array_layer,
-                array_layer_count: Some(1),
-                ..Default::default()
-            })
-        };
-        let whole = texture
-            .create_view(&wgpu::TextureViewDescriptor { dimension: array, ..Default::default() });
-        Self { resolution, layers: (0..layers).map(layer).collect(), whole }
-    }
-}
+use crate::tasks::Tasks;
+use coarse::CoarseMaps;
+use maps::Maps;
+use painter::Order;
 
 /// The maps follow the first view of each frame, and all views use them.
 pub struct Shadows {
-    atlas: Atlas,
-    sampler: wgpu::Sampler,
+    maps: Maps,
+    /// From the first lamp on.
+    coarse: Option<CoarseMaps>,
+    bindings: Bindings,
+    /// Whether this frame has made a map better with nothing else to tell of it.
+    pub refined: bool,
+}
+
+struct Bindings {
     uniform: wgpu::Buffer,
-    maps: Vec<Cached>,
-    view: DepthView,
-    /// What the maps were drawn with.
-    texel_error: f32,
-    /// The maps and texels that this frame redrew.
-    redrawn: [u64; 2],
+    sampler: wgpu::Sampler,
+    coarse_maps: wgpu::TextureView,
+    coarse_sampler: wgpu::Sampler,
+}
+
+impl Bindings {
+    fn resources(&self) -> impl Resources {
+        let Self { uniform, sampler, coarse_maps, coarse_sampler } = self;
+        bind!(shadows: uniform, shadow_sampler: sampler, coarse_maps: coarse_maps, coarse_sampler: coarse_sampler)
+    }
 }
 
 impl Shadows {
     pub fn new(gpu: &Gpu) -> Self {
-        Self {
-            atlas: Atlas::new(gpu, 1, 1),
-            sampler: linear_sampler(gpu, Some(wgpu::CompareFunction::GreaterEqual)),
+        let bindings = Bindings {
             uniform: gpu.uniform_buffer::<Uniform>("shadows"),
-            maps: Vec::new(),
-            view: DepthView::default(),
-            texel_error: 0.0,
-            redrawn: [0; 2],
-        }
+            sampler: linear_sampler(gpu, Some(wgpu::CompareFunction::GreaterEqual)),
+            coarse_maps: coarse::texture(gpu, UVec2::ONE),
+            coarse_sampler: linear_sampler(gpu, None),
+        };
+        Self { maps: Maps::new(gpu), coarse: None, bindings, refined: false }
     }
 
     pub fn follow(&mut self, scene: &Scene, changes: &[Change]) {
+        self.coarse.iter_mut().for_each(|coarse| coarse.follow(scene, changes));
         for change in changes {
             match *change {
-                Change::Instance { before, after, .. } => {
-                    self.touch(before.into_iter().chain(after))
+                Change::Instance { id, before, after } => {
+                    let instance = scene.any_instance(id);
+                    // One that has just opted out is among the changes of the still casters.
+                    if instance.is_none_or(|it| it.casts_shadows) {
+                        let is_still = instance.is_none_or(|it| it.moved.is_none());
+                        self.maps.touch(before.into_iter().chain(after), is_still);
+                    }
                 }
+                Change::StillCasters(bounds) => self.maps.touch([bounds].into_iter(), true),
                 Change::Material { key, before: Some(before) }
                     if scene
                         .material(key)
                         .is_some_and(|now| coverage(now) != coverage(&before)) =>
                 {
-                    self.touch(scene.users(key).filter_map(|(_, user)| user.drawn_bounds()));
+                    self.maps
+                        .touch(scene.users(key).filter_map(|(_, user)| user.drawn_bounds()), true);
                 }
-                Change::Detail { outlines: true } => {
-                    self.maps.iter_mut().for_each(|cached| cached.stale = true);
-                }
+                Change::Detail { outlines: true } => self.maps.age(),
                 _ => {}
             }
         }
-        self.redrawn = [0; 2];
-    }
-
-    fn touch(&mut self, boxes: impl Iterator<Item = Aabb>) {
-        for bounds in boxes {
-            self.maps.iter_mut().for_each(|cached| cached.touch(&bounds));
-        }
+        self.maps.redrawn = [0; 2];
     }
 
     pub fn is_current(&self) -> bool {
-        self.maps.iter().all(|cached| !cached.stale)
+        self.maps.are_current() && self.coarse.as_ref().is_none_or(CoarseMaps::is_current)
+    }
+
+    /// What could not be read for the coarse maps since the last call.
+    pub fn take_errors(&mut self) -> impl Iterator<Item = PackError> {
+        self.coarse.iter_mut().flat_map(|coarse| coarse.errors.drain(..))
     }
 
     pub fn write_stats(&self, stats: &mut LightingStats) {
-        stats.shadow_maps = self.maps.len() as u64;
-        [stats.shadow_maps_redrawn, stats.shadow_texels_redrawn] = self.redrawn;
-        stats.shadow_triangles = self.view.triangles();
+        self.maps.write_stats(stats);
+        stats.coarse_shadow_maps = self.coarse.as_ref().map_or(0, CoarseMaps::count) as u64;
     }
 
     /// Plans the maps for a frame's first view, and redraws what is out of date.
-    pub fn update(&mut self, recorder: &mut Recorder, lit: &LitView, scene: Aabb) {
-        self.plan(recorder.gpu, lit, scene);
-        // Pages arrive all the time while the camera moves, so stale maps take turns.
-        let turn = lit.view.frame as usize % self.maps.len().max(1);
-        for (index, cached) in self.maps.iter_mut().enumerate() {
-            let map = cached.map;
-            if cached.stale && (index == turn || lit.settings().offline) {
-                *cached = Cached::new(map);
-            }
-            let Some(window) = cached.dirty.take() else { continue };
-            let size = window.max - window.min;
-            let pass = DepthPass {
-                view_from_world: map.view_from_world,
-                clip_from_view: map.cropped(window),
-                target: &self.atlas.layers[map.layer as usize],
-                origin: map.corner + window.min,
-                size,
-                pixel_error: self.texel_error,
-            };
-            self.view.render(recorder, lit.context, &pass);
-            cached.stale &= window != map.whole();
-            self.redrawn =
-                [self.redrawn[0] + 1, self.redrawn[1] + u64::from(size.element_product())];
-        }
-    }
-
-    fn plan(&mut self, gpu: &Gpu, lit: &LitView, scene: Aabb) {
-        let settings = &lit.settings().shadows;
-        let large = lit.context.settings.profile == Profile::Desktop && lit.view.size.y > 600;
-        let resolution = settings.resolution.unwrap_or(if large { 2048 } else { 1024 });
-        let resolution = nearest_power_of_two(resolution, 256, 4096)
-            .min(1 << gpu.capabilities.texture_side.ilog2());
-        let planner = Planner { settings, resolution, scene, eye: lit.view.eye };
-        let maps = planner.maps(if settings.enabled { lit.lights } else { &[] });
-        let layers = maps.last().map_or(0, |map| map.layer + 1);
-        if layers > 0
-            && (resolution != self.atlas.resolution || layers as usize > self.atlas.layers.len())
-        {
-            self.atlas = Atlas::new(gpu, resolution, layers);
-            self.maps.clear();
-        }
-        let texel_error = bounded(settings.texel_error, 0.0, 64.0);
-        if std::mem::replace(&mut self.texel_error, texel_error) != texel_error {
-            self.maps.clear();
-        }
-        let mut old = std::mem::take(&mut self.maps).into_iter();
-        let keep =
-            |map| old.next().filter(|cached| cached.map == map).unwrap_or_else(|| Cached::new(map));
-        self.maps = maps.into_iter().map(keep).collect();
-    }
-
-    /// Tells the shaders of one view where the maps are. Returns the `Light::shadow` of those with any.
-    pub fn assign(&self, recorder: &mut Recorder, lit: &LitView) -> FxHashMap<LightId, u32> {
-        let mut uniform = Uniform {
-            texel_uv: 1.0 / self.atlas.resolution as f32,
-            caster_error: self.texel_error * 0.6,
-            receiver_error: lit.context.settings.pixel_error * 0.5,
-            ..Default::default()
+    pub fn update(&mut self, recorder: &mut Recorder, lit: &LitView, scene: Aabb, tasks: &Tasks) {
+        let casts = |(id, _): &&(LightId, Light)| {
+            lit.settings().shadows.enabled
+                && !scene.is_empty()
+                && lit.context.scene.light_casts_shadows(*id)
         };
-        uniform
-            .maps
-            .iter_mut()
-            .zip(&self.maps)
-            .for_each(|(slot, cached)| *slot = cached.map.uniform());
-        recorder.write(&self.uniform, 0, &[uniform]);
-        let (mut first, mut words) = (0, FxHashMap::default());
-        for maps in self.maps.chunk_by(|a, b| a.map.light == b.map.light) {
-            let end = first + maps.len() as u32;
-            words.insert(maps[0].map.light, first | end << 8);
-            first = end;
+        let (suns, lamps) =
+            lit.lights.iter().filter(casts).partition(|(_, it)| it.kind == LIGHT_DIRECTIONAL);
+        let lamps = plan::brightest(lamps, lit.view.eye, coarse::MAX_LAMPS);
+        self.refined = self.maps.plan(recorder.gpu, lit, scene, suns, &lamps);
+        if self.coarse.is_none() && !lamps.is_empty() {
+            self.coarse = Some(CoarseMaps::new(recorder.gpu, lit.context.scene, tasks));
         }
-        words
+        if let Some(coarse) = &mut self.coarse {
+            let order = |&(id, Light { position, range, .. }): &(LightId, Light)| {
+                let reach = if range > 0.0 { range } else { f32::INFINITY };
+                let eye = Eye { position, reach, bulb: plan::bulb_radius(&scene) };
+                Order { id, eye, has_maps: self.maps.word(id).is_some() }
+            };
+            let orders = lamps.iter().map(order).collect();
+            for (id, at_bulb) in
+                coarse.update(recorder.gpu, lit.context.scene, orders, lit.settings().offline)
+            {
+                self.refined |= at_bulb || self.maps.word(id).is_none();
+                self.maps.renew_if(id, at_bulb);
+            }
+            self.bindings.coarse_maps = coarse.texture.clone();
+        }
+        self.assign(recorder, lit);
+        let wall = |id| self.coarse.as_ref()?.word(id).filter(|it| it.1).map(|it| it.0);
+        self.maps.draw(recorder, lit, wall, &self.bindings.resources());
+    }
+
+    /// Tells the shaders of one view where the maps are.
+    pub fn assign(&self, recorder: &mut Recorder, lit: &LitView) {
+        let (coarse, side) = (
+            self.bindings.coarse_maps.texture(),
+            self.coarse.as_ref().map_or(2, |it| it.layout.side),
+        );
+        let uniform = Uniform {
+            receiver_error: lit.context.settings.pixel_error * 0.5,
+            coarse_side: side as f32,
+            coarse_texel: 2.0 / (side - 1) as f32,
+            coarse_texel_uv: Vec2::new(coarse.width() as f32, coarse.height() as f32).recip(),
+            ..self.maps.uniform()
+        };
+        recorder.write(&self.bindings.uniform, 0, &[uniform]);
+    }
+
+    /// A light's `Light::shadow`.
+    pub fn word(&self, scene: &Scene, id: LightId) -> u32 {
+        let coarse = || Some(self.coarse.as_ref()?.word(id)?.0);
+        let none = if scene.light_casts_shadows(id) { 0 } else { UNSHADOWED };
+        self.maps.word(id).or_else(coarse).unwrap_or(none)
     }
 
     pub fn resources(&self) -> impl Resources {
-        bind!(shadows: &self.uniform, shadow_sampler: &self.sampler, shadow_atlas: &self.atlas.whole)
+        (self.bindings.resources(), bind!(shadow_atlas: &self.maps.atlas.whole))
     }
 }
 

@@ -1,40 +1,42 @@
-//! Which maps the lights get, and where those lie in the atlas.
-//!
-//! A map's matrices change as seldom as they can, since each change redraws it. So cascades are
-//! centred on the camera, not on what it looks at, and move in coarse steps.
+//! Which maps the lights get.
 
-use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
+use glam::{Affine3A, Mat3, Mat4, Vec2, Vec3, Vec4};
 use nanomesh_format::Aabb;
 use nanomesh_shaders::lighting::MAX_SHADOW_MAPS;
-use nanomesh_shaders::{LIGHT_DIRECTIONAL, LIGHT_SPOT, Light};
+use nanomesh_shaders::{LIGHT_DIRECTIONAL, LIGHT_SPOT, Light, View};
 
+use super::atlas::TILES_ACROSS;
+use super::cascades::{self, Focus};
 use crate::scene::LightId;
 use crate::settings::ShadowSettings;
 
-/// A layer of the atlas holds one cascade, or this many squared local maps.
-const TILES_ACROSS: u32 = 4;
 /// Suns past this many are fill lights, and cast no shadow.
 const MAX_SUNS: usize = 3;
-/// The half width at which a cascade is fine enough for a scene in metres.
-const NEAREST_CASCADE: f32 = 6.0;
-/// The range of the ratio between the widths of two cascades.
-const CASCADE_RATIO: [f32; 2] = [3.0, 5.0];
-/// A cascade moves in steps of its width over this, which is a whole number of texels.
-const CASCADE_STEPS: f32 = 8.0;
+const MAX_CASCADES: u32 = 6;
+const MAX_LAMPS: u32 = 16;
+const _: () = assert!(MAX_SUNS as u32 * MAX_CASCADES + MAX_LAMPS * 6 <= MAX_SHADOW_MAPS);
 /// The tangent of the widest half angle of a spot that gets one map and not a cube.
 const WIDEST_SPOT: f32 = 1.5;
 /// Texels by which a perspective map reaches past what it must cover, for the filter.
 const BORDER: f32 = 6.0;
 
-/// A view of a light and its square of the atlas.
+/// A view of a light.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Map {
-    pub light: LightId,
     pub view_from_world: Mat4,
     pub clip_from_view: Mat4,
-    pub layer: u32,
-    pub corner: UVec2,
-    pub side: u32,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// The last one has no focus, and holds the `scene`.
+    Cascade {
+        direction: Vec3,
+        focus: Option<Focus>,
+        scene: Aabb,
+    },
+    Lamp,
 }
 
 /// What the maps depend on.
@@ -42,87 +44,86 @@ pub struct Planner<'a> {
     pub settings: &'a ShadowSettings,
     pub resolution: u32,
     pub scene: Aabb,
-    pub eye: Vec3,
+    pub view: &'a View,
+}
+
+/// Lamps are often put inside the model of their bulb, which must not shut them in. It is taken to
+/// end this far from the lamp.
+pub fn bulb_radius(scene: &Aabb) -> f32 {
+    (scene.size().length() * 0.01).min(0.1)
+}
+
+/// The `count` that are brightest at `eye`, the brightest first.
+pub fn brightest(
+    mut lights: Vec<(LightId, Light)>,
+    eye: Vec3,
+    count: usize,
+) -> Vec<(LightId, Light)> {
+    let brightness = |light: &Light| match light.kind {
+        LIGHT_DIRECTIONAL => light.intensity.element_sum(),
+        _ => light.intensity.element_sum() / light.position.distance_squared(eye),
+    };
+    lights.sort_by(|a, b| brightness(&b.1).total_cmp(&brightness(&a.1)));
+    lights.truncate(count);
+    lights
 }
 
 impl Planner<'_> {
-    /// The maps of each light follow each other.
-    pub fn maps(&self, lights: &[(LightId, Light)]) -> Vec<Map> {
-        let (mut suns, mut lamps): (Vec<_>, Vec<_>) = (lights.iter())
-            .filter(|(_, light)| light.intensity.max_element() > 0.0 && !self.scene.is_empty())
-            .partition(|(_, light)| light.kind == LIGHT_DIRECTIONAL);
-        self.keep_brightest(&mut suns, MAX_SUNS);
-        self.keep_brightest(&mut lamps, self.settings.local_lights.min(16) as usize);
-        let (mut maps, mut tile) = (Vec::new(), 0);
-        for &(light, ref shape) in suns.into_iter().chain(lamps) {
-            let (views, across) = match shape.kind {
-                LIGHT_DIRECTIONAL => (self.cascades(shape), TILES_ACROSS),
-                _ => (self.lamp_views(shape), 1),
-            };
-            let unit = self.resolution / TILES_ACROSS;
-            for [view_from_world, clip_from_view] in views {
-                let corner = UVec2::new(tile, tile / TILES_ACROSS) % TILES_ACROSS * unit;
-                let (layer, side) = (tile / TILES_ACROSS.pow(2), across * unit);
-                maps.push(Map { light, view_from_world, clip_from_view, layer, corner, side });
-                tile += across * across;
-            }
-        }
-        debug_assert!(maps.len() <= MAX_SHADOW_MAPS as usize);
-        maps
+    /// The maps of each light that gets any, the suns' first. `lamps` come brightest first.
+    pub fn maps(
+        &self,
+        suns: Vec<(LightId, Light)>,
+        lamps: &[(LightId, Light)],
+    ) -> Vec<(LightId, Vec<Map>)> {
+        let suns = brightest(suns, self.view.eye, MAX_SUNS).into_iter();
+        let lamps = lamps.iter().take(self.settings.local_lights.min(MAX_LAMPS) as usize);
+        let suns = suns.map(|(id, sun)| (id, self.cascades(sun.direction)));
+        suns.chain(lamps.map(|(id, lamp)| (*id, self.lamp_views(lamp)))).collect()
     }
 
-    /// Leaves them in the order of their ids, so that they keep their places in the atlas.
-    fn keep_brightest(&self, lights: &mut Vec<&(LightId, Light)>, count: usize) {
-        let brightness = |light: &Light| match light.kind {
-            LIGHT_DIRECTIONAL => light.intensity.element_sum(),
-            _ => light.intensity.element_sum() / light.position.distance_squared(self.eye),
-        };
-        lights.sort_by(|a, b| brightness(&b.1).total_cmp(&brightness(&a.1)));
-        lights.truncate(count);
-        lights.sort_by_key(|(id, _)| *id);
-    }
-
-    /// Finest first. The last one holds the whole scene, wherever the camera is.
-    fn cascades(&self, sun: &Light) -> Vec<[Mat4; 2]> {
-        let light_from_world = looking_along(sun.direction);
-        let seen = self.scene.transformed(&glam::Affine3A::from_mat3(light_from_world));
+    fn cascades(&self, direction: Vec3) -> Vec<Map> {
+        let (light_from_world, scene) = (looking_along(direction), self.scene);
+        let seen = scene.transformed(&Affine3A::from_mat3(light_from_world));
         let (reach, depth) =
             (seen.size().truncate().max_element() * 0.51, seen.size().max_element() * 1.02);
-        let view = |centre: Vec2, half: f32| {
+        let map = |centre: Vec2, half: f32, focus| {
             let eye = centre.extend(seen.max[2] + depth * 0.01);
             let scale = Mat4::from_scale(Vec3::new(half, half, depth).recip());
-            [
-                Mat4::from_translation(-eye) * Mat4::from_mat3(light_from_world),
-                Mat4::from_translation(Vec3::Z) * scale,
-            ]
+            Map {
+                view_from_world: Mat4::from_translation(-eye) * Mat4::from_mat3(light_from_world),
+                clip_from_view: Mat4::from_translation(Vec3::Z) * scale,
+                role: Role::Cascade { direction, focus, scene },
+            }
         };
-        let count = self.settings.cascades.clamp(1, 4) as i32;
-        let ratio = (reach / NEAREST_CASCADE).powf(1.0 / (count - 1).max(1) as f32);
-        let ratio = ratio.clamp(CASCADE_RATIO[0], CASCADE_RATIO[1]);
-        let [min, max] = self.scene.corners();
-        let outside = self.eye.distance(self.eye.max(min).min(max));
-        let useful = |&half: &f32| half > outside && half * ratio >= NEAREST_CASCADE.min(reach);
-        let around_eye = |half: f32| {
-            let step = 2.0 * half / CASCADE_STEPS;
-            view(((light_from_world * self.eye).truncate() / step).round() * step, half)
+        // On whole texels, a cascade that has moved draws the same edges.
+        let finer = |focus: Focus| {
+            let texel = 2.0 * focus.half / self.resolution as f32;
+            let centre = ((light_from_world * focus.centre).truncate() / texel).round() * texel;
+            map(centre, focus.half, Some(focus))
         };
-        let finer = (1..count).rev().map(|i| reach / ratio.powi(i)).filter(useful).map(around_eye);
-        finer.chain([view(seen.center().truncate(), reach)]).collect()
+        // Unlike `reach`, this does not change as the sun turns.
+        let widest = scene.size().length() * 0.4;
+        let count = self.settings.cascades.clamp(1, MAX_CASCADES) - 1;
+        let foci = cascades::foci(self.view, &scene, widest, count).into_iter();
+        foci.map(finer).chain([map(seen.center().truncate(), reach, None)]).collect()
     }
 
     /// One view for a narrow spot, else the sides of a cube.
-    fn lamp_views(&self, lamp: &Light) -> Vec<[Mat4; 2]> {
-        // Lamps are often put inside the model of their bulb, which must not shut them in.
-        let near = (self.scene.size().length() * 0.01).min(0.1);
+    fn lamp_views(&self, lamp: &Light) -> Vec<Map> {
+        let near = bulb_radius(&self.scene);
         let border = 1.0 - 2.0 * BORDER / (self.resolution / TILES_ACROSS) as f32;
         let view = |direction: Vec3, tangent: f32| {
-            let focal = border / tangent;
-            let clip_from_view =
-                Mat4::from_cols(Vec4::X * focal, Vec4::Y * focal, Vec4::NEG_W, Vec4::Z * near);
-            [
-                Mat4::from_mat3(looking_along(direction)) * Mat4::from_translation(-lamp.position),
-                clip_from_view,
-            ]
+            let (focal, turn) = (border / tangent, Mat4::from_mat3(looking_along(direction)));
+            Map {
+                view_from_world: turn * Mat4::from_translation(-lamp.position),
+                clip_from_view: Mat4::from_cols(
+                    Vec4::X * focal,
+                    Vec4::Y * focal,
+                    Vec4::NEG_W,
+                    Vec4::Z * near,
+                ),
+                role: Role::Lamp,
+            }
         };
         let cosine = -lamp.cone.y / lamp.cone.x;
         let tangent = (1.0 - cosine * cosine).sqrt() / cosine;

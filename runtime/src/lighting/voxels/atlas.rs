@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use nanomesh_shaders::lighting::{
-    BRICK_HEADER_WORDS, CHUNK_WORDS, Face, MAX_VOXEL_LEVELS, WINDOW_CHUNKS,
+    BRICK_HEADER_WORDS, CHUNK_WORDS, Face, MAPPING_WORDS, MAX_VOXEL_LEVELS, WINDOW_CHUNKS,
 };
 use rustc_hash::FxBuildHasher;
 
@@ -17,7 +17,7 @@ const FIRST_ATLAS_WORD: u32 = LEVEL_WORDS * MAX_VOXEL_LEVELS;
 /// Bytes of a face: its record, and its light in this pass and the next.
 const FACE_BYTES: u64 = size_of::<Face>() as u64 + 8;
 /// A flat floor has the most voxels, bricks and chunks for its faces, and needs this much.
-const MAPPING_BYTES_PER_FACE: u64 = 6;
+const MAPPING_BYTES_PER_FACE: u64 = 14;
 
 /// The sizes of the buffers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -95,8 +95,10 @@ impl Atlas {
         self.faces.capacity()
     }
 
+    /// About how many more faces there is room for, in both buffers.
     pub fn free_faces(&self) -> u32 {
-        self.capacity.faces - self.faces.used()
+        let mapped = (self.capacity.words - self.words.used()) * 4 / MAPPING_BYTES_PER_FACE as u32;
+        mapped.min(self.capacity.faces - self.faces.used())
     }
 
     /// None if either buffer is full.
@@ -108,7 +110,8 @@ impl Atlas {
             return None;
         };
         let (header, mapping) = brick.words.split_at(BRICK_HEADER_WORDS as usize);
-        let mapping = mapping.iter().map(|entry| entry + (faces.start << 6));
+        let mapping = mapping.chunks(MAPPING_WORDS as usize);
+        let mapping = mapping.flat_map(|entry| [entry[0] + (faces.start << 6), entry[1], entry[2]]);
         self.word_uploads.push(words.start, header.iter().copied().chain(mapping));
         if !faces.is_empty() {
             self.face_uploads.push(faces.start, brick.faces.iter().copied());

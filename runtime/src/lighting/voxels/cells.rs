@@ -2,10 +2,11 @@
 
 use glam::{IVec3, Vec3};
 use nanomesh_format::voxels::{BRICK_SIDE, Rgbe, VoxelSample};
-use nanomesh_shaders::lighting::{BRICK_HEADER_WORDS, FACE_CELL_PERIOD, Face};
+use nanomesh_shaders::lighting::{BRICK_HEADER_WORDS, FACE_CELL_PERIOD, Face, MAPPING_WORDS};
 
 use super::layout::Span;
 use super::raster::cross_section;
+use super::shape::Shape;
 
 pub const SIDES: [IVec3; 6] =
     [IVec3::X, IVec3::NEG_X, IVec3::Y, IVec3::NEG_Y, IVec3::Z, IVec3::NEG_Z];
@@ -27,6 +28,8 @@ struct Side {
     weight: f32,
     albedo: Vec3,
     normal: Vec3,
+    /// Within the cell.
+    centre: Vec3,
     /// Radiance times the share of the cell's cross-section that emits it, times the cosine.
     emission: Vec3,
     /// The largest cosine of an emitter.
@@ -48,7 +51,9 @@ pub struct Cells {
     span: Span,
     /// For each cell, one more than its index in `sums`, or 0 where it is empty.
     entries: Vec<u32>,
-    sums: Vec<[Side; 6]>,
+    sums: Vec<([Side; 6], Shape)>,
+    /// What the shapes must hold: an index in `sums`, a point within that cell, and a radius.
+    points: Vec<(u32, Vec3, f32)>,
 }
 
 impl Cells {
@@ -57,6 +62,7 @@ impl Cells {
         self.entries.clear();
         self.entries.resize((span.max - span.min).element_product() as usize, 0);
         self.sums.clear();
+        self.points.clear();
     }
 
     pub fn span(&self) -> Span {
@@ -68,8 +74,15 @@ impl Cells {
         (at.x + size.x * (at.y + size.y * at.z)) as usize
     }
 
-    /// Adds a piece of surface at `centre` in `cell`, both given in cells.
-    pub fn add(&mut self, cell: IVec3, centre: Vec3, surface: &VoxelSample, double_sided: bool) {
+    /// Adds a piece of surface in `cell` that stays within `radius` of the hull of `corners`, all
+    /// given in cells.
+    pub fn add(
+        &mut self,
+        cell: IVec3,
+        (corners, radius): (&[Vec3], f32),
+        surface: &VoxelSample,
+        double_sided: bool,
+    ) {
         if surface.opacity < opacity_threshold(cell) {
             return;
         }
@@ -78,57 +91,74 @@ impl Cells {
             self.sums.push(Default::default());
             self.entries[index] = self.sums.len() as u32;
         }
+        let (entry, within) = (self.entries[index] - 1, |corner: &Vec3| corner - cell.as_vec3());
+        self.points.extend(corners.iter().map(|corner| (entry, within(corner), radius)));
+        let centre = corners.iter().map(within).sum::<Vec3>() / corners.len() as f32;
         let area = surface.area * surface.opacity + 1e-6;
         let emission = if surface.emission == Vec3::ZERO {
             Vec3::ZERO
         } else {
             // An emitter smaller than its cell keeps its power, not its radiance.
             let normal = surface.normal.normalize_or(Vec3::Y);
-            let whole = cross_section(normal, normal.dot(centre - cell.as_vec3() - 0.5));
+            let whole = cross_section(normal, normal.dot(centre - 0.5));
             surface.emission * (area / whole.max(1e-6)).min(1.0)
         };
         // A short mean normal stands for surfaces that face every way.
         let spread = (0.9 - surface.normal.length()).max(0.0);
-        for (side, axis) in self.sums[self.entries[index] as usize - 1].iter_mut().zip(SIDES) {
+        let (sides, shape) = &mut self.sums[entry as usize];
+        shape.face(surface.normal * area);
+        for (side, axis) in sides.iter_mut().zip(SIDES) {
             let axis = axis.as_vec3();
             let flip = double_sided && surface.normal.dot(axis) < 0.0;
             let normal = if flip { -surface.normal } else { surface.normal } + axis * spread;
-            side.add(&VoxelSample { normal, area, ..*surface }, normal.dot(axis), emission);
+            side.add(&VoxelSample { normal, area, ..*surface }, centre, normal.dot(axis), emission);
+        }
+    }
+
+    /// Comes after the last surface, and before the first brick.
+    pub fn fit_shapes(&mut self) {
+        self.sums.iter_mut().for_each(|(_, shape)| shape.fix_normal());
+        for &(entry, point, radius) in &self.points {
+            self.sums[entry as usize].1.hold(point, radius);
         }
     }
 
     /// The brick whose first cell is `corner`, unless it is empty. The box must reach one cell
     /// past it.
-    pub fn brick(&self, corner: IVec3, level: u32) -> Option<Brick> {
+    pub fn brick(&self, corner: IVec3, voxel_size: f32) -> Option<Brick> {
         let entry = |cell: IVec3| self.entries[self.index(cell)] as usize;
         let mut brick = Brick { words: vec![0; BRICK_HEADER_WORDS as usize], faces: Vec::new() };
         for bit in 0..BRICK_SIDE.pow(3) {
             let (word, cell) = (bit as usize / 32, corner + from_morton(bit));
             if bit % 32 == 0 {
-                let before = brick.words.len() as u32 - BRICK_HEADER_WORDS;
+                let before = (brick.words.len() as u32 - BRICK_HEADER_WORDS) / MAPPING_WORDS;
                 brick.words[16 + word / 2] |= before << (word % 2 * 16);
             }
-            let Some(sums) = entry(cell).checked_sub(1).map(|i| &self.sums[i]) else { continue };
+            let Some((sums, shape)) = entry(cell).checked_sub(1).map(|i| &self.sums[i]) else {
+                continue;
+            };
             brick.words[word] |= 1 << (bit % 32);
             let mut mapping = (brick.faces.len() as u32) << 6;
             for side in (0..6).filter(|&i| sums[i].weight > 0.0 && entry(cell + SIDES[i]) == 0) {
                 mapping |= 1 << side;
-                brick.faces.push(sums[side].face(cell, side, level));
+                brick.faces.push(sums[side].face(cell, side, shape, voxel_size));
             }
             brick.words.push(mapping);
+            brick.words.extend(shape.words());
         }
         (brick.words.len() > BRICK_HEADER_WORDS as usize).then_some(brick)
     }
 }
 
 impl Side {
-    fn add(&mut self, surface: &VoxelSample, cosine: f32, emission: Vec3) {
+    fn add(&mut self, surface: &VoxelSample, centre: Vec3, cosine: f32, emission: Vec3) {
         let VoxelSample { albedo, normal, area, .. } = *surface;
         if cosine > BACK {
             let weight = area * (cosine.max(0.0) + 0.01);
             self.weight += weight;
             self.albedo += albedo * weight;
             self.normal += normal * weight;
+            self.centre += centre * weight;
         }
         if cosine > 0.0 && emission != Vec3::ZERO {
             self.emission += emission * cosine;
@@ -137,7 +167,9 @@ impl Side {
         }
     }
 
-    fn face(&self, cell: IVec3, side: usize, level: u32) -> Face {
+    fn face(&self, cell: IVec3, side: usize, shape: &Shape, voxel_size: f32) -> Face {
+        let (spot, exponent) =
+            (shape.spot(self.centre / self.weight, side), voxel_size.to_bits() >> 23);
         let at = (cell & (FACE_CELL_PERIOD - 1)).as_uvec3();
         let albedo = (self.albedo / self.weight).min(Vec3::splat(MAX_ALBEDO));
         let [r, g, b] = albedo.to_array().map(|c| (c.sqrt() * 255.0).round() as u8);
@@ -145,8 +177,9 @@ impl Side {
         let emission = (self.emission / self.emitter_cosine.max(0.05)).min(self.brightest);
         Face {
             place: at.x | at.y << 9 | at.z << 18 | (side as u32) << 27,
-            albedo: u32::from_le_bytes([r, g, b, level as u8]),
-            normal: u32::from_le_bytes(normal.to_array().map(|c| (c * 127.0).round() as i8 as u8)),
+            albedo: u32::from_le_bytes([r, g, b, 0]) | (exponent & 15) << 24 | (spot >> 8) << 28,
+            normal: u32::from_le_bytes(normal.to_array().map(|c| (c * 127.0).round() as i8 as u8))
+                | spot << 24,
             emission: u32::from_le_bytes(Rgbe::new(emission).0),
         }
     }

@@ -4,14 +4,23 @@ use glam::{IVec3, Vec3};
 use nanomesh_format::Aabb;
 use nanomesh_shaders::lighting::{CHUNK_SIDE, MAX_VOXEL_LEVELS, WINDOW_CHUNKS};
 
+use crate::lighting::casters::Caster;
 use crate::settings::Cube;
 
-/// The finest voxels of a scene that needs several levels, in metres.
-const DEFAULT_VOXEL: f32 = 0.5;
-/// About how many faces a level that holds the whole scene is given.
-const FITTED_FACES: f32 = 160_000.0;
-/// Faces for each voxel face of area, between 1 along the axes and 1.7 across them.
-const FACES_PER_AREA: f32 = 1.25;
+/// The finest voxels across the radius of the place around the camera.
+const PLACE_CELLS: f32 = 24.0;
+/// A scene is never given fewer cells across than about this many, and its coarsest level no more.
+const SCENE_CELLS: f32 = 128.0;
+/// The voxels stay as they are until the place calls for ones this many doublings off. Over a half,
+/// so that a camera on the border of two sizes does not switch back and forth.
+const TOLERANCE: f32 = 0.8;
+/// Chunks along the side of a fitted level's window, but for the coarsest. A voxel is then at most
+/// a 32nd of its distance from the camera.
+const NEAR_CHUNKS: i32 = 5;
+/// A smaller instance, in cells, is not worth its faces.
+const SMALLEST: f32 = 0.5;
+/// A stamp may land a cell past its instance's box, and a face depends on the cell before it.
+const REACH: i32 = 2;
 /// Cells that a window holds however it is aligned.
 const WINDOW_CELLS: f32 = ((WINDOW_CHUNKS - 1) * CHUNK_SIDE) as f32;
 /// Empty cells around the scene, in which rays can start.
@@ -73,16 +82,7 @@ pub fn cell_of(point: Vec3) -> IVec3 {
     point.min(Vec3::splat(MAX_CELL)).max(Vec3::splat(-MAX_CELL)).floor().as_ivec3()
 }
 
-/// What the voxel size is fitted to.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Content {
-    pub bounds: Aabb,
-    /// Holds the instances that are much smaller than the scene.
-    pub detail: Aabb,
-    pub area: f32,
-}
-
-/// The lattice of every level. All bricks are rebuilt when it changes.
+/// The lattice of every level.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Lattice {
     /// The corner of cell (0, 0, 0) in world space.
@@ -98,22 +98,16 @@ impl Lattice {
         Self { anchor: Vec3::ZERO, finest, levels }
     }
 
-    /// One level for a small scene. A large one also gets finer levels around the camera, as many
-    /// as are likely to fit `capacity` faces.
-    pub fn fitted(content: &Content, capacity: u32) -> Self {
-        let size = content.bounds.size();
-        let whole = (FACES_PER_AREA * content.area / FITTED_FACES).sqrt();
-        let whole = whole.max(size.max_element() / WINDOW_CELLS).max(1e-12);
-        let wanted = content.finest_needed();
-
-        let finest = wanted.max(whole / (1 << (MAX_VOXEL_LEVELS - 1)) as f32);
-        let mut lattice =
-            Self { anchor: Vec3::ZERO, finest, levels: levels_between(finest, whole) };
-        while lattice.levels > 1 && lattice.likely_faces(content) > capacity as f32 * 0.9 {
-            (lattice.finest, lattice.levels) = (lattice.finest * 2.0, lattice.levels - 1);
-        }
-        let single = lattice.levels == 1 || whole < wanted * 1.5;
-        if single { Self { finest: whole, levels: 1, ..lattice } } else { lattice }
+    /// Voxels that suit a place of this `radius`, and levels up to the scene's size as far as they
+    /// go. Their widths are powers of two, so a change keeps all levels that both have.
+    pub fn fitted(&self, radius: f32, bounds: &Aabb) -> Self {
+        let whole = bounds.size().max_element() / SCENE_CELLS;
+        let wanted = (radius / PLACE_CELLS).min(whole).clamp(1e-12, 1e12).log2();
+        let held = self.finest.log2().round();
+        let exponent = if (wanted - held).abs() < TOLERANCE { held } else { wanted.round() };
+        let finest = 2.0_f32.powi(exponent as i32);
+        let levels = if whole < finest * 1.5 { 1 } else { levels_between(finest, whole) };
+        Self { anchor: Vec3::ZERO, finest, levels }
     }
 
     /// The lattice of a volume, with further levels until `also` is covered.
@@ -124,20 +118,11 @@ impl Lattice {
         Self { anchor: cube.min, finest, levels: cube.levels.max(further) }
     }
 
-    /// Whether changing from `self` to `other` would gain too little to pay for a rebuild.
-    pub fn is_close_to(&self, other: &Self) -> bool {
-        let close = |a: f32, b: f32| (a / b).log2().abs() < 0.5;
-        let coarsest = |lattice: &Self| lattice.finest * (lattice.levels as f32).exp2();
-        close(self.finest, other.finest) && close(coarsest(self), coarsest(other))
-    }
-
-    fn likely_faces(&self, content: &Content) -> f32 {
-        let faces = |voxel: f32| {
-            let window = Vec3::splat(voxel * (WINDOW_CHUNKS * CHUNK_SIDE) as f32);
-            let share = (window / content.bounds.size()).min(Vec3::ONE).element_product();
-            FACES_PER_AREA * content.area * share / (voxel * voxel)
-        };
-        (0..self.levels).map(|level| faces(self.voxel_size(level))).sum()
+    /// What to add to a level's number to find the same cells in `other`, if it has such levels.
+    pub fn shift_to(&self, other: &Self) -> Option<i32> {
+        let shift = (self.finest / other.finest).log2().round() as i32;
+        let same = self.anchor == other.anchor && self.finest == other.finest * 2.0_f32.powi(shift);
+        same.then_some(shift)
     }
 
     pub fn voxel_size(&self, level: u32) -> f32 {
@@ -155,17 +140,33 @@ impl Lattice {
         Span::touched_by(&Aabb::new(min, max))
     }
 
-    /// The scene's cells within the window around `eye`; on an axis where the scene fits the
-    /// window, all of them. The coarsest window never slides off the scene.
-    pub fn window(&self, level: u32, bounds: &Aabb, eye: Vec3) -> Span {
-        let scene = self.span(level, bounds).grown(MARGIN);
+    /// The cells of a level that an instance may affect; none if it is too small to count there.
+    pub fn cells_of(&self, caster: &Caster, level: u32) -> Option<Span> {
+        let large = caster.bounds.size().max_element() >= SMALLEST * self.voxel_size(level);
+        (large || caster.emission() != Vec3::ZERO)
+            .then(|| self.span(level, &caster.bounds).grown(REACH))
+    }
+
+    /// The scene's cells within the window around `eye`, a small one if it is to stay `near`. On an
+    /// axis where the scene fits the window, all of them. The coarsest never slides off the scene.
+    pub fn window(&self, level: u32, bounds: &Aabb, eye: Vec3, near: bool) -> Span {
+        let (scene, last) = (self.span(level, bounds).grown(MARGIN), level + 1 == self.levels);
+        let side = if near && !last { NEAR_CHUNKS } else { WINDOW_CHUNKS };
         let chunks = scene.blocks(CHUNK_SIDE);
-        let around = cell_of(self.in_cells(level, eye) / CHUNK_SIDE as f32) - WINDOW_CHUNKS / 2;
-        let inside = around.min(chunks.max - WINDOW_CHUNKS).max(chunks.min);
-        let fits = (chunks.max - chunks.min).cmple(IVec3::splat(WINDOW_CHUNKS));
-        let first =
-            if level + 1 == self.levels { inside } else { IVec3::select(fits, inside, around) };
-        scene.and(Span::cube(first * CHUNK_SIDE, WINDOW_CHUNKS * CHUNK_SIDE))
+        let around = cell_of(self.in_cells(level, eye) / CHUNK_SIDE as f32) - side / 2;
+        let inside = around.min(chunks.max - side).max(chunks.min);
+        let fits = (chunks.max - chunks.min).cmple(IVec3::splat(side));
+        let first = if last { inside } else { IVec3::select(fits, inside, around) };
+        scene.and(Span::cube(first * CHUNK_SIDE, side * CHUNK_SIDE))
+    }
+
+    /// A cube of `side` cells of the finest level, as near to `eye` as the scene lets it be.
+    pub fn dense_window(&self, side: u32, bounds: &Aabb, eye: Vec3) -> Span {
+        let (scene, side, step) =
+            (self.span(0, bounds).grown(MARGIN), side as i32, side as i32 / 8);
+        let around = cell_of(self.in_cells(0, eye) / step as f32 + 0.5) * step - side / 2;
+        // Mips are made of aligned pairs of cells.
+        Span::cube(around.min(scene.max + 1 - side).max(scene.min) & !1, side)
     }
 
     /// The volume itself at level 0, and at the others a cube of as many cells around `eye`.
@@ -173,15 +174,6 @@ impl Lattice {
         let (side, step) = (cube.resolution as i32, cube.resolution as f32 / 8.0);
         let centre = cell_of(self.in_cells(level, eye) / step + 0.5) * step as i32;
         Span::cube(if level == 0 { IVec3::ZERO } else { centre - side / 2 }, side)
-    }
-}
-
-impl Content {
-    /// Finer than the default only for a few objects that stand on a far larger ground.
-    fn finest_needed(&self) -> f32 {
-        let (scene, detail) = (self.bounds.size(), self.detail.size().max_element());
-        let on_ground = scene.min_element() < detail * 2.0 && scene.max_element() > detail * 8.0;
-        if on_ground { DEFAULT_VOXEL.min(detail / 64.0) } else { DEFAULT_VOXEL }
     }
 }
 

@@ -1,36 +1,37 @@
 //! The voxel scene: a clipmap of sparse bricks that scrolls with the camera.
 //!
 //! Jobs beside the frame own it ([`scene`]). Each puts instances into cells ([`stamp`], [`raster`]),
-//! turns cells into bricks of exposed faces ([`cells`]) and places those in fixed buffers
+//! turns cells into bricks of exposed faces ([`cells`], [`shape`]) and places those in fixed buffers
 //! ([`atlas`]). The render thread sends what has changed, and uploads what comes back.
 
 mod atlas;
-mod caster;
 mod cells;
 mod chunk;
 mod layout;
-mod library;
 mod raster;
 mod scene;
+mod shape;
 mod stamp;
+mod surroundings;
 #[cfg(test)]
 mod tests;
-mod worker;
 
 use nanomesh_format::PackError;
 use nanomesh_shaders::lighting::{Face, VoxelGrid};
-use rustc_hash::FxHashSet;
 
 pub(super) use atlas::Capacity;
 pub(super) use scene::{Counts, Request, Shape};
 
+use super::casters::{Feed, Worker};
+use super::unrest::Unrest;
 use crate::gpu::{Gpu, Recorder, Resources, bind};
-use crate::scene::{Change, InstanceId, Scene};
+use crate::scene::{Change, Scene};
 use crate::stats::LightingStats;
 use crate::tasks::Tasks;
-use caster::{Caster, Look};
-use scene::Patch;
-use worker::Worker;
+use scene::{Patch, VoxelScene};
+
+/// Bricks that a job builds where it takes the frame's own time: a few milliseconds' worth.
+const BRICKS_IN_A_FRAME: u32 = 64;
 
 /// All the GPU memory of the voxel scene.
 pub(super) struct Buffers {
@@ -81,9 +82,8 @@ impl Buffers {
 
 /// The render thread's side of the voxel scene.
 pub(super) struct Voxels {
-    worker: Worker,
-    /// The instances that the next job is sent.
-    changed: FxHashSet<InstanceId>,
+    worker: Worker<VoxelScene, Patch>,
+    feed: Feed,
     sent: Option<Request>,
     /// How many instances this frame sent.
     sent_instances: usize,
@@ -97,8 +97,8 @@ pub(super) struct Voxels {
 impl Voxels {
     pub fn new(gpu: &Gpu, scene: &Scene, capacity: Capacity, tasks: &Tasks) -> Self {
         Self {
-            worker: Worker::new(tasks, capacity),
-            changed: scene.instances().map(|(id, _)| id).collect(),
+            worker: Worker::new(tasks, VoxelScene::new(capacity)),
+            feed: Feed::new(scene),
             sent: None,
             sent_instances: 0,
             counts: None,
@@ -109,20 +109,7 @@ impl Voxels {
     }
 
     pub fn follow(&mut self, scene: &Scene, changes: &[Change]) {
-        for change in changes {
-            match *change {
-                // A far field only stands in for instances that are voxelized themselves.
-                Change::Instance { id, .. }
-                    if scene.any_instance(id).is_some_and(|it| it.links.far_field.is_some()) => {}
-                Change::Instance { id, .. } => _ = self.changed.insert(id),
-                Change::Material { key, before: Some(before) }
-                    if scene.material(key).is_some_and(|now| Look::tells_apart(&before, now)) =>
-                {
-                    self.changed.extend(scene.users(key).map(|(id, _)| id));
-                }
-                _ => {}
-            }
-        }
+        self.feed.follow(scene, changes);
     }
 
     pub fn have_come(&self) -> bool {
@@ -132,7 +119,7 @@ impl Voxels {
     /// Whether the GPU has all that was asked for.
     pub fn is_complete(&self) -> bool {
         let built = self.counts.is_some_and(|counts| counts.waiting_chunks == 0);
-        built && !self.worker.is_busy() && self.changed.is_empty()
+        built && !self.worker.is_busy() && self.feed.is_empty()
     }
 
     pub fn write_stats(&self, stats: &mut LightingStats) {
@@ -147,36 +134,38 @@ impl Voxels {
         stats.voxel_bytes = self.buffers.bytes();
     }
 
-    /// Takes the last job's result and starts the next. Returns whether the voxels changed.
+    /// Takes the last job's result and starts the next. Returns what that does to the light.
     pub fn update(
         &mut self,
         recorder: &mut Recorder,
         scene: &Scene,
         request: Request,
         wait: bool,
-    ) -> bool {
+    ) -> Option<Unrest> {
         self.counts.iter_mut().for_each(|counts| counts.built_bricks = 0);
         self.sent_instances = 0;
         let mut changed = self.receive(recorder, wait);
         if !self.worker.is_busy() && (self.sent != Some(request) || !self.is_complete()) {
-            // Taken and not drained, which would visit all the room that the first job needed.
-            let ids = std::mem::take(&mut self.changed);
-            (self.sent, self.sent_instances) = (Some(request), ids.len());
-            let changes = ids.into_iter().map(|id| (id, Caster::of(scene, id)));
-            self.worker.start(request, changes.collect(), wait);
-            changed |= wait && self.receive(recorder, wait);
+            let changes = self.feed.take(scene, |instance| instance.affects_gi);
+            (self.sent, self.sent_instances) = (Some(request), changes.len());
+            let most =
+                if self.worker.shares_the_frame() && !wait { BRICKS_IN_A_FRAME } else { u32::MAX };
+            let request = Request { budget: request.budget.min(most), ..request };
+            self.worker.start(move |voxels| voxels.update(&request, changes));
+            changed = changed.max(wait.then(|| self.receive(recorder, wait)).flatten());
         }
         changed
     }
 
-    fn receive(&mut self, recorder: &mut Recorder, wait: bool) -> bool {
-        let Some(mut patch) = self.worker.finish(wait) else { return false };
+    fn receive(&mut self, recorder: &mut Recorder, wait: bool) -> Option<Unrest> {
+        let mut patch = self.worker.finish(wait)?;
         if self.buffers.capacity != patch.capacity {
             self.buffers = Buffers::new(recorder.gpu, patch.capacity);
         }
         self.buffers.upload(recorder, &patch);
         self.errors.append(&mut patch.errors);
         self.counts = Some(patch.counts);
-        std::mem::replace(&mut self.grid, patch.grid) != patch.grid || !patch.words.0.is_empty()
+        let changed = std::mem::replace(&mut self.grid, patch.grid) != patch.grid;
+        (changed || !patch.words.0.is_empty()).then_some(patch.unrest)
     }
 }

@@ -12,7 +12,7 @@ use super::layout::{Span, cell_of};
 const MAX_CORNERS: usize = 12;
 
 #[derive(Clone, Copy)]
-struct Polygon {
+pub struct Polygon {
     corners: [Vec3; MAX_CORNERS],
     len: usize,
 }
@@ -20,7 +20,7 @@ struct Polygon {
 impl Polygon {
     const EMPTY: Self = Self { corners: [Vec3::ZERO; MAX_CORNERS], len: 0 };
 
-    fn corners(&self) -> &[Vec3] {
+    pub fn corners(&self) -> &[Vec3] {
         &self.corners[..self.len]
     }
 
@@ -66,15 +66,15 @@ impl Polygon {
     }
 
     /// The mean of the corners, and the area.
-    fn measure(&self) -> (Vec3, f32) {
+    pub fn measure(&self) -> (Vec3, f32) {
         let first = self.corners[0];
         let fan = self.corners().windows(2).map(|edge| (edge[0] - first).cross(edge[1] - first));
         (self.corners().iter().sum::<Vec3>() / self.len as f32, fan.sum::<Vec3>().length() * 0.5)
     }
 }
 
-/// Calls `piece(cell, centre, area)` for each cell of `span` that the triangle touches.
-pub fn cut_triangle(corners: [Vec3; 3], span: &Span, mut piece: impl FnMut(IVec3, Vec3, f32)) {
+/// Calls `piece` for each cell of `span` that the triangle touches.
+pub fn cut_triangle(corners: [Vec3; 3], span: &Span, mut piece: impl FnMut(IVec3, &Polygon)) {
     let [a, b, c] = corners;
     let touched = Span { min: cell_of(a.min(b).min(c)), max: cell_of(a.max(b).max(c)) + 1 };
     if touched.and(*span).is_empty() {
@@ -84,10 +84,7 @@ pub fn cut_triangle(corners: [Vec3; 3], span: &Span, mut piece: impl FnMut(IVec3
     corners.into_iter().for_each(|corner| triangle.push(corner));
     triangle.slice(2, span, |z, slab| {
         slab.slice(1, span, |y, row| {
-            row.slice(0, span, |x, part| {
-                let (centre, area) = part.measure();
-                piece(IVec3::new(x, y, z), centre, area);
-            });
+            row.slice(0, span, |x, part| piece(IVec3::new(x, y, z), part));
         });
     });
 }
@@ -115,7 +112,8 @@ mod tests {
             let [a, b, c] = [(); 3].map(|()| rng.vec3(-20.0..20.0));
             let cross = (b - a).cross(c - a);
             let mut total = 0.0;
-            cut_triangle([a, b, c], &Span::cube(IVec3::splat(-21), 42), |cell, centre, area| {
+            cut_triangle([a, b, c], &Span::cube(IVec3::splat(-21), 42), |cell, piece| {
+                let (centre, area) = piece.measure();
                 let offset = centre - (cell.as_vec3() + 0.5);
                 assert!(offset.abs().max_element() < 0.501);
                 let normal = cross.normalize();

@@ -5,20 +5,18 @@
 //! the colours from the bricks. Deformed instances always go that way.
 
 use glam::{Affine3A, IVec3, Vec3};
-use nanomesh_format::Aabb;
 use nanomesh_format::page::Cluster;
 use nanomesh_format::voxels::{BRICK_SIDE, VoxelSample};
+use nanomesh_format::{Aabb, Group};
+use nanomesh_shaders::lighting::VOXEL_ERROR;
 
-use super::caster::Caster;
 use super::cells::Cells;
 use super::layout::{Span, cell_of};
-use super::library::{Library, Paint};
 use super::raster::cut_triangle;
+use crate::lighting::casters::{Caster, Library, Paint};
 
 /// The widest cooked voxel, in cells, whose centres leave no gap for a ray between the cells.
 const MAX_STAMPED_VOXEL: f32 = 0.4;
-/// The error of a cut, in cells.
-const CUT_ERROR: f32 = 0.25;
 /// Surfaces are sunk by this many cells. One that lies on the border of two then falls into the
 /// cell behind it, where it adds no thickness.
 const SINK: f32 = 0.002;
@@ -76,57 +74,43 @@ impl<'a> Stamp<'a> {
                     let normal = stretched.normalize_or_zero() * cooked.normal.length();
                     let area = cooked.area * size * size * stretched.length();
                     let surface = VoxelSample { normal, area, ..look.over(Some(cooked)) };
-                    cells.add(cell_of(centre), centre, &surface, look.double_sided);
+                    let extent = (&[centre][..], size * self.scale);
+                    cells.add(cell_of(centre), extent, &surface, look.double_sided);
                 }
             }
         }
     }
 
     fn voxelize_cut(&self, library: &mut Library, cells: &mut Cells) {
-        for (bounds, rest) in library.cut(self.caster, CUT_ERROR / self.scale).iter() {
-            if self.caster.pose.is_none() && !self.reaches(bounds, cells) {
-                continue;
-            }
-            let posed = self.caster.pose.as_ref().map(|pose| {
-                let mut posed = rest.clone();
-                posed.deform(&pose.morph_weights, &pose.bones);
-                posed
-            });
+        let too_coarse = |group: &Group| group.geometric_error * self.scale > VOXEL_ERROR;
+        for piece in library.cut(self.caster, too_coarse, |bounds| self.reaches(bounds, cells)) {
+            let rest = &piece.cluster;
             let painted = self.caster.look(rest.slot).is_some_and(|look| look.textured);
             let paint = (painted || !rest.colors.is_empty()).then(|| library.paint(self.caster));
-            self.voxelize_cluster(rest, posed.as_ref(), paint.as_deref(), cells);
+            self.voxelize_cluster(rest, paint.as_deref(), cells);
         }
     }
 
-    fn voxelize_cluster(
-        &self,
-        rest: &Cluster,
-        posed: Option<&Cluster>,
-        paint: Option<&Paint>,
-        cells: &mut Cells,
-    ) {
+    fn voxelize_cluster(&self, rest: &Cluster, paint: Option<&Paint>, cells: &mut Cells) {
         let Some(look) = self.caster.look(rest.slot) else { return };
         let (span, facing) = (cells.span(), self.cell_from_mesh.matrix3.determinant().signum());
-        for (corners, rest_corners) in posed.unwrap_or(rest).corners().zip(rest.corners()) {
+        for (corners, rest_corners) in self.caster.posed(rest).corners().zip(rest.corners()) {
             let [a, b, c] = corners.map(|corner| self.cell_from_mesh.transform_point3(corner));
             let Some(normal) = ((b - a).cross(c - a) * facing).try_normalize() else { continue };
-            cut_triangle(
-                [a, b, c].map(|corner| corner - normal * SINK),
-                &span,
-                |cell, centre, area| {
-                    if only_touches(cell, centre, normal) {
-                        return;
-                    }
-                    let in_mesh = || match posed {
-                        Some(_) => rest_corners.iter().sum::<Vec3>() / 3.0,
-                        None => self.mesh_from_cell.transform_point3(centre),
-                    };
-                    let cooked =
-                        paint.and_then(|paint| paint.at(rest.slot, in_mesh(), 1.0 / self.scale));
-                    let surface = VoxelSample { normal, area, ..look.over(cooked) };
-                    cells.add(cell, centre, &surface, look.double_sided);
-                },
-            );
+            cut_triangle([a, b, c].map(|corner| corner - normal * SINK), &span, |cell, piece| {
+                let (centre, area) = piece.measure();
+                if only_touches(cell, centre, normal) {
+                    return;
+                }
+                let in_mesh = || match self.caster.pose {
+                    Some(_) => rest_corners.iter().sum::<Vec3>() / 3.0,
+                    None => self.mesh_from_cell.transform_point3(centre),
+                };
+                let cooked =
+                    paint.and_then(|paint| paint.at(rest.slot, in_mesh(), 1.0 / self.scale));
+                let surface = VoxelSample { normal, area, ..look.over(cooked) };
+                cells.add(cell, (piece.corners(), 0.0), &surface, look.double_sided);
+            });
         }
     }
 }

@@ -20,7 +20,8 @@ pub fn set_up(
     packs: impl Iterator<Item = PackId>,
 ) -> Result<()> {
     for entry in &description.lights {
-        scene.add_light(entry.light(scene.origin()));
+        let light = scene.add_light(entry.light(scene.origin()));
+        scene.set_light_casts_shadows(light, entry.shadows.unwrap_or(true))?;
     }
     let emits = packs
         .filter_map(|pack| scene.pack(pack))

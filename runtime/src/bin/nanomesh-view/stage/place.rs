@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 use nanomesh_runtime::format::{Aabb, FAR_FROM_ORIGIN, LightKind, MeshId, Table};
-use nanomesh_runtime::{Asset, ModelId, PackId, Player, Scene};
+use nanomesh_runtime::{Asset, InstanceId, ModelId, PackId, Player, Scene};
 
 use super::Actor;
 use crate::description::{ClipName, InstanceEntry};
@@ -27,6 +27,8 @@ struct Resolved {
     pack: PackId,
     mesh: Option<MeshId>,
     player: Option<Player>,
+    casts_shadows: bool,
+    affects_gi: bool,
     transform: DAffine3,
     /// A point at it, in its own space, and its box from there.
     anchor: DVec3,
@@ -104,7 +106,17 @@ impl<'a> Placer<'a> {
             (entry.transform(), player(entry, table).with_context(|| name.to_string())?);
         let anchor = if mesh.is_some() { DVec3::ZERO } else { table.graph.anchor(0) };
         let bounds = local.transformed(&Affine3A::from_translation(-anchor.as_vec3()));
-        let one = Resolved { pack, mesh, player, transform, anchor, bounds, offsets: Vec::new() };
+        let one = Resolved {
+            pack,
+            mesh,
+            player,
+            transform,
+            anchor,
+            bounds,
+            offsets: Vec::new(),
+            casts_shadows: entry.shadows.unwrap_or(true),
+            affects_gi: entry.gi.unwrap_or(true),
+        };
         let offsets =
             grid_offsets(entry.grid.unwrap_or(1), entry.spacing, &one.bounds(one.position()));
         Ok(Resolved { offsets, ..one })
@@ -114,11 +126,14 @@ impl<'a> Placer<'a> {
         let transform =
             (DAffine3::from_translation(-self.scene.origin()) * placement).as_affine3a();
         if let Some(mesh) = entry.mesh {
-            self.scene.add_instance(entry.pack, mesh, transform)?;
-            return Ok(());
+            let instance = self.scene.add_instance(entry.pack, mesh, transform)?;
+            return self.opt_out(entry, instance);
         }
         let model = self.scene.spawn(entry.pack, transform)?;
         self.scene.place_model(model, placement)?;
+        for instance in self.scene.model_instances(model).to_vec() {
+            self.opt_out(entry, instance)?;
+        }
         if !self.lit.insert(entry.pack) {
             self.remove_suns(model)?;
         }
@@ -127,6 +142,11 @@ impl<'a> Placer<'a> {
         }
         self.actors.push(Actor { pack: entry.pack, model, player: entry.player.clone() });
         Ok(())
+    }
+
+    fn opt_out(&mut self, entry: &Resolved, instance: InstanceId) -> Result<()> {
+        self.scene.set_casts_shadows(instance, entry.casts_shadows)?;
+        Ok(self.scene.set_affects_gi(instance, entry.affects_gi)?)
     }
 
     /// A hundred copies of a scene still stand under one sun.

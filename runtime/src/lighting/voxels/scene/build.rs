@@ -11,8 +11,14 @@ use crate::lighting::voxels::stamp::Stamp;
 
 /// A chunk out of view waits as if it were this many chunks farther away.
 const OUT_OF_VIEW: f32 = 8.0;
+/// Each coarser level goes this many chunks earlier, since it stands in for those that are missing.
+const COARSER: f32 = 2.0;
 /// An update that passes a chunk over brings it this many chunks nearer, so that none starves.
 const PATIENCE: f32 = 0.5;
+/// The share of its distance that counts against a chunk of the coarsest level.
+const COARSEST_SHARE: f32 = 0.4;
+/// A dropped chunk displaces only those this many times as remote, so that two never take turns.
+const HYSTERESIS: f32 = 1.3;
 
 impl VoxelScene {
     /// From the camera to a chunk's centre, in chunks of its level.
@@ -21,27 +27,33 @@ impl VoxelScene {
         IVec3::from(key.position).as_vec3() + 0.5 - eye
     }
 
+    /// Where memory is short, the chunks for which this is greatest go. Nothing stands in for the
+    /// coarsest level, so it goes last.
+    fn remoteness(&self, key: ChunkKey, request: &Request) -> f32 {
+        let is_last = key.level + 1 == self.lattice.levels;
+        self.offset(key, request).length() * if is_last { COARSEST_SHARE } else { 1.0 }
+    }
+
     /// Builds chunks until the budget is spent, and returns how many bricks that took. A chunk
     /// whose bytes have yet to arrive stays dirty.
     pub(super) fn build(&mut self, request: &Request) -> u32 {
         let rank = |(&key, chunk): (&ChunkKey, &Chunk)| {
             let offset = self.offset(key, request);
             let in_view = offset.dot(request.forward) + 1.0 > offset.length() * 0.6;
-            let delay = if in_view { 0.0 } else { OUT_OF_VIEW };
+            let delay = if in_view { 0.0 } else { OUT_OF_VIEW } - key.level as f32 * COARSER;
             (offset.length() + delay - chunk.waited as f32 * PATIENCE, key)
         };
         let mut queue: Vec<_> =
             self.chunks.iter().filter(|(_, chunk)| chunk.is_waiting()).map(rank).collect();
         queue.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut built, mut spent) = (0, 0);
-        self.library.misses = 0;
         for (_, key) in queue {
             let Some(mut chunk) = self.chunks.remove(&key) else { continue };
             if spent < request.budget && chunk.is_waiting() {
-                let (misses, bricks) = (self.library.misses, self.voxelize(key, &chunk));
+                let (misses, bricks) = (self.casters.library.misses, self.voxelize(key, &chunk));
                 let count = bricks.iter().filter(|(_, brick)| brick.is_some()).count() as u32;
                 spent += count;
-                if self.library.misses == misses {
+                if self.casters.library.misses == misses {
                     built += count;
                     self.store(key, &mut chunk, &bricks, request);
                 }
@@ -50,8 +62,8 @@ impl VoxelScene {
             }
             self.chunks.insert(key, chunk);
         }
-        if spent < request.budget && self.library.misses == 0 {
-            self.library.rest();
+        if spent < request.budget && self.casters.library.misses == 0 {
+            self.casters.library.rest();
         }
         built
     }
@@ -62,16 +74,18 @@ impl VoxelScene {
         let around = |a: Span, b: Span| Span { min: a.min.min(b.min), max: a.max.max(b.max) };
         let span = dirty().map(|index| key.brick(index)).reduce(around).unwrap_or_default();
         self.cells.reset(span.grown(1));
-        let cell_from_world =
-            Affine3A::from_scale(Vec3::splat(self.lattice.voxel_size(key.level).recip()))
-                * Affine3A::from_translation(-self.lattice.anchor);
-        for caster in chunk.casters.iter().filter_map(|&id| self.casters.get(id)) {
-            let cells = caster.cells(&self.lattice, key.level);
+        let size = self.lattice.voxel_size(key.level);
+        let cell_from_world = Affine3A::from_scale(Vec3::splat(size.recip()))
+            * Affine3A::from_translation(-self.lattice.anchor);
+        for caster in chunk.casters.iter().filter_map(|id| self.casters.by_id.get(id)) {
+            let cells = self.lattice.cells_of(caster, key.level);
             if cells.is_some_and(|cells| !cells.and(span).is_empty()) {
-                Stamp::new(caster, cell_from_world).apply(&mut self.library, &mut self.cells);
+                Stamp::new(caster, cell_from_world)
+                    .apply(&mut self.casters.library, &mut self.cells);
             }
         }
-        dirty().map(|index| (index, self.cells.brick(key.brick(index).min, key.level))).collect()
+        self.cells.fit_shapes();
+        dirty().map(|index| (index, self.cells.brick(key.brick(index).min, size))).collect()
     }
 
     /// Puts bricks into the atlas, at the cost of farther chunks. With none left, it drops this one.
@@ -89,7 +103,7 @@ impl VoxelScene {
                 if let Some(changed) = chunk.set(&mut self.atlas, *index, brick.as_ref()) {
                     break changed;
                 }
-                if !self.drop_farther_than(self.offset(key, request).length(), request) {
+                if !self.drop_farther_than(self.remoteness(key, request), request) {
                     let unplaced = bricks[done..].iter().filter_map(|(_, brick)| brick.as_ref());
                     let size = unplaced.fold(chunk.size(), |(bricks, faces), brick| {
                         (bricks + 1, faces + brick.faces.len() as u32)
@@ -111,7 +125,7 @@ impl VoxelScene {
     /// The farthest chunk that has bricks, and its distance.
     fn farthest(&self, request: &Request) -> Option<(f32, ChunkKey)> {
         let held = self.chunks.iter().filter(|(_, chunk)| !chunk.is_vacant());
-        let distances = held.map(|(&key, _)| (self.offset(key, request).length(), key));
+        let distances = held.map(|(&key, _)| (self.remoteness(key, request), key));
         distances.max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
@@ -133,7 +147,7 @@ impl VoxelScene {
         let room = self.atlas.free_faces().saturating_sub(self.atlas.capacity.faces / 8);
         let hopeful = |(&key, chunk): (&ChunkKey, &Chunk)| {
             let State::Dropped { faces, .. } = chunk.state else { return None };
-            (faces <= room || self.offset(key, request).length() + 1.0 < farthest).then_some(key)
+            (faces <= room || self.remoteness(key, request) * HYSTERESIS < farthest).then_some(key)
         };
         for key in self.chunks.iter().filter_map(hopeful).collect::<Vec<_>>() {
             self.chunks.entry(key).and_modify(|chunk| chunk.state = State::Unbuilt);

@@ -9,19 +9,20 @@ use nanomesh_format::{Aabb, PackError};
 use nanomesh_shaders::lighting::{CHUNK_SIDE, Face, VoxelGrid, VoxelLevel, WINDOW_CHUNKS};
 
 use super::atlas::{Atlas, Capacity, LEVEL_WORDS, Uploads};
-use super::caster::{Caster, Casters};
 use super::cells::Cells;
 use super::chunk::{Chunk, ChunkKey, State};
 use super::layout::{Lattice, Span, cell_of};
-use super::library::Library;
+use super::surroundings::Surroundings;
+use crate::lighting::casters::{Caster, Casters, Changes};
+use crate::lighting::unrest::Unrest;
 use crate::scene::InstanceId;
 use crate::settings::Cube;
 
 /// How the voxels are laid out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
-    /// Sized to the scene.
-    Fitted,
+    /// Sized to the place around the camera. The finest level is a `dense` cube of this resolution.
+    Fitted { dense: Option<u32> },
     /// With finest voxels of this width.
     Fixed(f32),
     /// As a volume says, with or without further levels that cover the rest of the scene.
@@ -40,9 +41,6 @@ pub struct Request {
     pub budget: u32,
 }
 
-/// New instances, and none for those that are gone.
-pub type Changes = Vec<(InstanceId, Option<Caster>)>;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     pub bricks: u32,
@@ -60,13 +58,15 @@ pub struct Patch {
     pub words: Uploads<u32>,
     pub faces: Uploads<Face>,
     pub counts: Counts,
+    /// What it does to the light of the faces that were there before.
+    pub unrest: Unrest,
     pub errors: Vec<PackError>,
 }
 
 /// The voxel scene on the CPU. It reads packs, so it runs off the render thread.
 pub struct VoxelScene {
     casters: Casters,
-    library: Library,
+    surroundings: Surroundings,
     lattice: Lattice,
     /// The cells that each level holds.
     windows: Vec<Span>,
@@ -78,13 +78,15 @@ pub struct VoxelScene {
     eye_chunk: IVec3,
     atlas: Atlas,
     cells: Cells,
+    /// The greatest change whose bricks are not all built.
+    unrest: Unrest,
 }
 
 impl VoxelScene {
     pub fn new(capacity: Capacity) -> Self {
         Self {
             casters: Casters::default(),
-            library: Library::default(),
+            surroundings: Surroundings::default(),
             lattice: Lattice::default(),
             windows: Vec::new(),
             chunks: BTreeMap::new(),
@@ -92,12 +94,14 @@ impl VoxelScene {
             eye_chunk: IVec3::ZERO,
             atlas: Atlas::new(capacity),
             cells: Cells::default(),
+            unrest: Unrest::Strong,
         }
     }
 
     pub fn update(&mut self, request: &Request, changes: Changes) -> Patch {
         let changed = !changes.is_empty();
-        changes.into_iter().for_each(|(id, caster)| self.replace(id, caster));
+        self.casters.library.begin();
+        changes.into_iter().for_each(|(id, caster)| self.replace(id, caster, request.eye));
         self.lay_out(request);
         (0..self.lattice.levels).for_each(|level| self.scroll(level, request));
         let eye_chunk = cell_of(self.lattice.in_cells(0, request.eye) / CHUNK_SIDE as f32);
@@ -112,58 +116,82 @@ impl VoxelScene {
             words: std::mem::take(&mut self.atlas.word_uploads),
             faces: std::mem::take(&mut self.atlas.face_uploads),
             counts: Counts { built_bricks, ..self.counts() },
-            errors: std::mem::take(&mut self.library.errors),
+            unrest: self.unrest(),
+            errors: std::mem::take(&mut self.casters.library.errors),
         }
     }
 
-    fn replace(&mut self, id: InstanceId, new: Option<Caster>) {
-        if let Some(caster) = &new {
-            if self.casters.get(id).is_some_and(|old| old.is_like(caster)) {
-                return;
+    fn unrest(&mut self) -> Unrest {
+        let lasting =
+            if self.chunks.values().any(Chunk::is_waiting) { self.unrest } else { Unrest::None };
+        std::mem::replace(&mut self.unrest, lasting.min(Unrest::Strong))
+    }
+
+    fn replace(&mut self, id: InstanceId, new: Option<Caster>, eye: Vec3) {
+        if !self.casters.is_news(id, new.as_ref()) {
+            return;
+        }
+        let old = self.casters.replace(id, new);
+        let new = self.casters.by_id.get(&id);
+        self.surroundings.changes += usize::from(old.is_some() != new.is_some());
+        self.unrest = self.unrest.max(Unrest::of_instance(old.as_ref(), new, eye));
+        // The chunks that it reached are told that it has gone, and those that it reaches that it has come.
+        for (caster, present) in [(old.as_ref(), false), (new, true)] {
+            for (level, window) in (0..).zip(&self.windows) {
+                let Some(cells) = caster.and_then(|it| self.lattice.cells_of(it, level)) else {
+                    continue;
+                };
+                for position in cells.blocks(CHUNK_SIDE).and(window.blocks(CHUNK_SIDE)).iter() {
+                    let key = ChunkKey::new(level, position);
+                    self.chunks
+                        .entry(key)
+                        .or_insert_with(Chunk::empty)
+                        .note(key, cells, id, present);
+                }
             }
-            self.library.retain(caster);
-        }
-        if let Some(caster) = self.casters.replace(id, None) {
-            self.note(id, &caster, false);
-            self.library.release(&caster);
-        }
-        if let Some(caster) = new {
-            self.note(id, &caster, true);
-            self.casters.replace(id, Some(caster));
         }
     }
 
-    /// Tells the chunks that an instance reaches that it has come, or has gone.
-    fn note(&mut self, id: InstanceId, caster: &Caster, present: bool) {
-        for (level, window) in (0..).zip(&self.windows) {
-            let Some(cells) = caster.cells(&self.lattice, level) else { continue };
-            for position in cells.blocks(CHUNK_SIDE).and(window.blocks(CHUNK_SIDE)).iter() {
-                let key = ChunkKey::new(level, position);
-                self.chunks.entry(key).or_insert_with(Chunk::empty).note(key, cells, id, present);
+    fn lattice_for(&mut self, request: &Request) -> Lattice {
+        let Request { bounds, eye, .. } = request;
+        match &request.shape {
+            Shape::Fixed(size) => Lattice::covering(bounds, *size),
+            Shape::Volume { cube, cover } => Lattice::of_volume(cube, cover.then_some(bounds)),
+            Shape::Fitted { dense } => {
+                let all = bounds.center().distance(*eye) + bounds.size().length();
+                let radius = self.surroundings.radius(&mut self.casters, *eye, all);
+                let fitted = self.lattice.fitted(radius, bounds);
+                // The dense cube may be too small for the scene, whose rest then needs a level.
+                Lattice { levels: fitted.levels.max(1 + u32::from(dense.is_some())), ..fitted }
             }
         }
     }
 
-    /// Starts afresh if the lattice or the capacity must change.
+    /// Keeps the levels that the lattice still has, or starts afresh.
     fn lay_out(&mut self, request: &Request) {
-        let lattice = match &request.shape {
-            Shape::Fixed(size) => Lattice::covering(&request.bounds, *size),
-            Shape::Volume { cube, cover } => {
-                Lattice::of_volume(cube, cover.then_some(&request.bounds))
-            }
-            Shape::Fitted => {
-                let content = self.casters.content(&request.bounds);
-                let fitted = Lattice::fitted(&content, request.capacity.faces);
-                if self.lattice.is_close_to(&fitted) { self.lattice } else { fitted }
-            }
-        };
-        if (lattice, request.capacity) != (self.lattice, self.atlas.capacity) {
-            self.lattice = lattice;
-            self.atlas = Atlas::new(request.capacity);
-            self.chunks.clear();
-            self.windows = vec![Span::default(); lattice.levels as usize];
-            self.tables = vec![Vec::new(); lattice.levels as usize];
+        let lattice = self.lattice_for(request);
+        if (lattice, request.capacity) == (self.lattice, self.atlas.capacity) {
+            return;
         }
+        let shift =
+            self.lattice.shift_to(&lattice).filter(|_| request.capacity == self.atlas.capacity);
+        let renumbered =
+            |level: u32| level.checked_add_signed(shift?).filter(|&it| it < lattice.levels);
+        for (key, mut chunk) in std::mem::take(&mut self.chunks) {
+            match renumbered(key.level) {
+                Some(level) => _ = self.chunks.insert(ChunkKey { level, ..key }, chunk),
+                None => chunk.evict(&mut self.atlas),
+            }
+        }
+        if self.chunks.is_empty() {
+            (self.atlas, self.unrest) = (Atlas::new(request.capacity), Unrest::Strong);
+        }
+        let old =
+            std::mem::replace(&mut self.windows, vec![Span::default(); lattice.levels as usize]);
+        for (level, window) in (0..).zip(old) {
+            renumbered(level).into_iter().for_each(|level| self.windows[level as usize] = window);
+        }
+        (self.lattice, self.tables) = (lattice, vec![Vec::new(); lattice.levels as usize]);
     }
 
     /// Moves a level's window.
@@ -172,7 +200,13 @@ impl VoxelScene {
             Shape::Volume { cube, .. } if level < cube.levels => {
                 self.lattice.volume_window(level, cube, request.eye)
             }
-            _ => self.lattice.window(level, &request.bounds, request.eye),
+            Shape::Fitted { dense: Some(side) } if level == 0 => {
+                self.lattice.dense_window(*side, &request.bounds, request.eye)
+            }
+            shape => {
+                let near = matches!(shape, Shape::Fitted { .. });
+                self.lattice.window(level, &request.bounds, request.eye, near)
+            }
         };
         let old = std::mem::replace(&mut self.windows[level as usize], window).blocks(CHUNK_SIDE);
         let new = window.blocks(CHUNK_SIDE);
@@ -183,8 +217,8 @@ impl VoxelScene {
             key.level == level && !new.contains(key.position.into())
         };
         self.chunks.extract_if(.., left).for_each(|(_, mut chunk)| chunk.evict(&mut self.atlas));
-        for (id, caster) in self.casters.iter() {
-            let Some(cells) = caster.cells(&self.lattice, level) else { continue };
+        for (&id, caster) in &self.casters.by_id {
+            let Some(cells) = self.lattice.cells_of(caster, level) else { continue };
             for position in cells.blocks(CHUNK_SIDE).and(new).iter().filter(|&p| !old.contains(p)) {
                 let key = ChunkKey::new(level, position);
                 self.chunks.entry(key).or_default().note(key, cells, id, true);
@@ -209,9 +243,11 @@ impl VoxelScene {
     fn grid(&self, request: &Request) -> VoxelGrid {
         let (level_count, face_count) = (self.lattice.levels, self.atlas.face_end());
         let mut grid = VoxelGrid { level_count, face_count, ..Default::default() };
-        if let Shape::Volume { cube, .. } = request.shape {
-            (grid.dense_levels, grid.resolution) = (cube.levels, cube.resolution);
-        }
+        (grid.dense_levels, grid.resolution, grid.fades) = match request.shape {
+            Shape::Volume { cube, .. } => (cube.levels, cube.resolution, 1),
+            Shape::Fitted { dense: Some(resolution) } => (1, resolution, 0),
+            _ => (0, 0, 0),
+        };
         for (level, window) in (0..).zip(&self.windows) {
             let first_cell = window.blocks(CHUNK_SIDE).min * CHUNK_SIDE;
             let voxel_size = self.lattice.voxel_size(level);
@@ -229,7 +265,8 @@ impl VoxelScene {
     }
 
     fn counts(&self) -> Counts {
-        let mut counts = Counts::default();
+        let mut counts =
+            Counts { waiting_chunks: self.casters.library.misses.min(1), ..Counts::default() };
         for chunk in self.chunks.values() {
             let (bricks, faces) = chunk.size();
             counts.bricks += bricks;

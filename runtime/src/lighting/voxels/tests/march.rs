@@ -1,5 +1,5 @@
 use bytemuck::{bytes_of, cast_slice};
-use glam::{DVec3, Vec4};
+use glam::Vec4;
 use nanomesh_fixtures::{Rng, solids};
 use nanomesh_shaders::{self as shaders, Source, slots};
 use wgpu::BufferUsages;
@@ -11,28 +11,24 @@ use crate::Headless;
 const SHADER: &str = "
 import package::lighting::march::{FAR, Ray, march};
 var<storage, read> rays: array<vec4f>;
-var<storage, read_write> hits: array<vec4i>;
+var<storage, read_write> hits: array<vec4u>;
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let hit = march(Ray(rays[2u * id.x].xyz, 0u, rays[2u * id.x + 1u].xyz, FAR));
-    hits[id.x] = vec4i(hit.cell, select(i32(hit.face), -2, hit.distance == FAR));
+    hits[id.x] = vec4u(bitcast<u32>(hit.distance), hit.face, 0u, 0u);
 }";
 
-/// Steps cell by cell. Returns the first occupied one and the side that the ray came through.
-fn plain_march(contents: &Contents, origin: DVec3, direction: DVec3) -> Option<(IVec3, u32)> {
-    let mut cell = origin.floor().as_ivec3();
-    while cell.abs().max_element() < 200 {
-        let borders = cell.as_dvec3() + direction.signum().max(DVec3::ZERO);
-        let axis = ((borders - origin) / direction).abs().min_position();
-        cell[axis] += direction[axis].signum() as i32;
-        if contents.contains_key(&(0, cell.into())) {
-            return Some((cell, axis as u32 * 2 + u32::from(direction[axis] > 0.0)));
-        }
-    }
-    None
+/// The distance to a unit cube under `place`, which is negative from inside it.
+fn distance_to(place: &Affine3A, origin: Vec3, direction: Vec3) -> Option<f32> {
+    let inverse = place.inverse();
+    let (origin, direction) =
+        (inverse.transform_point3(origin), inverse.transform_vector3(direction));
+    let [a, b] = [-0.5, 0.5].map(|wall| (wall - origin) / direction);
+    let (entry, exit) = (a.min(b).max_element(), a.max(b).min_element());
+    (entry <= exit && exit > 0.0).then_some(entry)
 }
 
-fn gpu_march(mirror: &Mirror, rays: &[[Vec4; 2]]) -> Vec<[i32; 4]> {
+fn gpu_march(mirror: &Mirror, rays: &[[Vec4; 2]]) -> Vec<[u32; 4]> {
     let headless = Headless::baseline().unwrap();
     let device = &headless.device;
     let (entry_points, host_modules) = (&["main"], &[("test", SHADER)]);
@@ -82,35 +78,51 @@ fn gpu_march(mirror: &Mirror, rays: &[[Vec4; 2]]) -> Vec<[i32; 4]> {
 }
 
 #[test]
-fn the_gpu_hits_the_voxels_and_faces_that_a_plain_march_hits() {
+fn rays_never_pass_a_surface_and_mostly_stop_just_before_it_on_a_face_that_looks_back() {
     let (cube, mut rng) = (Model::new(&solids::cube(1.0)), Rng::new(3));
-    let scatter = |instance| {
-        let (scale, at) = (rng.vec3(0.6..30.0), rng.vec3(-70.0..70.0));
-        cube.at(instance, Affine3A::from_scale_rotation_translation(scale, rng.rotation(), at))
+    // Some are far thinner than a voxel, and the scene needs two levels.
+    let places = Vec::from_iter((0..300).map(|index| {
+        let scale =
+            rng.vec3(4.0..50.0) * Vec3::new(1.0, if index % 3 == 0 { 0.005 } else { 0.5 }, 1.0);
+        Affine3A::from_scale_rotation_translation(
+            scale,
+            rng.rotation(),
+            rng.vec3(-1.0..1.0) * Vec3::new(200.0, 70.0, 70.0),
+        )
+    }));
+    let request = Request {
+        capacity: Capacity::within(60_000_000),
+        ..request(Vec3::new(250.0, 120.0, 120.0))
     };
-    let mirror = Mirror::new(&request(Vec3::splat(100.0)), (0..150).map(scatter).collect());
-    let contents = mirror.contents();
+    let mirror =
+        Mirror::new(&request, (0..).zip(&places).map(|(id, it)| cube.at(id, *it)).collect());
     let ray = |i: usize| {
         // Some run along an axis, where a careless march divides by zero.
         let along = Vec3::AXES[i % 3] * if i.is_multiple_of(2) { 1.0 } else { -1.0 };
-        [rng.vec3(-130.0..130.0), if i.is_multiple_of(7) { along } else { rng.direction() }]
+        [rng.vec3(-120.0..120.0), if i.is_multiple_of(7) { along } else { rng.direction() }]
             .map(|v| v.extend(0.0))
     };
-    let in_air = |[origin, _]: &[Vec4; 2]| {
-        !contents.contains_key(&(0, origin.truncate().floor().as_ivec3().into()))
+    let nearest = |[origin, direction]: &[Vec4; 2]| {
+        let distances =
+            places.iter().filter_map(|it| distance_to(it, origin.truncate(), direction.truncate()));
+        distances.fold(1e30, f32::min)
     };
-    let rays: Vec<_> = (0..).map(ray).filter(in_air).take(8192).collect();
-    let (mut hit, mut different) = (0, 0);
-    for (ray, [x, y, z, face]) in rays.iter().zip(gpu_march(&mirror, &rays)) {
-        let [origin, direction] = ray.map(|v| v.truncate().as_dvec3());
-        let expected = plain_march(&contents, origin, direction).map(|(cell, side)| {
-            (cell, contents[&(0, cell.into())].iter().find(|face| face.place >> 27 == side))
-        });
-        let cell = IVec3::new(x, y, z) + mirror.grid.levels[0].first_cell;
-        let found = (face != -2).then(|| (cell, mirror.faces.get(face as usize)));
-        hit += usize::from(found.is_some());
-        different += usize::from(found != expected);
+    let rays: Vec<_> = (0..).map(ray).filter(|ray| nearest(ray) > 0.0).take(8192).collect();
+    let (mut hits, mut close, mut facing) = (0, 0, 0);
+    for (ray, [distance, face, ..]) in rays.iter().zip(gpu_march(&mirror, &rays)) {
+        let (found, expected) = (f32::from_bits(distance), nearest(ray));
+        assert!(found <= expected + 0.1, "{ray:?} passes a surface at {expected}");
+        let normal =
+            |face: &Face| Vec4::from(face.normal.to_le_bytes().map(|it| f32::from(it as i8)));
+        hits += usize::from(found < 1e30);
+        close += usize::from(found < 1e30 && found > expected - 0.25);
+        facing += usize::from(
+            mirror.faces.get(face as usize).is_some_and(|it| normal(it).dot(ray[1]) < 0.0),
+        );
     }
-    // Single precision may take the other side of an edge that a ray all but touches.
-    assert!(hit > 1000 && different <= 2, "{different} of {hit} hits differ");
+    assert_eq!(mirror.grid.level_count, 2);
+    assert!(
+        hits > 1000 && close * 10 > hits * 8 && facing * 100 > hits * 95,
+        "{close} and {facing} of {hits}"
+    );
 }

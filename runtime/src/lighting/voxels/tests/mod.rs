@@ -10,14 +10,16 @@ use glam::{Affine3A, IVec3, Vec3};
 use nanomesh_fixtures::{Gltf, Mesh};
 use nanomesh_format::{Aabb, MeshId, Pack};
 use nanomesh_shaders::NONE;
-use nanomesh_shaders::lighting::{BRICK_HEADER_WORDS, Face, VoxelGrid, WINDOW_CHUNKS};
+use nanomesh_shaders::lighting::{
+    BRICK_HEADER_WORDS, Face, MAPPING_WORDS, VoxelGrid, WINDOW_CHUNKS,
+};
 use slotmap::KeyData;
 
-use super::caster::{Caster, Look};
 use super::cells::from_morton;
 use super::layout::Span;
-use super::scene::{Changes, Patch, VoxelScene};
+use super::scene::{Patch, VoxelScene};
 use super::{Capacity, Counts, Request, Shape};
+use crate::lighting::casters::{Caster, Changes, Look};
 use crate::scene::{InstanceId, Material};
 
 /// A cooked mesh.
@@ -120,7 +122,9 @@ impl Mirror {
                     let brick = &self.words
                         [(self.words[(chunk[2] + index) as usize] & 0xff_ffff) as usize..];
                     let bits = (0..512).filter(|&bit| set(brick, bit));
-                    for (bit, entry) in bits.zip(&brick[BRICK_HEADER_WORDS as usize..]) {
+                    for (bit, entry) in bits.zip(
+                        brick[BRICK_HEADER_WORDS as usize..].iter().step_by(MAPPING_WORDS as usize),
+                    ) {
                         let faces = &self.faces[(entry >> 6) as usize..]
                             [..(entry & 63).count_ones() as usize];
                         contents

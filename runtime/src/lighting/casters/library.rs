@@ -1,21 +1,26 @@
-//! What has been read of each mesh: its cooked bricks, and cuts of its hierarchy.
+//! What has been read of each mesh: its cooked bricks, and groups of its hierarchy.
 
 use std::sync::Arc;
 
 use glam::{UVec3, Vec3};
 use nanomesh_format::page::{Cluster, DecodedPage};
 use nanomesh_format::voxels::{Bricks, Voxel, VoxelSample};
-use nanomesh_format::{Aabb, MeshId, PackError, PageId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use nanomesh_format::{Aabb, Group, MeshId, PackError, PageId};
+use rustc_hash::FxHashMap;
 
 use super::caster::Caster;
 use crate::asset::is_pending;
 
-/// Small meshes share pages, so this many stay decoded while bricks are being built.
+/// Small meshes share pages, so this many stay decoded while there is work.
 const CACHED_PAGES: usize = 128;
+/// About 50 MB of clusters.
+const CACHED_CLUSTERS: usize = 1 << 15;
 
-/// The clusters of a cut with their boxes, stripped of what only shading needs.
-pub type Cut = Vec<(Aabb, Cluster)>;
+/// A cluster with its box, stripped of what only shading needs.
+pub struct Piece {
+    pub bounds: Aabb,
+    pub cluster: Cluster,
+}
 
 /// A mesh's cooked voxels by position, finest level first.
 pub struct Paint(Vec<PaintLevel>);
@@ -43,8 +48,7 @@ impl Paint {
 struct Entry {
     users: usize,
     bricks: FxHashMap<usize, Arc<Bricks>>,
-    /// By the binary logarithm of their error.
-    cuts: FxHashMap<i32, Arc<Cut>>,
+    groups: FxHashMap<usize, Arc<Vec<Arc<Piece>>>>,
     paint: Option<Arc<Paint>>,
 }
 
@@ -57,8 +61,8 @@ pub struct Library {
     pub errors: Vec<PackError>,
     /// Counts the reads whose bytes had yet to arrive.
     pub misses: u32,
-    /// The cuts that wait for a page, and so need those before it kept.
-    unfinished: FxHashSet<(usize, MeshId, i32)>,
+    /// Counts those that have been read since all were last forgotten.
+    clusters: usize,
 }
 
 impl Library {
@@ -76,9 +80,16 @@ impl Library {
         }
     }
 
-    /// Nothing is left to build, so nothing is waited for.
+    /// Begins a job. Unless the last one waits for more, what has piled up is forgotten.
+    pub fn begin(&mut self) {
+        if std::mem::take(&mut self.misses) == 0 && self.clusters > CACHED_CLUSTERS {
+            self.meshes.values_mut().for_each(|entry| entry.groups.clear());
+            self.clusters = 0;
+        }
+    }
+
+    /// Nothing is left to do, so no page is needed soon.
     pub fn rest(&mut self) {
-        self.unfinished.clear();
         self.pages.clear();
     }
 
@@ -122,39 +133,46 @@ impl Library {
         paint
     }
 
-    /// A cut within `error` of the source, in mesh units.
-    pub fn cut(&mut self, caster: &Caster, error: f32) -> Arc<Cut> {
-        let single = caster.geometry().groups.len() == 1;
-        let exponent = if single { 0 } else { error.log2().floor() as i32 };
-        if let Some(cut) = self.entry(caster).cuts.get(&exponent) {
-            return cut.clone();
+    /// The clusters of a cut, as in [`nanomesh_format::cut`], that lie in boxes which are `wanted`.
+    /// Only those are read, so a cut near the camera costs the same however large its mesh is.
+    pub fn cut(
+        &mut self,
+        caster: &Caster,
+        too_coarse: impl Fn(&Group) -> bool,
+        wanted: impl Fn(&Aabb) -> bool,
+    ) -> Vec<Arc<Piece>> {
+        let (groups, mut cut) = (&caster.geometry().groups, Vec::new());
+        let is_open = |group: &Group| group.is_root() || too_coarse(group);
+        // The cooked boxes of a deformed instance do not hold.
+        let wanted = |bounds: &Aabb| caster.pose.is_some() || wanted(bounds);
+        for (index, group) in groups.iter().enumerate() {
+            if is_open(group) && wanted(&group.bounds) {
+                let is_drawn = |piece: &&Arc<Piece>| {
+                    let finer = piece.cluster.finer_group.map(|finer| &groups[finer as usize]);
+                    !finer.is_some_and(is_open) && wanted(&piece.bounds)
+                };
+                cut.extend(self.group(caster, index).iter().filter(is_drawn).cloned());
+            }
         }
-        let cut = self.read_cut(caster, (exponent as f32).exp2());
-        let (cut, key) = (self.arrived(cut), (caster.pack_key(), caster.mesh, exponent));
-        match cut {
-            Some(_) => self.unfinished.remove(&key),
-            None => self.unfinished.insert(key),
-        };
-        self.entry(caster).cuts.extend(cut.clone().map(|cut| (exponent, cut)));
-        cut.unwrap_or_default()
+        cut
     }
 
-    fn read_cut(&mut self, caster: &Caster, error: f32) -> Result<Cut, PackError> {
-        if self.pages.len() >= CACHED_PAGES && self.unfinished.is_empty() {
-            self.pages.clear();
+    fn group(&mut self, caster: &Caster, index: usize) -> Arc<Vec<Arc<Piece>>> {
+        if let Some(pieces) = self.entry(caster).groups.get(&index) {
+            return pieces.clone();
         }
-        let read = |page| self.page(caster, page);
-        let cut = nanomesh_format::cut(
-            &caster.geometry().groups,
-            |_, group| group.geometric_error > error,
-            read,
-        )?;
+        let group = &caster.geometry().groups[index];
         let strip = |mut cluster: Cluster| {
             (cluster.normals, cluster.tangents, cluster.uvs) = Default::default();
             cluster.colors.truncate(1);
-            (Aabb::around(cluster.positions.iter().copied()), cluster)
+            Arc::new(Piece { bounds: Aabb::around(cluster.positions.iter().copied()), cluster })
         };
-        Ok(cut.into_iter().map(|member| strip(member.cluster)).collect())
+        let page = self.page(caster, group.page);
+        let pieces = page.map(|page| group.in_page().map(|at| strip(page.cluster(at))).collect());
+        let pieces = self.arrived(pieces);
+        self.clusters += usize::from(group.cluster_count) * usize::from(pieces.is_some());
+        self.entry(caster).groups.extend(pieces.clone().map(|pieces| (index, pieces)));
+        pieces.unwrap_or_default()
     }
 
     fn page(&mut self, caster: &Caster, id: PageId) -> Result<Arc<DecodedPage>, PackError> {
@@ -162,6 +180,9 @@ impl Library {
             return Ok(page.clone());
         }
         let page = Arc::new(caster.pack.read_page(id)?);
+        if self.pages.len() >= CACHED_PAGES {
+            self.pages.clear();
+        }
         self.pages.insert((caster.pack_key(), id), page.clone());
         Ok(page)
     }

@@ -1,21 +1,16 @@
-//! The voxel scene's own copy of the instances.
+//! A copy of one instance.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
+use nanomesh_format::page::Cluster;
 use nanomesh_format::voxels::VoxelSample;
 use nanomesh_format::{
     Aabb, AlphaMode, Factors, Geometry, MapKind, MaterialId, Mesh, MeshId, Pack, VoxelLevel,
 };
-use rustc_hash::FxHashMap;
 
-use super::layout::{Content, Lattice, Span};
-use crate::scene::{Instance, InstanceId, Material, MaterialKey, Scene};
-
-/// A smaller instance, in cells, would block far more light as a voxel than it really does.
-const SMALLEST: f32 = 0.5;
-/// A stamp may land a cell past its instance's box, and a face depends on the cell before it.
-const REACH: i32 = 2;
+use crate::scene::{Instance, Material, MaterialKey, Scene};
 
 /// What deforms a mesh.
 #[derive(PartialEq)]
@@ -24,13 +19,14 @@ pub struct Deformation {
     pub morph_weights: Vec<f32>,
 }
 
-/// What the voxel scene takes from a material.
+/// What a caster takes from a material.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Look {
     /// The base colour and emissive factors, as they are now and as they were cooked.
     factors: [Vec3; 2],
     cooked_factors: [Vec3; 2],
     pub double_sided: bool,
+    pub masked: bool,
     /// The cooked voxels know the colours better than the factors.
     pub textured: bool,
 }
@@ -42,14 +38,13 @@ impl Look {
             factors: colors(&current.factors),
             cooked_factors: colors(&cooked.factors),
             double_sided: current.double_sided,
+            masked: current.alpha_mode == AlphaMode::Mask,
             textured: cooked.map(MapKind::BaseColor).or(cooked.map(MapKind::Emissive)).is_some(),
         })
     }
 
-    /// Whether the voxels of two materials differ. Roughness, for one, does not reach them.
-    pub fn tells_apart(a: &Material, b: &Material) -> bool {
-        let seen = |it: &Material| (!is_clear(it)).then(|| (colors(&it.factors), it.double_sided));
-        seen(a) != seen(b)
+    pub fn glows(&self) -> bool {
+        self.factors[1] != Vec3::ZERO
     }
 
     /// The colours and opacity at a point where the cooker found `cooked`.
@@ -68,6 +63,14 @@ impl Look {
             ..cooked
         }
     }
+}
+
+/// Whether the looks of two materials differ. Roughness, for one, does not reach them.
+pub fn differ(a: &Material, b: &Material) -> bool {
+    let seen = |it: &Material| {
+        (!is_clear(it)).then(|| (colors(&it.factors), it.double_sided, it.alpha_mode))
+    };
+    seen(a) != seen(b)
 }
 
 fn colors(factors: &Factors) -> [Vec3; 2] {
@@ -94,9 +97,8 @@ pub struct Caster {
 }
 
 impl Caster {
-    /// None for an instance that is gone, hidden or nowhere.
-    pub fn of(scene: &Scene, id: InstanceId) -> Option<Self> {
-        let instance = scene.instance(id)?;
+    /// None for an instance that is hidden or nowhere.
+    pub fn of(scene: &Scene, instance: &Instance) -> Option<Self> {
         let (bounds, pack) = (instance.drawn_bounds()?, scene.pack(instance.pack)?);
         let look = |(own, key): (&MaterialId, MaterialKey)| {
             Look::new(&pack.table().materials[own.index()], scene.material(key)?)
@@ -111,10 +113,15 @@ impl Caster {
         Some(Self { pack: pack.clone(), mesh, world_from_mesh, bounds, pose, looks })
     }
 
-    /// Whether `newer`, which is the same instance, gives the same voxels.
+    /// Whether `newer`, which is the same instance, casts the same.
     pub fn is_like(&self, newer: &Self) -> bool {
         (self.world_from_mesh, &self.pose, &self.looks)
             == (newer.world_from_mesh, &newer.pose, &newer.looks)
+    }
+
+    /// The sum of its materials' emissive factors.
+    pub fn emission(&self) -> Vec3 {
+        self.looks.iter().flatten().map(|look| look.factors[1]).sum()
     }
 
     /// Tells its pack from all others that are alive.
@@ -145,66 +152,12 @@ impl Caster {
         matrix.x_axis.length().max(matrix.y_axis.length()).max(matrix.z_axis.length())
     }
 
-    /// Roughly, in world units. Layers of leaves share voxels, so the box caps it.
-    fn area(&self) -> f32 {
-        let (info, size) = (&self.geometry().info, self.bounds.size());
-        let of_box = |size: Vec3| 2.0 * size.dot(Vec3::new(size.y, size.z, size.x));
-        let own = info.bounds.size();
-        let stretched = match self.pose {
-            Some(_) => own * self.scale(),
-            None => {
-                own * Vec3::from([0, 1, 2].map(|i| self.world_from_mesh.matrix3.col(i).length()))
-            }
-        };
-        let sides =
-            1.0 + f32::from(self.looks.iter().flatten().all(|look| look.double_sided)) * 0.5;
-        (sides * info.area * of_box(stretched) / of_box(own)).min(of_box(size) * 2.5)
-    }
-
-    /// The cells of a level that it may affect; none if it is too small to count there.
-    pub fn cells(&self, lattice: &Lattice, level: u32) -> Option<Span> {
-        let glows = || self.looks.iter().flatten().any(|look| look.factors[1] != Vec3::ZERO);
-        let large = self.bounds.size().max_element() >= SMALLEST * lattice.voxel_size(level);
-        (large || glows()).then(|| lattice.span(level, &self.bounds).grown(REACH))
-    }
-}
-
-/// All instances, and a summary of them that is renewed once a good share has changed.
-#[derive(Default)]
-pub struct Casters {
-    by_id: FxHashMap<InstanceId, Caster>,
-    content: Content,
-    changes: usize,
-}
-
-impl Casters {
-    pub fn get(&self, id: InstanceId) -> Option<&Caster> {
-        self.by_id.get(&id)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (InstanceId, &Caster)> {
-        self.by_id.iter().map(|(&id, caster)| (id, caster))
-    }
-
-    /// Returns the instance as it was.
-    pub fn replace(&mut self, id: InstanceId, new: Option<Caster>) -> Option<Caster> {
-        self.changes += 1;
-        match new {
-            Some(caster) => self.by_id.insert(id, caster),
-            None => self.by_id.remove(&id),
+    /// One of its clusters in its pose.
+    pub fn posed<'a>(&self, rest: &'a Cluster) -> Cow<'a, Cluster> {
+        let mut cluster = Cow::Borrowed(rest);
+        if let Some(pose) = &self.pose {
+            cluster.to_mut().deform(&pose.morph_weights, &pose.bones);
         }
-    }
-
-    pub fn content(&mut self, bounds: &Aabb) -> Content {
-        if self.changes * 8 > self.by_id.len() || self.content.bounds != *bounds {
-            let limit = bounds.size().max_element() / 8.0;
-            let small =
-                self.by_id.values().map(|c| c.bounds).filter(|b| b.size().max_element() < limit);
-            let area: f64 = self.by_id.values().map(|caster| f64::from(caster.area())).sum();
-            let detail = small.fold(Aabb::EMPTY, Aabb::union);
-            (self.content, self.changes) =
-                (Content { bounds: *bounds, detail, area: area as f32 }, 0);
-        }
-        self.content
+        cluster
     }
 }
