@@ -10,11 +10,13 @@ use super::inputs::LitView;
 use super::shadows::Shadows;
 use super::unrest::Unrest;
 use super::voxels::Buffers;
-use crate::gpu::{Gpu, Recorder, Resources, Shader, bind};
+use crate::gpu::{Gpu, PipelineKey, Recorder, Resources, Shader, bind};
 use crate::settings::{Bounce, LightingSettings};
 use crate::stats::Pass;
 
-pub const INJECT: Shader<inject::Main> = Shader::compute(inject::Main);
+const DIRECT: Shader<inject::Direct> = Shader::compute(inject::Direct);
+const BOUNCE: Shader<inject::Bounce> = Shader::compute(inject::Bounce);
+pub const PIPELINES: [PipelineKey; 2] = [DIRECT.key, BOUNCE.key];
 /// A face's turns after the greatest change. Until the first of these, bounces are flushed out as fast
 /// as they can be; until the second they spread; until the third light follows what moves; and until
 /// the last it is averaged.
@@ -37,8 +39,7 @@ pub struct Faces<'a> {
 }
 
 impl Faces<'_> {
-    /// Runs a shader that writes `next_light`, and makes that the faces' light.
-    pub fn relight(
+    fn dispatch(
         &self,
         recorder: &mut Recorder,
         shader: Shader<impl EntryPoint<Stage = stage::Compute>>,
@@ -51,6 +52,16 @@ impl Faces<'_> {
             resources,
             [self.count.div_ceil(64), 1, 1],
         );
+    }
+
+    /// Runs a shader that writes `next_light`, and makes that the faces' light.
+    pub fn relight(
+        &self,
+        recorder: &mut Recorder,
+        shader: Shader<impl EntryPoint<Stage = stage::Compute>>,
+        own: impl Resources,
+    ) {
+        self.dispatch(recorder, shader, own);
         let Buffers { next_light, face_light, .. } = self.buffers;
         recorder.encoder.copy_buffer_to_buffer(
             next_light,
@@ -140,6 +151,7 @@ impl Injector {
 
     fn pass(&self, recorder: &mut Recorder, faces: &Faces, injection: Injection) {
         recorder.write(&self.uniform, 0, &[injection]);
-        faces.relight(recorder, INJECT, bind!(injection: &self.uniform));
+        faces.dispatch(recorder, DIRECT, bind!(injection: &self.uniform));
+        faces.relight(recorder, BOUNCE, bind!(injection: &self.uniform));
     }
 }

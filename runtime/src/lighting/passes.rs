@@ -40,7 +40,7 @@ impl Passes {
             ));
         }
         if self.gi != Gi::Off {
-            keys.push(inject::INJECT.key);
+            keys.extend(inject::PIPELINES);
             keys.extend(probes::pipelines(self.gi, deformation));
             keys.extend(screen::pipelines(self.gi, self.volume.is_some(), deformation));
         }

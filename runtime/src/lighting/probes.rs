@@ -13,6 +13,7 @@ use crate::settings::{Gi, Profile, nearest_power_of_two};
 use crate::stats::Pass;
 
 const SURVEY: Shader<survey::ProbeSites> = Shader::compute(survey::ProbeSites);
+const MOTION: Shader<survey::ProbeMotion> = Shader::compute(survey::ProbeMotion);
 const PLACE: Shader<gather::Place> = Shader::compute(gather::Place);
 const TRACE: Shader<gather::Trace> = Shader::compute(gather::Trace);
 const INTEGRATE: Shader<gather::Integrate> = Shader::compute(gather::Integrate);
@@ -39,10 +40,11 @@ pub fn tracer(gi: Gi) -> Flags {
     Flags::CONES.when(gi == Gi::Cones)
 }
 
-pub fn pipelines(gi: Gi, deformation: Flags) -> [PipelineKey; 5] {
+pub fn pipelines(gi: Gi, deformation: Flags) -> [PipelineKey; 6] {
     let flags = tracer(gi);
     [
         SURVEY.with(deformation).key,
+        MOTION.with(deformation).key,
         PLACE.with(flags).key,
         TRACE.with(flags).key,
         INTEGRATE.with(flags).key,
@@ -149,8 +151,10 @@ impl Probes {
         let per_probe = workgroups_8x8(grid.count);
         let per_ray = [(grid.count.x * grid.rays).div_ceil(64), grid.count.y, 1];
         recorder.write(&self.uniform, 0, &[grid]);
-        let survey = SURVEY.with(lit.context.deformation());
-        recorder.compute(Pass::GiGuide).dispatch(survey, &shared, per_probe);
+        let mut pass = recorder.compute(Pass::GiGuide);
+        pass.dispatch(SURVEY.with(lit.context.deformation()), &shared, per_probe);
+        pass.dispatch(MOTION.with(lit.context.deformation()), &shared, per_probe);
+        drop(pass);
         let mut pass = recorder.compute(Pass::GiTrace);
         pass.dispatch(PLACE.with(flags), between(before, latest), per_probe);
         pass.dispatch(TRACE.with(flags), between(before, latest), per_ray);

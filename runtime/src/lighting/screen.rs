@@ -20,6 +20,9 @@ const RESOLVE: Shader<resolve::Main> = Shader::compute(resolve::Main);
 /// The square root of the most texels: a quarter of 1920×1080 on `desktop`, and a sixteenth on
 /// `mobile`, which never takes over a quarter of the pixels.
 const MOST_TEXELS: [f32; 2] = [730.0, 365.0];
+/// On `desktop` and on `mobile`.
+const SSAO_TAPS: [u32; 2] = [6, 4];
+const FACE_TAPS: [u32; 2] = [4, 1];
 
 /// `has_volume` says whether there may be one.
 pub fn pipelines(gi: Gi, has_volume: bool, deformation: Flags) -> [PipelineKey; 4] {
@@ -37,6 +40,8 @@ pub fn plan(lit: &LitView) -> Guide {
         size: lit.view.size.map(|pixels| pixels.div_ceil(stride)),
         stride,
         texels_per_pixel: 1.0 / stride as f32,
+        ssao_taps: SSAO_TAPS[usize::from(mobile)],
+        face_taps: FACE_TAPS[usize::from(mobile)],
         picture_scale: if shows_light { lit.last_picture.scale } else { 0.0 },
         ..Default::default()
     }

@@ -43,10 +43,7 @@ impl Unrest {
 
     /// Suns and lamps are each weighed among their own kind, since the camera may be indoors.
     pub fn of_lights(old: &[(LightId, Light)], new: &[(LightId, Light)], eye: Vec3) -> Self {
-        let weight = |light: &Light| match light.kind {
-            LIGHT_DIRECTIONAL => 1.0,
-            _ => light.position.distance_squared(eye).max(1e-6).recip(),
-        };
+        let weight = |light: &Light| falloff(light, eye);
         // The share of what some lights give at the camera that the others do not give.
         let lacking = |some: &[(LightId, Light)], others: &[(LightId, Light)]| {
             let others = FxHashMap::from_iter(others.iter().map(|(id, light)| (id, light)));
@@ -80,5 +77,13 @@ impl Unrest {
             _ if old.zip(new).is_some_and(is_slight) => Self::Mild,
             _ => Self::Strong,
         }
+    }
+}
+
+/// What turns a light's intensity into its irradiance at `eye`, were nothing in its way.
+pub fn falloff(light: &Light, eye: Vec3) -> f32 {
+    match light.kind {
+        LIGHT_DIRECTIONAL => 1.0,
+        _ => light.position.distance_squared(eye).max(1e-6).recip(),
     }
 }

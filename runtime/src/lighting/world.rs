@@ -1,5 +1,7 @@
 //! The world-space half of global illumination: the voxel scene, its light and its mips.
 
+use std::f32::consts::PI;
+
 use glam::Vec3;
 use nanomesh_format::Aabb;
 use nanomesh_shaders::Light;
@@ -10,7 +12,7 @@ use super::inject::{Faces, Injector};
 use super::inputs::LitView;
 use super::noise;
 use super::shadows::Shadows;
-use super::unrest::Unrest;
+use super::unrest::{Unrest, falloff};
 use super::voxels::{Capacity, Request, Shape, Voxels};
 use crate::device::Capabilities;
 use crate::gpu::{Recorder, Resources, bind};
@@ -20,6 +22,10 @@ use crate::settings::{
 };
 use crate::stats::LightingStats;
 use crate::tasks::Tasks;
+
+/// When no more than this share of the light is left, the faces start afresh. Even a thousandth of
+/// what they held might outshine it.
+const BLACKOUT: f32 = 0.1;
 
 /// What the faces' light depends on, beside the voxels.
 #[derive(PartialEq)]
@@ -32,6 +38,11 @@ struct Sources {
 }
 
 impl Sources {
+    fn irradiance(&self, eye: Vec3) -> f32 {
+        let lights = self.lights.iter().map(|(_, light)| light.intensity * falloff(light, eye));
+        (lights.sum::<Vec3>() + self.sky.1 * PI).element_sum()
+    }
+
     fn change_from(&self, old: Option<&Self>, eye: Vec3) -> Option<Unrest> {
         match old.filter(|old| (old.bounce, &old.cones) == (self.bounce, &self.cones)) {
             Some(old) if old == self => None,
@@ -52,6 +63,8 @@ pub struct World {
     sky: (u64, Vec3),
     /// None until the faces are lit.
     sources: Option<Sources>,
+    /// Whether the shadow maps have become better than what the faces were lit with.
+    awaits_casters: bool,
 }
 
 impl World {
@@ -66,6 +79,7 @@ impl World {
             blue_noise,
             sky: (0, lit.context.scene.sky().record.harmonics[0].truncate()),
             sources: None,
+            awaits_casters: false,
         }
     }
 
@@ -75,7 +89,7 @@ impl World {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.voxels.is_complete() && self.injector.is_done()
+        self.voxels.is_complete() && self.injector.is_done() && !self.awaits_casters
     }
 
     pub fn write_stats(&self, stats: &mut LightingStats) {
@@ -112,13 +126,24 @@ impl World {
             cones: settings.cones.clone(),
         };
         let relit = sources.change_from(self.sources.as_ref(), lit.view.eye);
-        let change = reshaped.max(relit).max(shadows.refined.then_some(Unrest::Mild));
+        // Offline, a change costs many passes at once, so casters count once they stop arriving.
+        let waits = settings.offline && shadows.refined;
+        let refined =
+            (std::mem::replace(&mut self.awaits_casters, waits) || shadows.refined) && !waits;
+        let change = reshaped.max(relit).max(refined.then_some(Unrest::Mild));
         if let Some(change) = change {
-            self.sources = Some(sources);
+            let irradiance = sources.irradiance(lit.view.eye);
+            if self
+                .sources
+                .replace(sources)
+                .is_some_and(|old| irradiance < old.irradiance(lit.view.eye) * BLACKOUT)
+            {
+                recorder.encoder.clear_buffer(&self.voxels.buffers.face_light, 0, None);
+            }
             self.injector.disturb(if settings.offline { Unrest::Strong } else { change });
             self.fit_dense(recorder, &settings.cones, bounce == Bounce::Propagation);
         }
-        if !self.injector.is_done() && self.voxels.have_come() {
+        if !self.injector.is_done() && self.voxels.have_come() && (change.is_some() || !waits) {
             self.light(recorder, lit, bounce, shadows);
         }
         change.is_some()

@@ -64,7 +64,7 @@ impl Light {
             position: self.position,
             kind,
             direction: self.direction.normalize_or(Vec3::NEG_Y),
-            range: if range.is_finite() { range } else { 0.0 },
+            range: if range.is_finite() && kind != LIGHT_DIRECTIONAL { range } else { 0.0 },
             intensity: Vec3::from(color) * intensity,
             cone,
             ..Default::default()

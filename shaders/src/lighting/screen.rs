@@ -1,6 +1,6 @@
 //! The passes that work on a view: probes, cones and debug pictures.
 
-use glam::{UVec2, UVec3, UVec4, Vec3};
+use glam::{UVec2, UVec4, Vec3};
 
 shared! {
     constants {
@@ -19,7 +19,10 @@ shared! {
         /// Pixels from one texel to the next, and the inverse.
         stride: u32,
         texels_per_pixel: f32,
-        padding: UVec3,
+        padding: u32,
+        ssao_taps: u32,
+        /// The faces that a reflection off the screen is interpolated from: 1 or 4.
+        face_taps: u32,
         /// Turns last frame's picture into radiance; 0 if there is none.
         picture_scale: f32,
     }

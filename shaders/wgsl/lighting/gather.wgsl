@@ -13,7 +13,7 @@ import package::lighting::voxels::{grid, radiance_of};
 import package::math::luminance;
 import package::sky::sky_radiance;
 import package::types::{BLUE_NOISE_SIDE, BlueNoise, NONE, Placement, VOXEL_ERROR};
-import package::view::{to_eye, view};
+import package::view::{pixel_from_ndc, to_eye, view};
 
 var<uniform> blue_noise: BlueNoise;
 var<storage, read_write> placements: array<Placement>;
@@ -61,6 +61,10 @@ fn place(@builtin(global_invocation_id) id: vec3u) {
     if all(placement.normal == vec3f(0.0)) {
         return;
     }
+    let now = view.unjittered_clip_from_world * vec4f(position, 1.0);
+    let before = view.previous_clip_from_world * vec4f(position + placement.start, 1.0);
+    let motion = pixel_from_ndc(before.xy / max(before.w, 1e-20)) - pixel_from_ndc(now.xy / now.w);
+    placement.motion = pack2x16float(clamp(motion, vec2f(-3e4), vec2f(3e4)));
     let eye_distance = distance(position, view.eye);
     var start = lift(position, placement.normal, to_eye(position), eye_distance, pixel_width(position));
     if start.level != NONE {

@@ -28,6 +28,7 @@ struct Hit {
     // `NONE` for the inside of a solid, and if nothing is hit.
     face: u32,
     level: u32,
+    position: vec3f,
 }
 
 // What a ray does in one voxel.
@@ -89,7 +90,8 @@ fn march(ray: Ray) -> Hit {
                 let passage = pass_voxel(entry, origin + direction * t - vec3f(cell) - 0.5, direction, inverse);
                 face = select(face_on(voxels[entry], firstTrailingBit(passage.sides)), face, passage.sides == 0u);
                 if passage.hit >= 0.0 && t + passage.hit < reach {
-                    return Hit((t + passage.hit) * level.voxel_size, face, index);
+                    t += passage.hit;
+                    return Hit(t * level.voxel_size, face, index, level.corner + (origin + direction * t) * level.voxel_size);
                 }
             } else if here.clearance == ABSENT && !last {
                 break;
@@ -111,7 +113,7 @@ fn march(ray: Ray) -> Hit {
         t = max(t * 0.5 - 0.5, 0.0);
         reach *= 0.5;
     }
-    return Hit(FAR, NONE, 0u);
+    return Hit(FAR, NONE, 0u, vec3f(0.0));
 }
 
 // Only the first true component stays true; Z if none is.

@@ -164,14 +164,20 @@ fn speed(gpu: &Headless) {
                 " ms",
                 AtMost(1.0),
             );
+            let stats = rig.stats().lighting;
+            let [shared, own] = [stats.voxel_bytes + stats.volume_bytes, stats.view_bytes]
+                .map(|it| it as f64 / 1e6);
             if gi == Gi::Bricks {
                 check("whole frame by the clock", times["frame by the clock"], " ms", AtMost(3.0));
+                check("memory, with the view's buffers", shared + own, " MB", AtMost(30.0));
+            } else {
+                check(
+                    &format!("memory, without the view's {own:.1} MB"),
+                    shared,
+                    " MB",
+                    AtMost(45.0),
+                );
             }
-            let stats = rig.stats().lighting;
-            let megabytes =
-                (stats.voxel_bytes + stats.volume_bytes + stats.view_bytes) as f64 / 1e6;
-            let most = if gi == Gi::Cones { 80.0 } else { 30.0 };
-            check("memory, with the view's buffers", megabytes, " MB", AtMost(most));
             println!(
                 "         {} faces, finest voxels {} µm",
                 rig.stats().lighting.voxel_faces,

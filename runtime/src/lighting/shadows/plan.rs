@@ -3,10 +3,11 @@
 use glam::{Affine3A, Mat3, Mat4, Vec2, Vec3, Vec4};
 use nanomesh_format::Aabb;
 use nanomesh_shaders::lighting::MAX_SHADOW_MAPS;
-use nanomesh_shaders::{LIGHT_DIRECTIONAL, LIGHT_SPOT, Light, View};
+use nanomesh_shaders::{LIGHT_SPOT, Light, View};
 
 use super::atlas::TILES_ACROSS;
 use super::cascades::{self, Focus};
+use crate::lighting::unrest::falloff;
 use crate::scene::LightId;
 use crate::settings::ShadowSettings;
 
@@ -59,10 +60,7 @@ pub fn brightest(
     eye: Vec3,
     count: usize,
 ) -> Vec<(LightId, Light)> {
-    let brightness = |light: &Light| match light.kind {
-        LIGHT_DIRECTIONAL => light.intensity.element_sum(),
-        _ => light.intensity.element_sum() / light.position.distance_squared(eye),
-    };
+    let brightness = |light: &Light| light.intensity.element_sum() * falloff(light, eye);
     lights.sort_by(|a, b| brightness(&b.1).total_cmp(&brightness(&a.1)));
     lights.truncate(count);
     lights

@@ -107,6 +107,7 @@ impl Cells {
         let spread = (0.9 - surface.normal.length()).max(0.0);
         let (sides, shape) = &mut self.sums[entry as usize];
         shape.face(surface.normal * area);
+        shape.glowing += if emission == Vec3::ZERO { 0.0 } else { area };
         for (side, axis) in sides.iter_mut().zip(SIDES) {
             let axis = axis.as_vec3();
             let flip = double_sided && surface.normal.dot(axis) < 0.0;
@@ -121,6 +122,7 @@ impl Cells {
         for &(entry, point, radius) in &self.points {
             self.sums[entry as usize].1.hold(point, radius);
         }
+        self.sums.iter_mut().for_each(|(_, shape)| shape.spread_small_emitter());
     }
 
     /// The brick whose first cell is `corner`, unless it is empty. The box must reach one cell

@@ -10,6 +10,9 @@ const SLAB_STEPS: f32 = 127.0;
 const SPOT_STEPS: f32 = 14.0;
 /// How far a spot stays clear of the shape, in cells: more than rays grow it by.
 const CLEARANCE: f32 = 0.02;
+/// An emitter with less area in a cell is small, and a slab no thicker than this is one plane.
+const SMALL_EMITTER: f32 = 0.7;
+const FLAT: f32 = 0.04;
 
 /// In a cell that spans 0 to 1.
 #[derive(Clone, Copy)]
@@ -20,11 +23,19 @@ pub struct Shape {
     normal: Vec3,
     /// The range of `normal · (point - ½)`, which lies within ±½.
     slab: [f32; 2],
+    /// The area that emits light.
+    pub glowing: f32,
 }
 
 impl Default for Shape {
     fn default() -> Self {
-        Self { min: Vec3::ONE, max: Vec3::ZERO, normal: Vec3::ZERO, slab: [0.5, -0.5] }
+        Self {
+            min: Vec3::ONE,
+            max: Vec3::ZERO,
+            normal: Vec3::ZERO,
+            slab: [0.5, -0.5],
+            glowing: 0.0,
+        }
     }
 }
 
@@ -47,6 +58,15 @@ impl Shape {
         (self.min, self.max) = (self.min.min(point - radius), self.max.max(point + radius));
         let (along, reach) = (self.normal.dot(point - 0.5), radius * self.normal.length());
         self.slab = [self.slab[0].min(along - reach), self.slab[1].max(along + reach)];
+    }
+
+    /// A small emitter's power is spread over its cell, where rays find it far more often. So it
+    /// takes all of the cell, or of its plane there. This comes last.
+    pub fn spread_small_emitter(&mut self) {
+        if self.glowing > 0.0 && self.glowing < SMALL_EMITTER {
+            (self.min, self.max) = (Vec3::ZERO, Vec3::ONE);
+            self.slab = if self.slab[1] - self.slab[0] < FLAT { self.slab } else { [-0.5, 0.5] };
+        }
     }
 
     /// Its bounds in steps, rounded outwards.

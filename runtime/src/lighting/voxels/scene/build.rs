@@ -11,14 +11,16 @@ use crate::lighting::voxels::stamp::Stamp;
 
 /// A chunk out of view waits as if it were this many chunks farther away.
 const OUT_OF_VIEW: f32 = 8.0;
-/// Each coarser level goes this many chunks earlier, since it stands in for those that are missing.
-const COARSER: f32 = 2.0;
 /// An update that passes a chunk over brings it this many chunks nearer, so that none starves.
 const PATIENCE: f32 = 0.5;
 /// The share of its distance that counts against a chunk of the coarsest level.
 const COARSEST_SHARE: f32 = 0.4;
 /// A dropped chunk displaces only those this many times as remote, so that two never take turns.
 const HYSTERESIS: f32 = 1.3;
+/// The atlas is full with less than one part in this many free.
+const FULL: u32 = 64;
+/// A chunk with more instances takes milliseconds to build.
+const CROWD: usize = 32;
 
 impl VoxelScene {
     /// From the camera to a chunk's centre, in chunks of its level.
@@ -40,7 +42,7 @@ impl VoxelScene {
         let rank = |(&key, chunk): (&ChunkKey, &Chunk)| {
             let offset = self.offset(key, request);
             let in_view = offset.dot(request.forward) + 1.0 > offset.length() * 0.6;
-            let delay = if in_view { 0.0 } else { OUT_OF_VIEW } - key.level as f32 * COARSER;
+            let delay = if in_view { 0.0 } else { OUT_OF_VIEW };
             (offset.length() + delay - chunk.waited as f32 * PATIENCE, key)
         };
         let mut queue: Vec<_> =
@@ -49,7 +51,10 @@ impl VoxelScene {
         let (mut built, mut spent) = (0, 0);
         for (_, key) in queue {
             let Some(mut chunk) = self.chunks.remove(&key) else { continue };
-            if spent < request.budget && chunk.is_waiting() {
+            if chunk.is_waiting() && self.is_hopeless(key, &chunk, request) {
+                let likely = (chunk.dirty.count_ones(), self.atlas.capacity.faces / FULL);
+                self.drop_chunk(&mut chunk, likely);
+            } else if spent < request.budget && chunk.is_waiting() {
                 let (misses, bricks) = (self.casters.library.misses, self.voxelize(key, &chunk));
                 let count = bricks.iter().filter(|(_, brick)| brick.is_some()).count() as u32;
                 spent += count;
@@ -66,6 +71,15 @@ impl VoxelScene {
             self.casters.library.rest();
         }
         built
+    }
+
+    /// Whether a chunk would take long to build, only to be dropped, as far out in a forest.
+    fn is_hopeless(&self, key: ChunkKey, chunk: &Chunk, request: &Request) -> bool {
+        let is_last = |(farthest, _)| self.remoteness(key, request) > farthest;
+        chunk.casters.len() > CROWD
+            && chunk.is_vacant()
+            && self.atlas.free_faces() < self.atlas.capacity.faces / FULL
+            && self.farthest(request).is_some_and(is_last)
     }
 
     /// The dirty bricks of a chunk, by their Morton indices.
