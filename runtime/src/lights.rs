@@ -61,7 +61,7 @@ impl ViewLights {
     }
 
     fn masks(&self) -> u32 {
-        self.layout.slices + self.layout.tiles.element_product()
+        self.layout.slices + self.layout.tile_columns * self.layout.tile_rows
     }
 }
 
@@ -89,7 +89,8 @@ fn lay_out(view: &shaders::View, items: &[(LightId, Light)]) -> Lights {
         first_mask: count * size_of::<Light>() as u32 / 4,
         mask_words: words.next_multiple_of(run),
         run_bits: run.ilog2(),
-        tiles: tiles(tile_bits),
+        tile_columns: tiles(tile_bits).x,
+        tile_rows: tiles(tile_bits).y,
         tile_bits,
         slices,
         slicing: Vec2::new(start, slices.pow(2) as f32 / (far - start).max(1e-6)),

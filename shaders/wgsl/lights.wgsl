@@ -22,7 +22,7 @@ struct NearLights {
     // The runs of words that are still to come.
     runs: u32,
     word: u32,
-    // The lights of that word that are still to come.
+    // The lights of that word, from the present one on.
     bits: u32,
 }
 
@@ -68,7 +68,7 @@ fn in_both(masks: vec2u) -> u32 {
 // Starts a walk for a point that lies under `pixel`.
 fn lights_near(pixel: vec2u, position: vec3f) -> NearLights {
     let tile = pixel >> vec2u(lights.tile_bits);
-    let numbers = vec2u(slice_of(dot(position - view.eye, view.forward)), lights.slices + tile.y * lights.tiles.x + tile.x);
+    let numbers = vec2u(slice_of(dot(position - view.eye, view.forward)), lights.slices + tile.y * lights.tile_columns + tile.x);
     var near = NearLights(lights.first_mask + numbers * (lights.mask_words + 1u), 1u, NONE, 0u);
     if lights.mask_words > 1u {
         near.runs = in_both(near.masks);
@@ -76,20 +76,19 @@ fn lights_near(pixel: vec2u, position: vec3f) -> NearLights {
     return near;
 }
 
-// The index of the next light, or `NONE`.
-fn next_light_near(near: ptr<function, NearLights>) -> u32 {
-    while near.bits == 0u {
-        near.word++;
-        if (near.word & ((1u << lights.run_bits) - 1u)) == 0u {
-            if near.runs == 0u {
-                return NONE;
-            }
-            near.word = firstTrailingBit(near.runs) << lights.run_bits;
-            near.runs &= near.runs - 1u;
-        }
+// Steps to the next light, if there is one.
+fn next_light_near(near: ptr<function, NearLights>) -> bool {
+    near.bits &= near.bits - 1u;
+    let in_run = (1u << lights.run_bits) - 1u;
+    while near.bits == 0u && (near.runs | (~near.word & in_run)) != 0u {
+        let run_ends = (near.word & in_run) == in_run;
+        near.word = select(near.word + 1u, firstTrailingBit(near.runs) << lights.run_bits, run_ends);
+        near.runs &= near.runs - u32(run_ends);
         near.bits = in_both(near.masks + 1u + near.word);
     }
-    let index = near.word * 32u + firstTrailingBit(near.bits);
-    near.bits &= near.bits - 1u;
-    return index;
+    return near.bits != 0u;
+}
+
+fn near_index(near: NearLights) -> u32 {
+    return near.word * 32u + firstTrailingBit(near.bits);
 }

@@ -1,6 +1,6 @@
 //! The shadow maps of a view's lights.
 
-use glam::{Mat4, UVec2, UVec3, Vec2};
+use glam::{UVec2, UVec3, Vec2, Vec4};
 
 shared! {
     constants {
@@ -17,14 +17,11 @@ shared! {
 
     /// A square of the atlas. Depth is reversed.
     struct ShadowMap {
-        clip_from_world: Mat4,
-        /// Its corner and side in texels.
-        corner: Vec2,
-        side: f32,
-        layer: u32,
-        padding: UVec3,
-        /// The width of a texel where the clip W is 1.
-        texel: f32,
+        /// Its rows.
+        clip_from_world: [Vec4; 4],
+        /// In one load: its corner in texels; its side, plus its layer over 256; and the width of a
+        /// texel where the clip W is 1.
+        square: Vec4,
     }
 
     struct Shadows {
@@ -34,12 +31,12 @@ shared! {
         texel_uv: f32,
         /// How far a caster may stray from its source, in texels.
         caster_error: f32,
-        /// How far a visible surface may, in pixels.
-        receiver_error: f32,
         /// The side of a coarse map in texels, and the width of one at depth 1 and in the texture.
         coarse_side: f32,
-        coarse_texel_uv: Vec2,
         coarse_texel: f32,
+        coarse_texel_uv: Vec2,
+        /// How far a visible surface may stray, in pixels.
+        receiver_error: f32,
         padding: u32,
     }
 

@@ -33,19 +33,20 @@ shared! {
     /// How a view's lights lie in their buffer. The records come first, directional ones in front.
     /// Then each slice of depth, and each tile of the screen, has a mask of the lights that reach it.
     struct Lights {
-        count: u32,
         /// The word at which the masks start.
         first_mask: u32,
         /// The words of a mask, after one that has a bit for each run of them that is not empty.
         mask_words: u32,
         /// Log2 of the words in such a run.
         run_bits: u32,
-        tiles: UVec2,
         /// Log2 of a tile's side in pixels.
         tile_bits: u32,
-        slices: u32,
         /// A depth is in slice `sqrt((depth - x) * y)`.
         slicing: Vec2,
-        padding: Vec2,
+        slices: u32,
+        tile_columns: u32,
+        tile_rows: u32,
+        count: u32,
+        padding: UVec2,
     }
 }

@@ -32,11 +32,11 @@ shared! {
         frame: u32,
         /// 0 on the first frame, and after a resize or a camera cut.
         has_history: u32,
-        debug_view: u32,
         /// What radiance is multiplied by before it is stored in half floats: a power of two.
         exposure: f32,
         /// The size over that of the resolved picture, whose detail the textures keep.
         render_scale: f32,
+        debug_view: u32,
         padding: f32,
         padding_2: Vec2,
     }

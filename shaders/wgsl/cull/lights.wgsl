@@ -30,7 +30,7 @@ fn reaches_slice(sphere: vec4f, slice: u32) -> bool {
 // Tests against the cone, or the cylinder, around the tile and a pixel more.
 fn reaches_tile(sphere: vec4f, tile: u32) -> bool {
     let side = f32(1u << lights.tile_bits);
-    let middle = (vec2f(vec2u(tile % lights.tiles.x, tile / lights.tiles.x)) + 0.5) * side;
+    let middle = (vec2f(vec2u(tile % lights.tile_columns, tile / lights.tile_columns)) + 0.5) * side;
     let parallel = view.orthographic != 0u;
     let point = world_from_pixel(middle, select(1e-5, 1.0, parallel));
     let axis = -to_eye(point);

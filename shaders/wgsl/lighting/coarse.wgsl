@@ -27,11 +27,11 @@ fn coarse_texels(word: u32, offset: vec3f) -> CoarseTexels {
 }
 
 // How much of a lamp reaches a surface at `offset` from it. The point moves off its surface by the
-// filter's reach and the error of the casters, and by `slack`.
-fn coarse_visibility(word: u32, offset: vec3f, normal: vec3f, slack: f32) -> f32 {
+// filter's reach and the error of the casters.
+fn coarse_visibility(word: u32, offset: vec3f, normal: vec3f) -> f32 {
     let texel = max_component(abs(offset)) * shadows.coarse_texel;
     let slant = length(cross(normal, normalize(offset)));
-    let moved = offset + normal * (texel * (0.4 + 1.1 * slant) + slack);
+    let moved = offset + normal * (texel * (0.4 + 1.1 * slant));
     let texels = coarse_texels(word, moved);
     return dot(texels.weights, vec4f(texels.depths >= vec4f(max_component(abs(moved)))));
 }

@@ -1,14 +1,14 @@
 // Pictures of the lighting's inner state.
 
 import package::gbuffer::depth;
-import package::lighting::apply::{Receiver, indirect_light, light_visibility};
+import package::lighting::apply::{Receiver, indirect_light, light_visibility, receiver_at};
 import package::lighting::color::unpack_rgbe;
 import package::lighting::cone::sample_radiance;
 import package::lighting::faces::{albedo_of, cell_of, faces, normal_of};
 import package::lighting::guide::{guide, load_spot};
 import package::lighting::march::{FAR, Ray, march};
 import package::lighting::shadows::find_cover;
-import package::lights::light_at;
+import package::lights::{incidence, light_at};
 import package::lighting::voxels::{grid, holds, in_cells, radiance_of};
 import package::math::hash;
 import package::types::{
@@ -78,7 +78,7 @@ fn dense_mip(@builtin(global_invocation_id) id: vec3u) {
 }
 
 // The surface at a pixel; its `normal` is zero on the sky.
-fn receiver_at(pixel: vec2u) -> Receiver {
+fn receiver_under(pixel: vec2u) -> Receiver {
     let z = textureLoad(depth, pixel, 0).x;
     let position = world_from_pixel(vec2f(pixel) + 0.5, max(z, 1e-9));
     var normal = to_eye(position);
@@ -86,28 +86,28 @@ fn receiver_at(pixel: vec2u) -> Receiver {
         normal = load_spot(min(pixel / guide.stride, guide.size - 1u)).normal;
     }
     normal *= f32(z > 0.0);
-    return Receiver(pixel, position, normal, normal, to_eye(position), 1.0, false);
+    return receiver_at(pixel, position, normal, normal, false);
 }
 
-fn store_on_surface(receiver: Receiver, color: vec3f) {
-    if all(receiver.pixel < view.size) {
+fn store_on_surface(pixel: vec2u, receiver: Receiver, color: vec3f) {
+    if all(pixel < view.size) {
         let surface = any(receiver.normal != vec3f(0.0));
-        textureStore(picture, receiver.pixel, select(vec4f(0.0), vec4f(color, 1.0), surface));
+        textureStore(picture, pixel, select(vec4f(0.0), vec4f(color, 1.0), surface));
     }
 }
 
 // What a white surface would reflect of the indirect light.
 @compute @workgroup_size(8, 8)
 fn indirect(@builtin(global_invocation_id) id: vec3u) {
-    let receiver = receiver_at(id.xy);
-    store_on_surface(receiver, indirect_light(receiver).diffuse);
+    let receiver = receiver_under(id.xy);
+    store_on_surface(id.xy, receiver, indirect_light(receiver, 1.0).diffuse);
 }
 
 // A colour for each map of the first light, darker where it casts a shadow.
 @compute @workgroup_size(8, 8)
 fn cascades(@builtin(global_invocation_id) id: vec3u) {
-    let receiver = receiver_at(id.xy);
-    let map = find_cover(light_at(0u), receiver.position, 0.06).map;
-    let lit = light_visibility(light_at(0u), receiver);
-    store_on_surface(receiver, select(palette(map + 7u), vec3f(0.5), map == NONE) * (0.3 + 0.7 * lit));
+    let receiver = receiver_under(id.xy);
+    let map = find_cover(light_at(0u), receiver.position, vec3f(), 0.06).map;
+    let lit = light_visibility(light_at(0u), incidence(light_at(0u), receiver.position).direction, receiver);
+    store_on_surface(id.xy, receiver, select(palette(map + 7u), vec3f(0.5), map == NONE) * (0.3 + 0.7 * lit));
 }

@@ -1,7 +1,7 @@
 // The texture through which shading gets all indirect light: a texel for each of the guide's.
 
 import package::lighting::color::{pack_found, pack_radiance, unpack_found, unpack_radiance};
-import package::lighting::guide::{guide, pixel_width, view_depth};
+import package::lighting::guide::guide;
 
 var indirect_texels: texture_2d<u32>;
 
@@ -33,14 +33,14 @@ fn pack_resolved(diffuse: vec3f, slope: vec3f, specular: vec4f, open: f32, depth
 }
 
 // From the four texels around a pixel, as far as they lie on its surface.
-fn interpolate(pixel: vec2u, position: vec3f, normal: vec3f, to_eye: vec3f) -> Resolved {
+fn interpolate(pixel: vec2u, depth: f32, pixel_width: f32, normal: vec3f, to_eye: vec3f) -> Resolved {
     let at = (vec2f(pixel) - f32(guide.stride / 2u)) * guide.texels_per_pixel;
-    let depth = view_depth(position);
     // At a slant, the depth of one plane changes fast from texel to texel.
-    let strictness = (abs(dot(normal, to_eye)) + 0.05) * guide.texels_per_pixel * 0.5 / pixel_width(position);
+    let strictness = (abs(dot(normal, to_eye)) + 0.05) * guide.texels_per_pixel * 0.5 / pixel_width;
     var sum = Resolved();
     var total = 0.0;
-    for (var i = 0u; i < 4u; i++) {
+    // Always four, but unrolled they would all be in registers at once.
+    for (var i = 0u; i < 4u + guide.stride / 1024u; i++) {
         let corner = floor(at) + vec2f(vec2u(i & 1u, i >> 1u));
         let texel = textureLoad(indirect_texels, min(vec2u(max(corner, vec2f(0.0))), guide.size - 1u), 0);
         let apart = min(abs(bitcast<f32>(texel.w) - depth) * strictness, 1e3);

@@ -34,13 +34,13 @@ struct Direct {
 // since voxels cannot tell its bulb from a wall.
 fn mapped_visibility(light: Light, position: vec3f, out: vec3f, size: f32) -> f32 {
     if light.shadow >= COARSE_MAP {
-        return coarse_visibility(light.shadow, position - light.position, out, size * VOXEL_ERROR);
+        return coarse_visibility(light.shadow, position + out * (size * VOXEL_ERROR) - light.position, out);
     }
-    let cover = find_cover(light, position, 0.01);
+    let cover = find_cover(light, position + out * (size * VOXEL_ERROR), out * 2.0, 0.01);
     if cover.map == NONE || (light.kind == LIGHT_DIRECTIONAL && cover.texel > size * 0.35) {
         return select(-1.0, 1.0, light.shadow == UNSHADOWED);
     }
-    return pcf(cover.map, position + out * (cover.texel * 2.0 + size * VOXEL_ERROR));
+    return pcf(cover);
 }
 
 fn direct_light(position: vec3f, normal: vec3f, out: vec3f, level: u32, random: f32) -> Direct {

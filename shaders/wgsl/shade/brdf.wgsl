@@ -25,6 +25,20 @@ fn brdf_of(sample: Sample, reflectance: f32) -> Brdf {
     );
 }
 
+// In half floats, which takes half the registers.
+fn pack_brdf(brdf: Brdf) -> array<u32, 5> {
+    return array(
+        pack2x16float(brdf.diffuse.rg), pack2x16float(vec2f(brdf.diffuse.b, brdf.f0.b)), pack2x16float(brdf.f0.rg),
+        pack2x16float(vec2f(brdf.f90, brdf.roughness)), pack2x16float(brdf.coat),
+    );
+}
+
+fn unpack_brdf(words: array<u32, 5>) -> Brdf {
+    let blue = unpack2x16float(words[1]);
+    let lobe = unpack2x16float(words[3]);
+    return Brdf(vec3f(unpack2x16float(words[0]), blue.x), vec3f(unpack2x16float(words[2]), blue.y), lobe.x, unpack2x16float(words[4]), lobe.y);
+}
+
 // Radiance towards `to_eye` per unit of irradiance from `to_light`.
 fn reflect_direct(brdf: Brdf, normal: vec3f, to_eye: vec3f, to_light: vec3f) -> vec3f {
     let middle = unit(to_eye + to_light);
@@ -48,11 +62,11 @@ fn lobe_albedo(roughness: f32, nv: f32) -> vec2f {
     return saturate(vec2f(-1.04, 1.04) * edge + fit.zw);
 }
 
-// Radiance towards the eye, from the mean radiance over the diffuse and the specular lobe.
-fn reflect_indirect(brdf: Brdf, nv: f32, diffuse: vec3f, specular: vec3f) -> vec3f {
+// The shares of the mean radiance over the diffuse and over the specular lobe that reach the eye.
+fn indirect_shares(brdf: Brdf, nv: f32) -> mat2x3f {
     let albedo = lobe_albedo(brdf.roughness, saturate(nv));
     // Gives back what a rough surface scatters more than once.
     let regained = 1.0 + brdf.f0 * (1.0 / (albedo.x + albedo.y) - 1.0);
     let reflected = (brdf.f0 * albedo.x + brdf.f90 * albedo.y) * regained;
-    return brdf.diffuse * (1.0 - dot(brdf.coat, albedo)) * diffuse + reflected * specular;
+    return mat2x3f(brdf.diffuse * (1.0 - dot(brdf.coat, albedo)), reflected);
 }

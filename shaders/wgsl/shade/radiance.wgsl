@@ -1,15 +1,15 @@
 // The colour of one triangle at one pixel, or with the flag `voxels` of one voxel. Every shading pass
 // comes here. With `unshaded`, the colour is a debug view's.
 
-import package::lighting::apply::{Receiver, ambient_occlusion, indirect_light, light_visibility};
-import package::lights::{incidence, light_at, lights_near, next_light_near};
+import package::lighting::apply::{Receiver, ambient_occlusion, indirect_light, light_visibility, receiver_at};
+import package::lights::{incidence, light_at, lights_near, near_index, next_light_near};
 import package::scene::materials;
-import package::shade::brdf::{brdf_of, reflect_direct, reflect_indirect};
+import package::shade::brdf::{brdf_of, indirect_shares, pack_brdf, reflect_direct, unpack_brdf};
 import package::shade::hook::customize;
 import package::shade::material::{Sample, sample_material, sample_voxel};
 import package::shade::surface::{triangle_surface, voxel_surface};
-import package::types::{BRIGHTEST, DEBUG_NORMALS, MATERIAL_UNLIT, NONE};
-import package::view::{to_eye, view};
+import package::types::{BRIGHTEST, DEBUG_NORMALS, MATERIAL_UNLIT};
+import package::view::view;
 import package::voxel::paint_of;
 
 @if(voxels) const SHADES_VOXELS = true;
@@ -32,34 +32,32 @@ fn shade(id: u32, pixel: vec2u, blended: bool) -> vec4f {
         return select(sample.base_color, vec4f(sample.normal, 1.0), view.debug_view == DEBUG_NORMALS);
     }
     @if(!unshaded) {
-        var radiance = sample.base_color.rgb;
-        if !unlit {
-            let eye = to_eye(surface.position);
-            let receiver = Receiver(pixel, surface.position, sample.normal, surface.face_normal, eye, sample.roughness, blended);
-            radiance = reflected(receiver, sample, materials[surface.material].finish.w);
-        }
+        let receiver = receiver_at(pixel, surface.position, sample.normal, surface.face_normal, blended);
+        let radiance = leaving(pixel, receiver, sample, materials[surface.material].finish.w, unlit);
         return vec4f(exposed(radiance), sample.base_color.a);
     }
 }
 
-fn reflected(receiver: Receiver, sample: Sample, reflectance: f32) -> vec3f {
-    let brdf = brdf_of(sample, reflectance);
-    let indirect = indirect_light(receiver);
-    let facing = dot(receiver.normal, receiver.to_eye);
-    let open = min(ambient_occlusion(indirect, sample.base_color.rgb), vec3f(sample.occlusion));
-    var sum = sample.emissive + reflect_indirect(brdf, facing, indirect.diffuse, indirect.specular) * open;
-    var near = lights_near(receiver.pixel, receiver.position);
-    loop {
-        let index = next_light_near(&near);
-        if index == NONE {
-            break;
-        }
-        let source = light_at(index);
+// The loop has no registers to spare, so the material waits in half floats. An unlit one emits its
+// colour and takes no light.
+fn leaving(pixel: vec2u, receiver: Receiver, sample: Sample, reflectance: f32, unlit: bool) -> vec3f {
+    let packed = pack_brdf(brdf_of(sample, reflectance));
+    let occlusion = select(sample.occlusion, 0.0, unlit);
+    var sum = select(sample.emissive, sample.base_color.rgb, unlit);
+    var near = lights_near(pixel, receiver.position);
+    near.runs = select(near.runs, 0u, unlit);
+    while next_light_near(&near) {
+        let source = light_at(near_index(near));
         let light = incidence(source, receiver.position);
         if dot(light.direction, receiver.normal) > 0.0 && any(light.irradiance > vec3f(0.0)) {
-            let unshadowed = light.irradiance * reflect_direct(brdf, receiver.normal, receiver.to_eye, light.direction);
-            sum += unshadowed * light_visibility(source, receiver);
+            let visible = light_visibility(source, light.direction, receiver);
+            if visible > 0.0 {
+                sum += light.irradiance * visible * reflect_direct(unpack_brdf(packed), receiver.normal, receiver.to_eye, light.direction);
+            }
         }
     }
-    return sum;
+    let indirect = indirect_light(receiver, unpack_brdf(packed).roughness);
+    let shares = indirect_shares(unpack_brdf(packed), dot(receiver.normal, receiver.to_eye));
+    let open = min(ambient_occlusion(indirect, shares[0] + shares[1]), vec3f(occlusion));
+    return sum + (shares[0] * indirect.diffuse + shares[1] * indirect.specular) * open;
 }

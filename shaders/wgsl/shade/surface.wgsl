@@ -9,7 +9,7 @@ import package::lists::{id_index, id_triangle, visible, visible_cluster};
 import package::math::{linear_part, max_component, normal_matrix, transform_point, unit};
 import package::scene::{has_flag, instances, materials, world_from_mesh};
 import package::types::{
-    INSTANCE_DEFORMED, INSTANCE_MIRRORED, MATERIAL_DOUBLE_SIDED, STREAM_COLOR, STREAM_NORMAL, STREAM_TANGENT,
+    INSTANCE_DEFORMED, MATERIAL_DOUBLE_SIDED, STREAM_COLOR, STREAM_NORMAL, STREAM_TANGENT,
 };
 import package::view::{ndc_from_pixel, view};
 import package::voxel::{AROUND_CIRCLE, holds_voxels, splat_corners, splat_normal, splat_of, splat_side};
@@ -137,7 +137,6 @@ fn triangle_surface(id: u32, pixel: vec2u) -> Surface {
     let a = posed_position(cluster, indices.x, pose);
     let b = posed_position(cluster, indices.y, pose) - a;
     let c = posed_position(cluster, indices.z, pose) - a;
-    let across = direction(cross(b, c));
     let rows = world_from_mesh(cluster.instance);
     let linear = linear_part(rows);
     let origin = transform_point(rows, a);
@@ -151,14 +150,18 @@ fn triangle_surface(id: u32, pixel: vec2u) -> Surface {
         frame = Frame(frame.normal + own.normal * weights.at[corner], frame.tangent + own.tangent * weights.at[corner]);
     }
     let material = visible[id_index(id)].material;
-    let mirrored = has_flag(cluster.instance, INSTANCE_MIRRORED);
+    let normals = normal_matrix(linear);
+    let mirrored = dot(normals[0], cross(normals[1], normals[2])) < 0.0;
     let double_sided = (materials[material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
     let side = select(1.0, -1.0, double_sided && weights.counter_clockwise == mirrored);
     let handedness = sign(frame.tangent.w) * select(side, -side, mirrored);
     let tangent = vec4f(direction(linear * frame.tangent.xyz) * side, handedness);
-    let normals = normal_matrix(linear);
-    let normal = direction(normals * select(across, frame.normal, has_stream(cluster, STREAM_NORMAL))) * side;
-    return Surface(cluster, material, indices, weights, edges, position, normal, direction(normals * across) * side, tangent, side);
+    let smooth_normal = direction(normals * frame.normal) * side;
+    // Scaled, since the area of a tiny triangle may underflow.
+    let scale = 1.0 / max(max_component(abs(edges[0])), 1e-30);
+    let face_normal = direction(cross(edges[0] * scale, edges[1])) * select(side, -side, mirrored);
+    let normal = select(face_normal, smooth_normal, has_stream(cluster, STREAM_NORMAL));
+    return Surface(cluster, material, indices, weights, edges, position, normal, face_normal, tangent, side);
 }
 
 fn surface_uv(surface: Surface, uv_set: u32) -> Uv {

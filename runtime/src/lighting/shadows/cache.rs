@@ -106,13 +106,11 @@ impl Cached {
 
     pub fn uniform(&self) -> ShadowMap {
         let Place { layer, corner, side } = self.place;
+        let clip_from_world = self.map.clip_from_view * self.map.view_from_world;
+        let texel = 2.0 / (self.map.clip_from_view.x_axis.x * side as f32);
         ShadowMap {
-            clip_from_world: self.map.clip_from_view * self.map.view_from_world,
-            corner: corner.as_vec2(),
-            side: side as f32,
-            layer,
-            texel: 2.0 / (self.map.clip_from_view.x_axis.x * side as f32),
-            ..Default::default()
+            clip_from_world: [0, 1, 2, 3].map(|row| clip_from_world.row(row)),
+            square: corner.as_vec2().extend(side as f32 + layer as f32 / 256.0).extend(texel),
         }
     }
 }

@@ -1,7 +1,7 @@
 // A forward renderer with the runtime's own BRDF. The material, the sun and the sky are constants,
 // and there are no maps, all of which favours it.
 
-import package::shade::brdf::{brdf_of, reflect_direct, reflect_indirect};
+import package::shade::brdf::{brdf_of, indirect_shares, reflect_direct};
 import package::shade::material::Sample;
 
 // The view's clip_from_world, its world_from_view, then every instance's matrices.
@@ -41,6 +41,6 @@ fn shade(in: Varyings) -> @location(0) vec4f {
     let normal = normalize(in.normal);
     let to_eye = normalize(in.to_eye);
     let brdf = brdf_of(Sample(vec4(0.7), vec3(0.0), 0.1, 0.6, normal, 1.0, 1.0, vec3(1.0)), 0.04);
-    let sky = reflect_indirect(brdf, dot(normal, to_eye), vec3(0.1), vec3(0.1));
+    let sky = indirect_shares(brdf, dot(normal, to_eye)) * vec2(0.1);
     return vec4(sky + 3.0 * reflect_direct(brdf, normal, to_eye, vec3(0.41, 0.82, -0.41)), 1.0);
 }
