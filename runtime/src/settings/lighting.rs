@@ -109,6 +109,21 @@ settings! {
 }
 
 impl LightingSettings {
+    /// A starting point for phones: fewer and coarser shadows of lamps, and a quarter of the work on
+    /// voxels in a frame, so that light settles more slowly.
+    pub fn phone() -> Self {
+        Self {
+            shadows: ShadowSettings { local_lights: 4, texel_error: 1.5, ..Default::default() },
+            voxels: VoxelSettings {
+                bricks_per_frame: 128,
+                faces_per_frame: 64_000,
+                ..Default::default()
+            },
+            cones: ConeSettings { count: 2, max_steps: 16, ..Default::default() },
+            ..Default::default()
+        }
+    }
+
     /// Direct light and the sky alone: no shadows, bounces or anti-aliasing.
     pub fn off() -> Self {
         let shadows = ShadowSettings { enabled: false, ..Default::default() };

@@ -90,7 +90,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// A starting point for phones: coarser, above all far away, and in less memory.
+    /// A starting point for phones: coarser, above all far away, with fewer pixels, cheaper light and
+    /// less memory.
     pub fn phone() -> Self {
         Self {
             profile: Profile::Mobile,
@@ -102,6 +103,7 @@ impl Settings {
             pool_bytes: 64 * MIB,
             texture_bytes: 128 * MIB,
             upload_bytes: MIB,
+            lighting: LightingSettings::phone(),
             ..Self::default()
         }
     }
@@ -112,7 +114,7 @@ named_enum! {
     pub enum Profile {
         /// `Desktop` on a discrete GPU, else `Mobile`.
         Auto = "auto",
-        /// Hardware raster and fragment shading, in three render passes.
+        /// Hardware raster and fragment shading, in three or four render passes.
         Mobile = "mobile",
         /// Small triangles are rasterized in compute, and so is shading done.
         Desktop = "desktop",

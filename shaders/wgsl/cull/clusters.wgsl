@@ -78,6 +78,9 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
     if unwanted || (one_sided && faces_away(bounds, placement, shape.center)) {
         return;
     }
+    let offset = shape.center - cull.eye;
+    let middle = select(length(offset), max(dot(offset, cull.forward), 0.0), cull.orthographic != 0u);
+    let range = middle - select(length(reach(shape)), 0.0, is_blended(flags));
     let footprint = project(cull.clip_from_world, shape);
     let compact = !footprint.crosses_near && !footprint.outside
         && all(footprint.max - footprint.min < vec2f(SOFTWARE_EXTENT));
@@ -88,17 +91,18 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
     } else if !occluded && seen != OUTSIDE {
         let fade = work.items[instance_note(instance)].x;
         let bin = choose_bin(cluster, material, compact, fade);
-        let offset = shape.center - cull.eye;
-        let middle = select(length(offset), max(dot(offset, cull.forward), 0.0), cull.orthographic != 0u);
-        let range = middle - select(length(reach(shape)), 0.0, bin == NONE);
         list(Visible(instance, address, material, member, bin, 0u, range, fade, vec4f(), vec4u()), cluster, fallback);
     }
+}
+
+fn is_blended(flags: u32) -> bool {
+    return (flags & MATERIAL_BLENDED) != 0u && !culls(CULL_BLENDED_AS_OPAQUE);
 }
 
 // A `compact` cluster is small enough for the compute rasterizer.
 fn choose_bin(cluster: Cluster, material: u32, compact: bool, fade: u32) -> u32 {
     let flags = materials[material].flags;
-    if (flags & MATERIAL_BLENDED) != 0u && !culls(CULL_BLENDED_AS_OPAQUE) {
+    if is_blended(flags) {
         return NONE;
     }
     let masked = (flags & MATERIAL_MASKED) != 0u;
