@@ -29,14 +29,15 @@ const AGES = 31.0;
 // Negative where a ray must tell. That serves a sun better than wide texels do, but not a lamp,
 // since voxels cannot tell its bulb from a wall.
 fn mapped_visibility(light: Light, position: vec3f, face: Face, size: f32) -> f32 {
+    let out = vec3f(outwards(face));
     if light.shadow >= COARSE_MAP {
-        return coarse_visibility(light.shadow, position - light.position, vec3f(outwards(face)), size * VOXEL_ERROR);
+        return coarse_visibility(light.shadow, position + out * (size * VOXEL_ERROR) - light.position, out);
     }
-    let cover = find_cover(light, position, 0.01);
+    let cover = find_cover(light, position + out * (size * VOXEL_ERROR), out * 2.0, 0.01);
     if cover.map == NONE || (light.kind == LIGHT_DIRECTIONAL && cover.texel > size * 0.35) {
         return select(-1.0, 1.0, light.shadow == UNSHADOWED);
     }
-    return pcf(cover.map, position + vec3f(outwards(face)) * (cover.texel * 2.0 + size * VOXEL_ERROR));
+    return pcf(cover);
 }
 
 // Irradiance over pi. Within a voxel of a lamp, that at one point says little about the face.
