@@ -1,11 +1,12 @@
 //! Light injection, which both tracers share, and the brick tracer.
 
 use std::f32::consts::PI;
+use std::sync::{Arc, Mutex};
 
 use glam::{Affine3A, Vec2, Vec3};
 use nanomesh_fixtures::{Alpha, Gltf, Material, Node, character, rooms, solids};
 use nanomesh_runtime::lighting::{Bounce, Gi, LightingView};
-use nanomesh_runtime::{Camera, Light, Player, Profile, Sky, View, ViewMode};
+use nanomesh_runtime::{Camera, Light, Player, Profile, Sky, Task, Threads, View, ViewMode};
 
 use super::{GPU, Rig, assert_near, measure, rig, room};
 
@@ -206,4 +207,29 @@ fn a_material_edit_sends_only_its_users_to_the_voxels_and_only_if_they_would_cha
         [sent(|it| it.factors.base_color[0] = 1.0), sent(|it| it.factors.roughness = 0.1)],
         [1, 0]
     );
+}
+
+#[test]
+fn a_box_that_runs_ahead_of_its_voxels_is_not_darkened_by_them() {
+    let held = Arc::new(Mutex::new(Vec::<Task>::new()));
+    let queue = held.clone();
+    let threads = Threads::host(move |task| queue.lock().unwrap().push(task));
+    let mut rig = Rig::with_threads(&GPU, Gi::Bricks, [96, 64], threads);
+    rig.add(&rooms::ground(8.0, 1.0));
+    let mut runner = Gltf::new();
+    runner.add(&solids::cube(1.0).translated(Vec3::Y), &Material::matte([1.0; 3]));
+    let model = rig.add(&runner);
+    rig.renderer.scene.set_sky(Sky::color(Vec3::ONE));
+    (rig.lighting().offline, rig.lighting().voxels.voxel_size) = (false, Some(0.1));
+    let run_tasks = || std::mem::take(&mut *held.lock().unwrap()).into_iter().for_each(|it| it());
+    rig.camera = Camera::look_at(Vec3::new(0.0, 1.0, 4.0), Vec3::Y, 0.8);
+    (0..30).for_each(|_| (rig.frame(), run_tasks()).0);
+    // Away from the camera, so that its back is inside the voxels of two frames ago.
+    for step in 1..=24 {
+        let place = Vec3::NEG_Z * 0.08 * step as f32;
+        rig.renderer.scene.move_model(model, Affine3A::from_translation(place)).unwrap();
+        rig.frame();
+        (step % 2 == 0).then(run_tasks);
+        assert_near(rig.at(place + Vec3::new(0.0, 1.0, 0.5)).x, 1.0, 0.15);
+    }
 }
