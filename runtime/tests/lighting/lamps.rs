@@ -69,6 +69,24 @@ fn a_lamp_is_stopped_by_the_wall_that_it_hangs_on_and_not_by_its_bulb() {
 }
 
 #[test]
+fn a_lamp_that_is_flush_with_a_thin_wall_or_sunk_into_it_lights_only_its_own_side() {
+    let mut scene = rooms::ground(20.0, 0.6);
+    let wall = solids::cuboid(Vec3::new(0.0, 0.0, -9.0), Vec3::new(0.06, 6.0, 9.0));
+    scene.add(&wall, &Material::default());
+    let mut rig = Rig::new(&GPU, Gi::Off, [96, 64]);
+    rig.add(&scene);
+    rig.camera = Camera::look_at(Vec3::new(0.0, 9.0, 0.1), Vec3::ZERO, 0.8);
+    for x in [0.0, 0.01] {
+        let lamp =
+            rig.renderer.scene.add_light(Light::point(Vec3::new(x, 1.0, 0.0), Vec3::splat(10.0)));
+        rig.settled();
+        let [own, other] = [-2.0, 2.0].map(|x| rig.at(Vec3::X * x).x);
+        assert!(own > 0.1 && other == 0.0, "{x}: {own} and {other}");
+        rig.renderer.scene.remove_light(lamp).unwrap();
+    }
+}
+
+#[test]
 fn a_coarse_map_follows_what_moves_and_what_opts_out() {
     let (mut rig, _) = rooms(Gi::Off, 1);
     (rig.lighting().shadows.local_lights, rig.lighting().offline) = (0, false);

@@ -73,7 +73,8 @@ fn a_long_lens_and_a_parallel_projection_see_the_shadows_of_a_small_scene() {
         rig.add(&scene);
         rig
     });
-    for camera in [long, parallel] {
+    let long_and_near = Camera::look_at(Vec3::new(0.0, 2.0, 9.0), Vec3::Z, 0.25);
+    for camera in [long, parallel, long_and_near] {
         (small.camera, large.camera) = (camera, camera);
         let (expected, found) = (small.settled(), large.settled());
         large.lighting().shadows.enabled = false;

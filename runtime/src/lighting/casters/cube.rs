@@ -6,6 +6,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use nanomesh_format::{Aabb, Group};
 
+use super::caster::Look;
 use super::{Caster, Casters, Library};
 
 /// Past this many triangles, the instances that look smallest are left out.
@@ -14,6 +15,9 @@ const MOST_TRIANGLES: usize = 300_000;
 const CUT_ERROR: f32 = 0.4;
 /// An instance no wider than this many bulb radii, if it reaches into the bulb, is the lamp's own.
 const FIXTURE: f32 = 5.0;
+/// How far a lamp may be sunk behind a one-sided and a double-sided wall and still shine out of it,
+/// in bulb radii.
+const SUNK: [f32; 2] = [0.2, 0.02];
 
 /// A point that looks all round.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +33,19 @@ impl Eye {
     pub fn distance_to(&self, bounds: &Aabb) -> f32 {
         let [min, max] = bounds.corners();
         self.position.distance(self.position.max(min).min(max))
+    }
+
+    /// Whether a triangle within the bulb casts a shadow. A lamp sees the front of the wall that it
+    /// hangs on, and the back of its bulb or of the glowing pane before it. The corners count from
+    /// the lamp, and `normal` is twice as long as their area.
+    fn takes_for_wall(&self, [a, b, c]: [Vec3; 3], normal: Vec3, look: &Look) -> bool {
+        let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
+        let is_large = normal.length() > longest * self.bulb * 2.0;
+        let sunk = SUNK[usize::from(look.double_sided)] * self.bulb * normal.length();
+        match normal.dot(a) {
+            ..0.0 => is_large || !look.glows(),
+            behind => is_large && !look.glows() && behind > sunk,
+        }
     }
 }
 
@@ -91,10 +108,7 @@ impl Cube {
             for corners in caster.posed(&piece.cluster).corners() {
                 let [a, b, c] = corners.map(|it| place.transform_point3(it) - eye.position);
                 let normal = (b - a).cross(c - a) * facing;
-                // A lamp sees the front of the wall that it hangs on, and the back of its bulb.
-                let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
-                let is_sheet = look.double_sided && normal.length() > longest * eye.bulb * 2.0;
-                let is_wall = !is_fixture && !look.glows() && (normal.dot(a) < 0.0 || is_sheet);
+                let is_wall = !is_fixture && eye.takes_for_wall([a, b, c], normal, &look);
                 self.fill([a, b, c], if is_wall { 0.0 } else { eye.bulb }, opacity);
             }
         }

@@ -37,11 +37,18 @@ impl Focus {
 /// All but the last, finest first, and at most `count`. `reach` is the half width of the last.
 pub fn foci(view: &View, scene: &Aabb, reach: f32, count: u32) -> Vec<Focus> {
     let corner = view.size.as_vec2().length() * 0.5 / view.pixels_per_unit;
-    let mut foci = match view.orthographic != 0 || corner < LONG_LENS {
-        true => along_frustum(view, scene, count.min(SLICES)),
+    let mut foci: Vec<_> = match view.orthographic != 0 || corner < LONG_LENS {
+        true => {
+            // Nothing tells whether a long lens looks across the land or at the next wall.
+            let near = around_eye(view.eye, scene, reach, u32::MAX).into_iter();
+            let spare = if view.orthographic != 0 { 0 } else { count.saturating_sub(SLICES) };
+            near.take(spare as usize).chain(along_frustum(view, scene, count.min(SLICES))).collect()
+        }
         false => around_eye(view.eye, scene, reach, count),
     };
     foci.retain(|focus| focus.half * 1.5 < reach && focus.centre.is_finite());
+    foci.sort_by(|a, b| a.half.total_cmp(&b.half));
+    foci.dedup();
     foci
 }
 
@@ -67,7 +74,7 @@ fn along_frustum(view: &View, scene: &Aabb, count: u32) -> Vec<Focus> {
         true => near + (far - near) * ((far / start).powf(share) - 1.0) / (far / start - 1.0),
         false => near + (far - near) * share,
     };
-    let mut foci = Vec::from_iter((0..count).filter_map(|index| {
+    Vec::from_iter((0..count).filter_map(|index| {
         let ends = [index, index + 1].map(|end| split(end as f32 / count as f32));
         let points = cut(view, scene, ends);
         let centre = Aabb::around(points.iter().copied()).center();
@@ -75,10 +82,7 @@ fn along_frustum(view: &View, scene: &Aabb, count: u32) -> Vec<Focus> {
         // Half octaves, with room for a step.
         let half = (((radius * 1.2).log2() * 2.0).ceil() * 0.5).exp2();
         Some(Focus::stepped(centre, half))
-    }));
-    foci.sort_by(|a, b| a.half.total_cmp(&b.half));
-    foci.dedup();
-    foci
+    }))
 }
 
 pub fn box_corners(bounds: &Aabb) -> [Vec3; 8] {
