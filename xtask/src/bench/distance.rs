@@ -147,20 +147,25 @@ fn walk(studio: &Studio) -> Result<()> {
     }
     let what = format!("change at the hand-over, {pixels:.0} px, over the largest of other frames");
     check(&what, hand_over / others, "", AtMost(1.0));
-    let brightness = |sun| {
-        let mut studio = studio.clone();
+    compare_light(studio, size, 1.1 * size as f32 / pixels)
+}
+
+/// Just past the hand-over, under a sun alone. One that lights little of the model would make any
+/// difference look large, so each counts against the most light that a sun gives.
+fn compare_light(studio: &Studio, size: u32, distance: f32) -> Result<()> {
+    let (mut studio, mut lights) = (studio.clone(), Vec::new());
+    for sun in SUNS {
         studio.sun = sun;
-        let [far, source] = ["1", "0"].map(|error| {
-            studio.draw(
-                size,
-                1.1 * size as f32 / pixels,
-                &["--pixel-error", error, "--sky", "0,0,0"],
-            )
-        });
-        anyhow::Ok((far?.light() / source?.light() - 1.0).abs())
-    };
-    let worst =
-        SUNS.into_iter().try_fold(0f64, |worst, sun| brightness(sun).map(|off| worst.max(off)))?;
-    check("its light against the source's, under the worst sun", 100.0 * worst, "%", AtMost(10.0));
+        let light = |error| {
+            studio
+                .draw(size, distance, &["--pixel-error", error, "--sky", "0,0,0"])
+                .map(|it| it.light())
+        };
+        lights.push((light("1")?, light("0")?));
+    }
+    let most = lights.iter().map(|&(_, source)| source).fold(0.0, f64::max);
+    let worst = lights.iter().map(|(far, source)| (far - source).abs() / most).fold(0.0, f64::max);
+    println!("         light of the far field and of the source, by sun: {lights:.1?}");
+    check("their greatest difference", 100.0 * worst, "%", AtMost(10.0));
     Ok(())
 }

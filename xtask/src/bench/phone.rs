@@ -37,8 +37,8 @@ const PER_PIXEL: [(&str, f64); 5] = [
     ("shade_tiles_background", 1.0),
     ("post_taa_resolve_and_show", 1.0),
 ];
-/// The bytes a pixel of release 0.1.0, counted as `Stats::screen_bytes` counts.
-const RELEASED_BYTES: f64 = 140.0;
+/// The bytes a pixel of release 0.1.0, added up from its bindings as `Stats::screen_bytes` would.
+const RELEASED_BYTES: f64 = 148.0;
 
 #[derive(clap::Args)]
 pub struct Options {
