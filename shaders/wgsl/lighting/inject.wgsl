@@ -10,14 +10,15 @@ import package::lighting::color::{
 };
 import package::lighting::faces::{albedo_of, faces, level_of, normal_of, outwards, spot_of};
 import package::lighting::march::{FAR, Ray, march};
+import package::lighting::nearby::{BATCH, enclose, mark_lights, near_lights};
 import package::lighting::sampling::{cosine_direction, r2, random_pair};
 import package::lighting::shadows::{pcf, find_cover};
 import package::lighting::voxels::{face_light, grid, radiance_of};
-import package::lights::{Incidence, incidence, light_at, light_rows, lights};
+import package::lights::{Incidence, incidence, light_at, lights};
 import package::math::{PI, luminance};
 import package::sky::sky_radiance;
 import package::types::{
-    COARSE_MAP, Face, Injection, LIGHT_DIRECTIONAL, LIGHT_ROWS, Light, NONE, UNSHADOWED, VOXEL_ERROR
+    COARSE_MAP, Face, Injection, LIGHT_DIRECTIONAL, Light, NONE, UNSHADOWED, VOXEL_ERROR
 };
 
 var<uniform> injection: Injection;
@@ -55,54 +56,61 @@ fn noise_of(face: Face) -> vec2f {
     return fract(random_pair(face.place) + r2(injection.iteration / injection.stride));
 }
 
-// Leaves in `next_light` what arrives from the lights. Of those that no map answers for, one is
-// picked by its share, and stands for them all if a ray reaches it.
-@compute @workgroup_size(64)
-fn direct(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= grid.face_count || !has_turn(id.x) {
-        return;
-    }
-    let face = faces[id.x];
-    let size = grid.levels[level_of(face)].voxel_size;
-    let spot = spot_of(face);
-    var mapped = vec3f(0.0);
-    var picked = NONE;
-    var total = 0.0;
-    var choice = noise_of(face).y;
-    for (var index = 0u; index < lights.count; index++) {
-        if !reaches(index, spot) {
-            continue;
-        }
-        let light = light_at(index);
-        let unshadowed = arriving(incidence(light, spot), normal_of(face), size);
-        let share = luminance(unshadowed);
-        if share <= 0.0 {
-            continue;
-        }
+// What arrives at a face from the lights so far. Of those that no map answers for, one is picked by
+// its share, and stands for them all if a ray reaches it.
+struct Direct {
+    mapped: vec3f,
+    picked: u32,
+    total: f32,
+    choice: f32,
+}
+
+fn add_light(sum: ptr<function, Direct>, index: u32, face: Face, spot: vec3f, size: f32) {
+    let light = light_at(index);
+    let unshadowed = arriving(incidence(light, spot), normal_of(face), size);
+    let share = luminance(unshadowed);
+    if share > 0.0 {
         let visible = mapped_visibility(light, spot, face, size);
         if visible >= 0.0 {
-            mapped += unshadowed * visible;
-            continue;
+            sum.mapped += unshadowed * visible;
+        } else {
+            sum.total += share;
+            let chance = share / sum.total;
+            sum.picked = select(sum.picked, index, sum.choice < chance);
+            sum.choice = select((sum.choice - chance) / max(1.0 - chance, 1e-6), sum.choice / chance, sum.choice < chance);
         }
-        total += share;
-        let chance = share / total;
-        picked = select(picked, index, choice < chance);
-        choice = select((choice - chance) / max(1.0 - chance, 1e-6), choice / chance, choice < chance);
     }
-    var word = pack_radiance(mapped);
-    if picked != NONE {
-        let light = incidence(light_at(picked), spot);
-        let lit = pack_radiance(mapped + light.irradiance * (total / luminance(light.irradiance)));
+}
+
+// Leaves that in `next_light`.
+@compute @workgroup_size(64)
+fn direct(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) local_index: u32) {
+    let is_due = id.x < grid.face_count && has_turn(id.x);
+    let face = faces[min(id.x, grid.face_count - 1u)];
+    let size = grid.levels[level_of(face)].voxel_size;
+    let spot = spot_of(face);
+    enclose(spot, local_index);
+    var sum = Direct(vec3f(0.0), NONE, 0.0, noise_of(face).y);
+    for (var first = 0u; first < lights.count; first += BATCH) {
+        mark_lights(first, local_index);
+        let words = select(0u, (min(lights.count - first, BATCH) + 31u) / 32u, is_due);
+        for (var word = 0u; word < words; word++) {
+            for (var left = atomicLoad(&near_lights[word]); left != 0u; left &= left - 1u) {
+                add_light(&sum, first + word * 32u + firstTrailingBit(left), face, spot, size);
+            }
+        }
+    }
+    if !is_due {
+        return;
+    }
+    var word = pack_radiance(sum.mapped);
+    if sum.picked != NONE {
+        let light = incidence(light_at(sum.picked), spot);
+        let lit = pack_radiance(sum.mapped + light.irradiance * (sum.total / luminance(light.irradiance)));
         let hit = march(Ray(spot, level_of(face), light.direction, light.distance - size * 1.8));
         word = select(word, lit, hit.distance == FAR);
     }
     next_light[id.x] = word;
-}
-
-// One load tells that most lamps are out of range.
-fn reaches(light: u32, point: vec3f) -> bool {
-    let place = bitcast<vec4f>(light_rows[light * LIGHT_ROWS]);
-    return place.w == 0.0 || dot(place.xyz - point, place.xyz - point) < place.w * place.w;
 }
 
 // Adds what rays find, and blends the face's light into what it was.
