@@ -112,6 +112,7 @@ fn a_lamp_that_goes_out_leaves_no_glow() {
         let mut rig = Rig::new(&GPU, Gi::Bricks, [96, 64]);
         rig.renderer.settings.profile = profile;
         let left = measure::afterglow(&mut rig);
-        assert!(left < 0.05, "{profile:?}: {left}");
+        println!("{profile:?}: {left} is left");
+        assert!(left < 0.05);
     }
 }

@@ -103,6 +103,8 @@ pub fn land_difference(new: impl Fn() -> Rig) -> f32 {
 /// The share of a pale room's light that is left ten frames after its lamp has gone out.
 pub fn afterglow(rig: &mut Rig) -> f32 {
     pale_room(rig);
+    // It stays outside, and keeps the lamp's going from being a blackout, which is the easy case.
+    rig.renderer.scene.add_light(Light::sun(Vec3::NEG_ONE, Vec3::splat(3.0)));
     let lamp = rig.renderer.scene.add_light(Light::point(Vec3::Y * 2.5, Vec3::splat(30.0)));
     let before = rig.settled();
     rig.renderer.scene.remove_light(lamp).unwrap();

@@ -20,12 +20,12 @@ fn check(gi: Gi, most_error: f32, most_leak: f32) {
             let error =
                 indirect_error(&render_reference(&GPU, gi, &file(name), sky, turn), &file(name));
             println!("{gi:?}, {name}, {how}: {error}");
-            assert!(error <= most_error, "{name}, {how}: an error of {error}");
+            assert!(error <= most_error);
         }
         let leak =
             render_reference(&GPU, gi, &file("sealed"), [1.0; 3], turn).mean() / SUNROOM_MEAN;
         println!("{gi:?}, sealed, {how}: {leak}");
-        assert!(leak <= most_leak, "sealed, {how}: a leak of {leak}");
+        assert!(leak <= most_leak);
     }
 }
 
@@ -42,7 +42,7 @@ fn a_real_level_matches_it_after_sixty_frames_standing_or_walking() {
     for (profile, metres, most) in [(Profile::Desktop, 0.0, 0.1), (Profile::Mobile, 1.5, 0.13)] {
         let error = indirect_error(&render_live(&GPU, profile, (&file, LEVEL.1), metres), &file);
         println!("{profile:?}, over {metres} m: {error}");
-        assert!(error <= most, "{profile:?}: an error of {error}");
+        assert!(error <= most);
     }
 }
 

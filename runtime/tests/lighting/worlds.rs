@@ -16,7 +16,8 @@ fn rig(gi: Gi) -> Rig {
 fn a_room_is_as_bright_in_eight_kilometres_of_land_as_in_a_hundred_metres() {
     for gi in [Gi::Bricks, Gi::Cones] {
         let difference = measure::land_difference(|| rig(gi));
-        assert!(difference < 0.1, "{gi:?}: {difference}");
+        println!("{gi:?}: they differ by {difference}");
+        assert!(difference < 0.1);
     }
 }
 
