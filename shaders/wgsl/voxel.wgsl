@@ -18,8 +18,10 @@ struct Splat {
     center: vec3f,
     // Maps the unit circle to the outline.
     axes: mat2x3f,
-    // Maps a point of the unit hemisphere over that circle to the normal there.
-    normals: mat3x3f,
+    // With those, maps the unit hemisphere over that circle to the ellipsoid's near half. Where the
+    // normal is borrowed, this is that normal.
+    bulge: vec3f,
+    has_borrowed_normal: bool,
     faces_away: bool,
     // From 0 to 3: none, a quarter, half or all of its normals point away from the eye.
     averted: u32,
@@ -91,32 +93,30 @@ fn splat_of(cluster: Cluster, voxel: u32) -> Splat {
     let center = transform_point(rows, posed[3]);
     let linear = linear_part(rows) * mat3x3f(posed[0], posed[1], posed[2]);
     let turn = normal_matrix(linear);
+    let eye = unit(to_eye(center) * turn);
+    let height = dot(axis, eye);
+    let borrowed = turn * select(axis, -axis, height < 0.0);
 
     // The frame of the unit sphere whose Z is where the line of sight goes through it.
-    let eye = unit(to_eye(center) * turn);
-    let z = unit(eye * thickness + axis * ((1.0 - thickness) * dot(axis, eye)));
+    let flatness = 1.0 - thickness;
+    let z = unit(eye * thickness + axis * (flatness * height));
     let x = unit(cross(z, select(vec3f(0.0, 1.0, 0.0), vec3f(1.0, 0.0, 0.0), abs(z.y) > 0.7)));
-    let frame = mat3x3f(x, cross(z, x), z);
-    let heights = (axis * frame) * (1.0 - thickness);
-    let along = mat3x3f(axis * heights.x, axis * heights.y, axis * heights.z);
-    let flattened = linear * (frame - along) * (field(shape, 21u, 5u) * 0.25 * cluster.step);
-    let faces_away = field(facing, 26u, 1u) != 0.0 && dot(axis, eye) < -VOXEL_FACING_SLACK - thickness;
-    let behind = dot(axis, eye) < 0.0;
-    let averted = (facing >> select(27u, 29u, behind)) & 3u;
-    var normals = frame * thickness + along;
-    if field(facing, 27u, 4u) != 0.0 {
-        normals = mat3x3f(vec3f(), vec3f(), select(axis, -axis, behind));
-    }
-    return Splat(center, mat2x3f(flattened[0], flattened[1]), turn * normals, faces_away, averted);
-}
-
-fn splat_corners(splat: Splat) -> mat3x3f {
-    return splat.axes * AROUND_CIRCLE + mat3x3f(splat.center, splat.center, splat.center);
+    let y = cross(z, x);
+    let radius = field(shape, 21u, 5u) * 0.25 * cluster.step;
+    let axes = linear * mat2x3f(x - axis * (flatness * dot(axis, x)), y - axis * (flatness * dot(axis, y))) * radius;
+    let is_borrowed = field(facing, 27u, 4u) != 0.0;
+    let bulge = select(linear * (z - axis * (flatness * dot(axis, z))) * radius, borrowed, is_borrowed);
+    let faces_away = field(facing, 26u, 1u) != 0.0 && height < -VOXEL_FACING_SLACK - thickness;
+    return Splat(center, axes, bulge, is_borrowed, faces_away, (facing >> select(27u, 29u, height < 0.0)) & 3u);
 }
 
 // The normal of the ellipsoid over a point of the unit circle.
 fn splat_normal(splat: Splat, point: vec2f) -> vec3f {
-    return unit(splat.normals * vec3f(point, sqrt(max(1.0 - dot(point, point), 0.01))));
+    if splat.has_borrowed_normal {
+        return unit(splat.bulge);
+    }
+    let normals = normal_matrix(mat3x3f(splat.axes[0], splat.axes[1], splat.bulge));
+    return unit(normals * vec3f(point, sqrt(max(1.0 - dot(point, point), 0.01))));
 }
 
 // -1 where the normal is turned away from the eye, else 1. Those sectors of the circle lie opposite

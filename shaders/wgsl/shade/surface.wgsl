@@ -12,7 +12,7 @@ import package::types::{
     INSTANCE_DEFORMED, MATERIAL_DOUBLE_SIDED, STREAM_COLOR, STREAM_NORMAL, STREAM_TANGENT,
 };
 import package::view::{ndc_from_pixel, view};
-import package::voxel::{AROUND_CIRCLE, holds_voxels, splat_corners, splat_normal, splat_of, splat_side};
+import package::voxel::{ellipse_of, holds_voxels, point_under, splat_normal, splat_of, splat_side};
 
 var visibility: texture_2d<u32>;
 
@@ -106,19 +106,18 @@ fn direction(vector: vec3f) -> vec3f {
     return unit(vector / max(max_component(abs(vector)), 1e-37));
 }
 
-// A voxel's corners are those of the triangle around its outline.
+// A voxel has no weights, and its edges are the axes of its outline.
 fn voxel_surface(id: u32, pixel: vec2u) -> Surface {
     let cluster = visible_cluster(id_index(id));
     let material = visible[id_index(id)].material;
     let voxel = id_triangle(id);
     let splat = splat_of(cluster, voxel);
-    let corners = splat_corners(splat);
-    let edges = mat2x3f(corners[1] - corners[0], corners[2] - corners[0]);
-    let weights = weigh(corners[0], edges, pixel);
-    let point = AROUND_CIRCLE * weights.at;
+    let under = point_under(ellipse_of(splat, 0.0), vec2i(pixel));
+    // Rounding can cover a pixel far outside an ellipse that is seen edge-on.
+    let point = select(vec2f(0.0), under, dot(under, under) < 2.0);
     let normal = splat_normal(splat, point) * splat_side(splat, point);
     let face_normal = splat_normal(splat, vec2f(0.0));
-    return Surface(cluster, material, vec3u(voxel), weights, edges, corners[0] + edges * weights.at.yz, normal, face_normal, vec4f(0.0), 1.0);
+    return Surface(cluster, material, vec3u(voxel), Weights(), splat.axes, splat.center + splat.axes * point, normal, face_normal, vec4f(0.0), 1.0);
 }
 
 fn surface_at(id: u32, pixel: vec2u) -> Surface {
