@@ -27,6 +27,7 @@ pub use self::settings::{
     GeometrySettings, LodTarget, MergeCoefficient, Partitioner, SettingError, Weights,
 };
 
+use self::distance::Supports;
 use self::prepare::{Extent, Grid, Prepared, deforms, morph_targets};
 use self::simplify::Context;
 use self::skin::Poses;
@@ -100,12 +101,16 @@ fn build(
         progress((((before + more) / 5).min(total) - (before / 5).min(total)) as u64);
     };
     let prepared = Prepared::new(source, extent, finest, settings);
-    let pieces = cluster::of_source(&prepared);
+    // A part that deforms may leave what it sits on.
+    let supports = || (!deforms(&source.primitives)).then(|| Supports::new(&prepared)).flatten();
+    let (pieces, supports) = rayon::join(|| cluster::of_source(&prepared), supports);
     advance(total);
-    let mut built =
-        hierarchy::build(Context { prepared: &prepared, settings }, poses, pieces, &|merged| {
-            advance(2 * merged)
-        });
+    let mut built = hierarchy::build(
+        Context { prepared: &prepared, supports: supports.as_ref(), settings },
+        poses,
+        pieces,
+        &|merged| advance(2 * merged),
+    );
     advance(5 * total);
 
     let info = &mut built.geometry.info;
@@ -126,6 +131,26 @@ fn median(sizes: impl Iterator<Item = f32>) -> f32 {
     let mut sizes: Vec<f32> = sizes.filter(|&size| size > 0.0).collect();
     sizes.sort_by(f32::total_cmp);
     sizes.get(sizes.len() / 2).copied().unwrap_or(f32::INFINITY)
+}
+
+/// For each point, the lowest point that triangles connect it with.
+fn label_parts(triangles: impl Iterator<Item = [u32; 3]>, points: usize) -> Vec<u32> {
+    let mut labels: Vec<u32> = (0..points as u32).collect();
+    for [a, b, c] in triangles {
+        let mut root = |mut point: u32| {
+            while labels[point as usize] != point {
+                // Halving the path keeps the time linear in any order of the triangles.
+                let above = labels[labels[point as usize] as usize];
+                (labels[point as usize], point) = (above, above);
+            }
+            point
+        };
+        let roots = [root(a), root(b), root(c)];
+        let lowest = roots[0].min(roots[1]).min(roots[2]);
+        roots.iter().for_each(|&root| labels[root as usize] = lowest);
+    }
+    (0..points).for_each(|point| labels[point] = labels[labels[point] as usize]);
+    labels
 }
 
 /// The `values` at a triangle's corners. `array::map` is too often left as a call.

@@ -7,14 +7,17 @@
 
 mod posed;
 mod samples;
+mod supports;
 mod tree;
 mod triangle;
 mod wide;
 
+use glam::Vec3A;
 pub(crate) use tree::{Segment, TriangleTree};
 pub(crate) use triangle::Nearest;
 
 pub(super) use self::posed::{Place, PosedMesh};
+pub(super) use self::supports::Supports;
 
 use self::posed::Probe;
 
@@ -30,6 +33,10 @@ const NEGLIGIBLE: f32 = 0.25;
 const SHORT: f32 = 0.5;
 /// A distance stands out at this many times the one that a twentieth of the points exceed.
 const OUTLIER: f32 = 3.5;
+
+/// Shortens the distance of a place on the part of a point, once that part is gone, by the
+/// geometry's [`Supports`]. All are in the patch's own terms.
+pub(super) type Shorten<'a> = &'a dyn Fn(u32, Vec3A, f32) -> f32;
 
 /// One pose of a patch before and after a merge. Points have the same indices in both.
 pub(super) struct Change<'a> {
@@ -134,7 +141,7 @@ impl<'a> Deviation<'a> {
     }
 
     /// Measures a change, and tells `matched` of every sample.
-    pub fn add(&mut self, change: &Change, mut matched: impl FnMut(Match)) {
+    pub fn add(&mut self, change: &Change, shorten: Shorten, mut matched: impl FnMut(Match)) {
         let Change { before, after, .. } = change;
         let survivors = self.survivors;
         // Two smooth surfaces are farthest apart at a vertex of one, or where their edges cross.
@@ -143,6 +150,9 @@ impl<'a> Deviation<'a> {
         after.find_feet(before, &there, survivor, |sample, probe| {
             after.confirm(probe, self.suspect());
             let old = (sample.point(before), sample.place().triangle);
+            if probe.distance > self.suspect() && after.mesh.fan(survivor(old.0)).is_empty() {
+                probe.distance = shorten(old.0, before.at(sample.place()), probe.distance);
+            }
             self.record(change, old, after.nearest_point(probe.foot), probe.distance);
             matched(Match { before: sample.place(), after: probe.foot, from_before: true });
         });

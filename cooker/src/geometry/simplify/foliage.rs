@@ -11,6 +11,7 @@ use super::collapse::Collapsed;
 use super::mesh::Mesh;
 use super::space::{EDGE_STEPS, LocalSpace};
 use crate::geometry::cluster::Patch;
+use crate::geometry::label_parts;
 
 /// Fewer loose parts than this are objects in their own right.
 const MIN_PARTS: usize = 12;
@@ -51,7 +52,7 @@ impl Foliage {
         if locked.len() + free < mesh.triangles.len() + MIN_PARTS {
             return None;
         }
-        let labels = label_parts(mesh, locked.len());
+        let labels = label_parts(mesh.triangles.iter().copied(), locked.len());
         if (0..).zip(&labels).filter(|&(point, &label)| point == label).count() < MIN_PARTS {
             return None;
         }
@@ -155,21 +156,4 @@ fn measure_parts(mesh: &Mesh, positions: &[Vec3A], labels: &[u32]) -> Vec<Part> 
         };
     }
     parts
-}
-
-/// For each point, the lowest point that triangles connect it with.
-fn label_parts(mesh: &Mesh, points: usize) -> Vec<u32> {
-    let mut labels: Vec<u32> = (0..points as u32).collect();
-    for triangle in &mesh.triangles {
-        let roots = triangle.map(|mut point| {
-            while labels[point as usize] != point {
-                point = labels[point as usize];
-            }
-            point
-        });
-        let lowest = roots[0].min(roots[1]).min(roots[2]);
-        roots.iter().chain(triangle).for_each(|&point| labels[point as usize] = lowest);
-    }
-    (0..points).for_each(|point| labels[point] = labels[labels[point] as usize]);
-    labels
 }

@@ -29,7 +29,7 @@ use self::foliage::Foliage;
 use self::shape::{Features, Shape};
 use self::space::LocalSpace;
 use super::cluster::Patch;
-use super::distance::{Change, Deviation, PosedMesh};
+use super::distance::{Change, Deviation, PosedMesh, Shorten, Supports};
 use super::prepare::Prepared;
 use super::skin::Posed;
 use super::{GeometrySettings, at_corners};
@@ -43,6 +43,7 @@ const STACK: u32 = 4;
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
     pub prepared: &'a Prepared<'a>,
+    pub supports: Option<&'a Supports>,
     pub settings: &'a GeometrySettings,
 }
 
@@ -138,7 +139,7 @@ fn attempt(
     poses: &[Posed],
     goal: Goal,
 ) -> Option<Simplified> {
-    let Context { prepared, settings } = context;
+    let Context { prepared, supports, settings } = context;
     let space = LocalSpace::around(&patch.points, prepared);
     let mut mesh = Mesh::of(&patch);
     let positions = patch.points.iter().map(|point| space.local(point.position.into())).collect();
@@ -168,9 +169,15 @@ fn attempt(
     let flatness = shapes[0].flatness();
     let features = Features::new(&patch, &mesh, &shapes[0].positions, &flatness, locked);
     shapes.iter_mut().for_each(|shape| shape.constrain(&features.feature_edges, &flatness));
+    let ids = Vec::from_iter(patch.points.iter().map(|point| point.id));
+    let shorten = |point: u32, place: Vec3A, distance: f32| {
+        let (id, place) = (ids[point as usize], space.in_mesh(place));
+        supports.map_or(distance, |it| it.shorten(id, place, distance / space.scale) * space.scale)
+    };
     let [positions, normals] = &original.poses[0];
     let rest = PosedMesh::new(&original.mesh, positions, normals);
-    let mut collapser = Collapser::new(&mut patch, mesh, shapes, attributes, &space, &rest);
+    let mut collapser =
+        Collapser::new(&mut patch, mesh, shapes, attributes, &space, (&rest, &shorten));
     collapser.mark(locked, &features.rough);
     let mut collapsed = collapser.run(&features.edges, goal)?;
 
@@ -191,7 +198,7 @@ fn attempt(
         ))
         .map(NormalFit::new);
     let bounds: Vec<f32> = patch.points.iter().map(|point| point.error * space.scale).collect();
-    let deviation = measure(&original, &collapsed, &bounds, fit.as_mut());
+    let deviation = measure(&original, &collapsed, &bounds, &shorten, fit.as_mut());
     fit.into_iter().for_each(|fit| fit.apply(&mut patch, &prepared.layout, locked));
     patch
         .points
@@ -209,6 +216,7 @@ fn measure<'a>(
     original: &Original,
     collapsed: &'a Collapsed,
     bounds: &'a [f32],
+    shorten: Shorten,
     mut fit: Option<&mut NormalFit>,
 ) -> Deviation<'a> {
     let mut deviation = Deviation::new(bounds, &collapsed.survivors);
@@ -216,7 +224,7 @@ fn measure<'a>(
     for change in original.changes(collapsed) {
         // Normals are fitted in the rest pose, which comes first.
         let mut fit = fit.take();
-        deviation.add(&change, |sample| fit.iter_mut().for_each(|fit| fit.add(sample)));
+        deviation.add(&change, shorten, |sample| fit.iter_mut().for_each(|fit| fit.add(sample)));
         deviation.add_lines(&change, &original.lines);
     }
     deviation

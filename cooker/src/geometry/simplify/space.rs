@@ -40,6 +40,11 @@ impl LocalSpace {
         (position - self.center) * self.scale
     }
 
+    #[inline]
+    pub fn in_mesh(&self, local: Vec3A) -> Vec3A {
+        local / self.scale + self.center
+    }
+
     /// The mesh's grid, or a finer one if its step would be over this local length.
     #[inline]
     pub fn grid_within(&self, length: f32) -> Grid {
@@ -49,7 +54,7 @@ impl LocalSpace {
     /// The nearest position on `grid`, in mesh space.
     #[inline]
     pub fn snapped(&self, local: Vec3A, grid: Grid) -> Vec3A {
-        grid.snap((local / self.scale + self.center).clamp(self.limits[0], self.limits[1]))
+        grid.snap(self.in_mesh(local).clamp(self.limits[0], self.limits[1]))
     }
 
     /// Whether an edge of this squared local length, between these places in mesh space, has no room

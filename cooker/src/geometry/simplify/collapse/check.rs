@@ -140,7 +140,9 @@ impl Collapser<'_> {
         let ends = going().map(|point| rest.positions[point as usize]);
         let to = ends.max_by_key(|end| end.distance_squared(from).to_bits()).unwrap_or(from);
         let places = [from, from.midpoint(to), to];
-        self.original.farthest_squared(places, stays) * plan.weight * rest.weight
+        let in_group = self.original.farthest_squared(places, stays).sqrt();
+        let gaps = places.into_iter().map(|place| (self.shorten)(plan.keep, place, in_group));
+        gaps.fold(0.0, f32::max).powi(2) * plan.weight * rest.weight
     }
 
     fn flips(&self, plan: &Plan) -> bool {

@@ -16,7 +16,7 @@ use super::queue::{Edge, Queue};
 use super::shape::Shape;
 use super::space::LocalSpace;
 use crate::geometry::cluster::{NONE, Patch};
-use crate::geometry::distance::PosedMesh;
+use crate::geometry::distance::{PosedMesh, Shorten};
 
 /// An edge has nearly always become this much dearer once an end has changed, so it waits that
 /// long before it is priced again. This and the slack halve the pricing.
@@ -65,6 +65,7 @@ pub(super) struct Collapser<'a> {
     space: &'a LocalSpace,
     /// The rest pose before any collapse.
     original: &'a PosedMesh<'a>,
+    shorten: Shorten<'a>,
     mesh: Mesh,
     /// The rest pose first.
     shapes: Vec<Shape>,
@@ -101,7 +102,7 @@ impl<'a> Collapser<'a> {
         shapes: Vec<Shape>,
         attributes: Attributes,
         space: &'a LocalSpace,
-        original: &'a PosedMesh<'a>,
+        (original, shorten): (&'a PosedMesh<'a>, Shorten<'a>),
     ) -> Self {
         let state =
             |into| PointState { into, wedge: NONE, locked: false, rough: false, changed: false };
@@ -117,6 +118,7 @@ impl<'a> Collapser<'a> {
             patch,
             space,
             original,
+            shorten,
             mesh,
             shapes,
             attributes,
