@@ -24,6 +24,7 @@ mod import;
 mod layers;
 mod limits;
 mod memory;
+mod rounding;
 mod settings;
 mod source;
 pub mod stats;

@@ -14,7 +14,7 @@ const PER_VALUE: u64 = 20;
 /// A vertex's morph target in the decoded clusters of all levels.
 const PER_DELTA: u64 = 64;
 /// The decoded image with its mips and their blocks, or with the occlusion that joins it.
-const PER_TEXEL: u64 = 8;
+const PER_TEXEL: u64 = 9;
 /// The cooked mips, which wait for the pack.
 const PER_COOKED_TEXEL: u64 = 1;
 

@@ -5,7 +5,8 @@
 
 use glam::{Affine3A, Vec3};
 use nanomesh_format::owned::{Channel, Node};
-use nanomesh_format::{Interpolation, Property, stretch};
+use nanomesh_format::{Interpolation, Joint, Property, stretch};
+use rustc_hash::FxHashMap;
 
 use crate::source::{Primitive, Source};
 
@@ -139,7 +140,7 @@ fn carry_meshes(source: &Source, scales: &[f32], bounds: &mut [Bounds]) {
         let parts = geometry.primitives.iter().map(|part| [longest(&part.positions), morphs(part)]);
         parts.fold([0.0f32; 2], |[a, b], [c, d]| [a.max(c), b.max(d)])
     }));
-    let mut seen = rustc_hash::FxHashMap::default();
+    let mut seen = FxHashMap::default();
     for (index, node) in table.graph.nodes.iter().enumerate() {
         let Some(geometry) = node.mesh.map(|mesh| table.meshes[mesh.index()].geometry) else {
             continue;
@@ -167,7 +168,7 @@ fn carry_meshes(source: &Source, scales: &[f32], bounds: &mut [Bounds]) {
                     }
                 }
             }
-            let carry = |((joint, map), reach): ((&nanomesh_format::Joint, _), f32)| {
+            let carry = |((joint, map), reach): ((&Joint, _), f32)| {
                 let own = &mut bounds[joint.node.index()];
                 own.reach = own.reach.max(reach + stretch(map) * morph);
                 scales[joint.node.index()] * stretch(map)

@@ -4,7 +4,7 @@
 use glam::{IVec2, Mat3A, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 use super::subject::{Part, Subject};
-use crate::geometry::ROUNDER;
+use crate::rounding::ROUNDER;
 
 /// Pictures come in this many pairs, about 30 degrees apart.
 pub(super) const AXES: usize = 24;

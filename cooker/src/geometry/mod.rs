@@ -120,9 +120,6 @@ fn build(
     built
 }
 
-/// Adding this and taking it away again rounds a small float, which is a call on baseline x86-64.
-pub(crate) const ROUNDER: f32 = 12_582_912.0;
-
 /// A median over triangles looks at about this many.
 const SAMPLES: usize = 255;
 

@@ -95,7 +95,7 @@ pub enum TextureFamily {
 pub enum TextureQuality {
     /// Errors that are hard to see, for packs of half the size.
     Fast,
-    /// Nothing. It is slower too, and takes the formats of eight bits a texel.
+    /// Nothing. It searches longer, and never takes BC1 or ASTC 8x8.
     High,
     /// Errors that show close up, for downloads.
     Small,

@@ -82,6 +82,6 @@ fn heavy_textures(pack: &PackStats) -> Option<String> {
 fn heavy_clips(pack: &PackStats) -> Option<String> {
     let clips = pack.bytes.clips;
     (clips > 1 << 20 && 2 * clips > pack.bytes.total).then(|| {
-        format!("Its clips take {}, most of the pack. Export them with fewer keyframes, and without the channels that never change.", bytes(clips))
+        format!("Its clips take {}, most of the pack. Remove the unused ones, and smooth those that are noisy, which do not compress.", bytes(clips))
     })
 }

@@ -1,6 +1,7 @@
 //! Decides which textures are made of which images, and how.
 
-use nanomesh_format::{MapKind, TextureId};
+use nanomesh_format::owned::Material;
+use nanomesh_format::{Filter, MapKind, TextureId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -14,6 +15,8 @@ use crate::source::{Source, SourceTexture};
 /// An asset that shows less of an image than this probably shares it with others, as the pieces of
 /// a kit do. It is then kept whole, so that their packs have the same texture and load it once.
 const OWN_ATLAS_SHARE: f32 = 0.3;
+/// An image of no more texels than this has few bytes to save.
+const SMALL_TEXELS: u64 = 64 * 64;
 
 /// The making of one of the source's textures.
 pub(crate) struct Job {
@@ -31,8 +34,7 @@ pub(crate) struct Job {
 
 /// A job for each texture, after those that can share their texels have been joined.
 pub(crate) fn plan(source: &mut Source, settings: &Settings) -> Vec<Job> {
-    let images = source.images.iter();
-    let targets = Vec::from_iter(images.map(|image| Target::new(settings, &image.names)));
+    let targets = targets(source, settings);
     let occlusions = pack_occlusion(source, &targets);
     let footprints = footprints(source, &targets);
     let mut by_image = FxHashMap::<usize, Option<Footprint>>::default();
@@ -52,6 +54,18 @@ pub(crate) fn plan(source: &mut Source, settings: &Settings) -> Vec<Job> {
         Job { image, occlusion, usage, target, footprints, key }
     };
     source.textures.iter().zip(footprints).map(job).collect()
+}
+
+/// Per image. One that is small or is magnified as pixel art shows each of its texels large.
+fn targets(source: &Source, settings: &Settings) -> Vec<Target> {
+    let mut is_magnified =
+        Vec::from_iter(source.images.iter().map(|it| it.texels() <= SMALL_TEXELS));
+    for map in source.table.materials.iter().flat_map(|material| material.maps.iter().flatten()) {
+        is_magnified[source.textures[map.texture.index()].image] |=
+            map.sampler.mag == Filter::Nearest;
+    }
+    let images = source.images.iter().zip(is_magnified);
+    images.map(|(image, magnified)| Target::new(settings, &image.names, magnified)).collect()
 }
 
 /// Puts occlusion into the unused red of metallic-roughness maps. Returns the image of the first
@@ -103,7 +117,7 @@ fn pack_occlusion(source: &mut Source, targets: &[Target]) -> FxHashMap<usize, u
 /// Lists the textures anew. `change` is given the old one, and the material and kind of its map.
 pub(crate) fn relist(
     source: &mut Source,
-    change: impl Fn(SourceTexture, &nanomesh_format::owned::Material, MapKind) -> SourceTexture,
+    change: impl Fn(SourceTexture, &Material, MapKind) -> SourceTexture,
 ) {
     let (old, mut ids) = (std::mem::take(&mut source.textures), FxHashMap::default());
     for material in &mut source.table.materials {

@@ -41,12 +41,13 @@ pub(crate) struct CookedTexture {
 }
 
 impl Target {
-    /// For the image of these `names`.
-    pub fn new(settings: &Settings, names: &[String]) -> Self {
+    /// For the image of these `names`. A `magnified` one loses nothing, unless it is told to.
+    pub fn new(settings: &Settings, names: &[String], magnified: bool) -> Self {
+        let usual = if magnified { TextureQuality::High } else { settings.texture_quality };
         let own = settings.image(names);
         Self {
             family: own.textures.unwrap_or(settings.textures),
-            quality: own.texture_quality.unwrap_or(settings.texture_quality),
+            quality: own.texture_quality.unwrap_or(usual),
             max_side: own.max_texture_size.unwrap_or(settings.max_texture_size),
         }
     }

@@ -201,7 +201,7 @@ fn maps_of_one_colour_become_factors() {
         metallic: 1.0,
         roughness: 0.5,
         metallic_roughness_texture: Some(gltf.texture([64, 64], |x, _| [x as u8, 102, 51, 255])),
-        normal_texture: Some(gltf.texture([64, 64], |x, _| [127 + x as u8 % 2, 128, 255, 255])),
+        normal_texture: Some(gltf.texture([128, 128], |x, _| [127 + x as u8 % 2, 128, 255, 255])),
         ..with_base_color(gltf.texture([64, 64], |_, _| [255, 188, 0, 255]))
     });
     let pack = cook_with(&gltf, |_| {});

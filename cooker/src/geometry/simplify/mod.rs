@@ -35,7 +35,7 @@ use super::skin::Posed;
 use super::{GeometrySettings, at_corners};
 
 /// How often a group is simplified again without its outliers.
-const RETRIES: usize = 2;
+const RETRIES: usize = 3;
 /// More sheets than this on one point are a stack of copies, and not the two sides of a leaf or two.
 const STACK: u32 = 4;
 

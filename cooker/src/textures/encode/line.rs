@@ -8,7 +8,7 @@ use std::array::from_fn;
 
 use glam::Vec4;
 
-use crate::geometry::ROUNDER;
+use crate::rounding::ROUNDER;
 
 /// One channel of 4×4 texels. Each vector is a quad of 2×2.
 pub(super) type Channel = [Vec4; 4];

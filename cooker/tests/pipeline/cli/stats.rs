@@ -25,7 +25,7 @@ fn stats_count_the_default_scene_and_every_byte() {
         [&stats["bytes"]["total"], &json!(bytes.iter().sum::<u64>())],
         [project.read("a.nmpack").len(); 2]
     );
-    assert_eq!(stats["gpu_bytes"]["textures"], 8 * (256 + 64 + 16 + 4 + 1 + 1 + 1));
+    assert_eq!(stats["gpu_bytes"]["textures"], 16 * (256 + 64 + 16 + 4 + 1 + 1 + 1));
     let levels = stats["meshes"][0]["levels"].as_array().unwrap();
     assert!(levels.len() > 3 && levels.is_sorted_by_key(|level| level["error"].as_f64()));
     assert_eq!(

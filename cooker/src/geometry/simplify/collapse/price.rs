@@ -14,9 +14,9 @@ const LENGTH_COST: f32 = 1e-6;
 /// shading shows a change sooner than an outline does, and placing vertices freely already keeps
 /// the distance small.
 const ATTRIBUTE_PRIORITY: f32 = 9.0;
-/// At a hard edge or a seam they count only this many times. Removing a bevel or a small face
-/// changes a normal wholly however narrow it is, and would otherwise wait until large faces had bent.
-const SEAM_PRIORITY: f32 = 1.0;
+/// On a hard surface they count less, and least at its edges and seams. Removing a bevel changes a
+/// normal wholly however narrow it is, and would otherwise wait until large faces had bent.
+const HARD_PRIORITIES: [f32; 2] = [4.0, 1.0];
 /// About the share of the error that is left once a vertex may leave its edge.
 const OFF_EDGE_GAIN: f32 = 0.5;
 
@@ -102,13 +102,14 @@ impl Collapser<'_> {
         let positions = &self.shapes[0].positions;
         let length = positions[plan.keep as usize].distance_squared(positions[plan.gone as usize]);
         let is_split = |point: u32| self.states[point as usize].wedge == NONE;
-        let priority = match is_split(plan.keep) | is_split(plan.gone) {
-            true => SEAM_PRIORITY,
-            false => ATTRIBUTE_PRIORITY,
+        let (priority, divisor) = if self.is_hard {
+            let at_seam = is_split(plan.keep) | is_split(plan.gone);
+            (HARD_PRIORITIES[usize::from(at_seam)], plan.weight.sqrt().sqrt())
+        } else {
+            (ATTRIBUTE_PRIORITY, plan.weight.sqrt())
         };
-        let root = plan.weight.sqrt();
         (plan.error + priority * plan.attribute_error + LENGTH_COST * length * plan.weight)
-            / if self.is_hard { root.sqrt() } else { root }
+            / divisor
     }
 
     /// Moves the plan onto the grid, and returns the point's new position in mesh space.
