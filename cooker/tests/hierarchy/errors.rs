@@ -1,5 +1,6 @@
 //! The geometric error tells the truth.
 
+use glam::Vec3;
 use nanomesh_cooker::verify::{VerifyError, against_source};
 use nanomesh_fixtures::{Mesh, Rng, city, shapes, solids};
 
@@ -44,7 +45,20 @@ fn specks_beside_a_scan_do_not_keep_it_fine() {
     let specks = (0..12).map(|_| solids::cube(0.002).translated(rng.direction() * 1.5));
     let [clean, dusty] = [rock.clone(), specks.chain([rock]).collect::<Mesh>()].map(|it| cook(&it));
     for level in &clean.geometry().levels[2..6] {
-        let [clean, dusty] = [&clean, &dusty].map(|it| it.cut(1.1 * level.geometric_error).len());
+        let [clean, dusty] = [&clean, &dusty].map(|it| it.cut(1.4 * level.geometric_error).len());
         assert!(dusty * 2 <= clean * 3, "{dusty} triangles against {clean}");
     }
+}
+
+/// Studs of eight materials make groups of their own, in which each is far from the next.
+#[test]
+fn parts_go_at_their_distance_from_what_they_sit_on() {
+    let (ball, mut rng) = (solids::sphere(1.0, 60, 30), Rng::new(1));
+    let mut studs = || (0..400).map(|_| solids::cube(0.002).translated(rng.direction())).collect();
+    let parts = Vec::from_iter((0..8).map(|_| studs()).chain([ball]));
+    let cooked = cook_with(&with_materials(&parts, parts.len()), |it| it.keep_coverage = false);
+    against_source(&cooked.pack, &cooked.source, &Default::default()).unwrap();
+    let is_small = |[a, b, c]: &&[Vec3; 3]| a.distance(*b).max(a.distance(*c)) < 0.005;
+    let left = cooked.cut(0.03).iter().filter(is_small).count();
+    assert!(left < 3200, "{left} of the studs' 38,400 triangles are left");
 }

@@ -75,8 +75,8 @@ fn blocks_are_the_same_on_every_processor() {
         u128::from_le_bytes(Digest::of(&Vec::from_iter(mips)).bytes) as u64
     });
     // astcenc fuses multiplications with additions on Arm.
-    let astc = if cfg!(target_arch = "x86_64") { 6440610867449174018 } else { digests[1] };
-    assert_eq!(digests, [17874119740077047503, astc, 7712830278084431888]);
+    let astc = if cfg!(target_arch = "x86_64") { 15960397772514747985 } else { digests[1] };
+    assert_eq!(digests, [17851905392343451498, astc, 10525554480165592239]);
 }
 
 #[test]

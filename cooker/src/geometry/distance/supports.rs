@@ -17,8 +17,8 @@ const LARGER: f32 = 16.0;
 /// The way to a support counts this many times, since the support's own error comes on top of it
 /// and both must fit in the promised 1.5.
 const DETOUR: f32 = 2.5;
-/// Only the largest triangles are kept, one in so many. They have most of the area.
-const THINNING: usize = 8;
+/// At most one triangle in so many is kept, evenly by area, which takes all the large ones.
+const THINNING: f64 = 6.0;
 /// With a smaller share of the triangles in small parts, as in a scan, supports save nothing.
 const LEAST_SMALL_SHARE: f32 = 0.02;
 
@@ -37,11 +37,11 @@ impl Supports {
         let all = 0..source.triangle_count();
         let labels = label_parts(all.clone().map(ids), points.positions.len());
         let (mut areas, mut counts) = (vec![0.0f32; labels.len()], vec![0u32; labels.len()]);
-        let mut sizes = Vec::from_iter(all.clone().map(|triangle| {
+        let sizes = Vec::from_iter(all.clone().map(|triangle| {
             let (ids, [a, b, c]) = (ids(triangle), corners(&points.positions, ids(triangle)));
             let (part, area) = (labels[ids[0] as usize] as usize, (b - a).cross(c - a).length());
             (areas[part], counts[part]) = (areas[part] + area, counts[part] + 1);
-            (area.to_bits(), triangle)
+            area
         }));
         let largest = areas.iter().copied().fold(0.0, f32::max);
         let small = areas.iter().zip(counts).filter(|(area, _)| **area * LARGER < largest);
@@ -49,11 +49,18 @@ impl Supports {
         (small as f32 > LEAST_SMALL_SHARE * sizes.len() as f32).then_some(())?;
 
         let areas = Vec::from_iter(labels.iter().map(|&part| areas[part as usize]));
-        let first = sizes.len() - sizes.len().div_ceil(THINNING);
-        sizes.select_nth_unstable(first);
-        let mut triangles = Vec::from_iter(sizes[first..].iter().map(|&(_, triangle)| {
-            (at_corners(&points.positions, ids(triangle)), areas[ids(triangle)[0] as usize])
-        }));
+        let sizes = sizes.into_iter().map(f64::from);
+        let (pitch, mut passed) = (THINNING * sizes.clone().sum::<f64>() / all.len() as f64, 0.0);
+        let mut triangles = Vec::new();
+        for (triangle, size) in all.zip(sizes) {
+            passed += size;
+            if passed >= pitch {
+                let ids = ids(triangle);
+                triangles.push((at_corners(&points.positions, ids), areas[ids[0] as usize]));
+                passed = (passed - pitch).min(pitch / 2.0);
+            }
+        }
+        (!triangles.is_empty()).then_some(())?;
         TriangleTree::order(&mut triangles, |([a, b, c], _)| (a + b + c).into());
         let tree = TriangleTree::new(triangles.len(), |at| corners(&triangles[at].0, [0, 1, 2]));
         Some(Self { areas, triangles, tree })

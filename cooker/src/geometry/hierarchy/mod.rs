@@ -10,7 +10,7 @@ mod schedule;
 
 use glam::Vec3;
 use nanomesh_format::owned::Geometry;
-use nanomesh_format::page::{EncodedClusters, MAX_TRIANGLES};
+use nanomesh_format::page::{EncodedClusters, MAX_TRIANGLES, MAX_VERTICES};
 use nanomesh_format::{Aabb, Group, Level, Outcome, PageId, Sphere};
 use rayon::prelude::*;
 
@@ -83,7 +83,7 @@ pub(super) fn build(
     };
     let mut schedule = Schedule::new(context.settings, triangle_count(&pieces));
     let (mut outcome, mut may_hold) = (Outcome::Root, true);
-    while outcome == Outcome::Root && triangle_count(&pieces) > MAX_TRIANGLES {
+    while outcome == Outcome::Root && !is_root(&pieces) {
         let mut held = if may_hold { cluster::hold_back(&mut pieces) } else { Vec::new() };
         // Matched LODs are whole levels.
         if may_hold && context.settings.match_lods.is_empty() {
@@ -111,6 +111,16 @@ pub(super) fn build(
     builder.built
 }
 
+/// Whether the triangles would fit one cluster, and are in no more than their materials need. Where
+/// they have too many vertices for that, they are merged once more, unless they are the source.
+fn is_root(pieces: &[Piece]) -> bool {
+    let kind = |piece: &Piece| piece.patch.wedges[0].kind;
+    let repeats = |at: usize| pieces[..at].iter().any(|other| kind(other) == kind(&pieces[at]));
+    let is_crowded = || (0..pieces.len()).any(|at| pieces[at].finer_group.is_some() && repeats(at));
+    let triangles = triangle_count(pieces);
+    triangles <= MAX_VERTICES / 3 || (triangles <= MAX_TRIANGLES && !is_crowded())
+}
+
 impl Builder<'_> {
     /// Returns the clusters of the next level, and why it is the last if it must be.
     fn merge_level(
@@ -121,7 +131,7 @@ impl Builder<'_> {
         progress: &(dyn Fn(usize) + Sync),
     ) -> (Vec<Piece>, Outcome) {
         let before = triangle_count(&pieces);
-        let kept = schedule.advance(before);
+        let kept = schedule.advance(before + triangle_count(held));
         // Clusters of many materials are far from full, and a group then needs more of them.
         let fill = before as f64 / (pieces.len() * MAX_TRIANGLES) as f64;
         let size = (CLUSTERS_AFTER_MERGE / kept.min(0.5) / fill).min(MAX_GROUP_SIZE) as usize;
