@@ -41,3 +41,14 @@ pub fn measure(command: &Command) -> Result<Usage> {
         output: String::from_utf8(result.stdout)?,
     })
 }
+
+/// The seconds that this thread spends on `work`. Linux tells that apart from waiting for a core.
+pub fn thread_time(work: impl FnOnce()) -> f64 {
+    let spent = || {
+        let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").ok()?;
+        Some(statistics.split(' ').next()?.parse::<f64>().ok()? * 1e-9)
+    };
+    let (start, before) = (std::time::Instant::now(), spent());
+    work();
+    spent().zip(before).map_or(start.elapsed().as_secs_f64(), |(after, before)| after - before)
+}

@@ -11,7 +11,6 @@ mod textures;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 use nanomesh_cooker::internals::{Rig, Source, cook_geometry, import};
@@ -23,7 +22,7 @@ use nanomesh_format::{GeometryId, Pack};
 use super::dragon;
 use super::files::generated;
 use super::report::{Target, check, mib};
-use super::usage::{Usage, measure};
+use super::usage::{Usage, measure, thread_time};
 use crate::shell;
 
 /// Each time is the least of this many runs, ours and the peer's in turn.
@@ -51,6 +50,8 @@ pub struct Options {
 /// What is compared across the production set. Speeds are times faster than the peer.
 struct Figures {
     whole: f64,
+    /// The same by CPU time, as if both cores were busy throughout.
+    whole_at_best: f64,
     hierarchy: f64,
     cuts: cuts::Ratios,
     /// Of geometry, for each source triangle.
@@ -128,9 +129,7 @@ fn fastest(runs: impl IntoIterator<Item = Usage>) -> Usage {
 pub fn time_peer(file: &Path) -> Result<()> {
     let inputs: Vec<_> =
         import(file, &Settings::default())?.geometries.iter().map(peer::Input::new).collect();
-    let start = Instant::now();
-    inputs.iter().for_each(|input| input.build_with(|_, _| 0));
-    print!("{}", start.elapsed().as_secs_f64());
+    print!("{}", thread_time(|| inputs.iter().for_each(|input| input.build_with(|_, _| 0))));
     Ok(())
 }
 
@@ -144,9 +143,8 @@ fn run_peer(file: &Path) -> Result<Usage> {
 fn hierarchy_alone(source: &Source) -> Result<f64> {
     let mesh_geometries: Vec<_> = source.table.meshes.iter().map(|mesh| mesh.geometry).collect();
     let rig = Rig { graph: &source.table.graph, mesh_geometries: &mesh_geometries };
-    let (pool, start) = (rayon::ThreadPoolBuilder::new().num_threads(1).build()?, Instant::now());
-    pool.install(|| cook_geometry(&source.geometries, rig, &Default::default(), &|_| {}));
-    Ok(start.elapsed().as_secs_f64())
+    let cook = || drop(cook_geometry(&source.geometries, rig, &Default::default(), &|_| {}));
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| thread_time(cook)))
 }
 
 fn compare(file: &Path) -> Result<Figures> {
@@ -223,6 +221,7 @@ fn compare(file: &Path) -> Result<Figures> {
     let cuts = is_compared.then(|| cuts::compare(&pack, &source.geometries)).transpose()?;
     Ok(Figures {
         whole: peer.wall / ours.wall,
+        whole_at_best: 2.0 * peer.cpu / ours.cpu,
         hierarchy: peer.wall / alone,
         cuts: cuts.unwrap_or_default(),
         bytes: bytes as f64 / triangles as f64,

@@ -51,6 +51,7 @@ pub fn run(assets: &Path) -> Result<()> {
         worst
     };
     row("whole cook on two cores against clod_build", |it| it.whole, "×", Target::AtLeast(2.0));
+    row("the same by CPU time, both cores busy", |it| it.whole_at_best, "×", Target::AtLeast(2.0));
     row("hierarchy on one core against clod_build", |it| it.hierarchy, "×", Target::AtLeast(1.3));
     let worst =
         row("triangles at equal RMS distance", |it| it.cuts.triangles, "×", Target::AtMost(0.8));
