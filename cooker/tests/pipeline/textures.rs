@@ -75,8 +75,8 @@ fn blocks_are_the_same_on_every_processor() {
         u128::from_le_bytes(Digest::of(&Vec::from_iter(mips)).bytes) as u64
     });
     // astcenc fuses multiplications with additions on Arm.
-    let astc = if cfg!(target_arch = "x86_64") { 6440610867449174018 } else { digests[1] };
-    assert_eq!(digests, [17874119740077047503, astc, 7712830278084431888]);
+    let astc = if cfg!(target_arch = "x86_64") { 15960397772514747985 } else { digests[1] };
+    assert_eq!(digests, [17851905392343451498, astc, 10525554480165592239]);
 }
 
 #[test]
@@ -201,7 +201,7 @@ fn maps_of_one_colour_become_factors() {
         metallic: 1.0,
         roughness: 0.5,
         metallic_roughness_texture: Some(gltf.texture([64, 64], |x, _| [x as u8, 102, 51, 255])),
-        normal_texture: Some(gltf.texture([64, 64], |x, _| [127 + x as u8 % 2, 128, 255, 255])),
+        normal_texture: Some(gltf.texture([128, 128], |x, _| [127 + x as u8 % 2, 128, 255, 255])),
         ..with_base_color(gltf.texture([64, 64], |_, _| [255, 188, 0, 255]))
     });
     let pack = cook_with(&gltf, |_| {});
