@@ -65,7 +65,7 @@ settings! {
         /// The others have coarse ones.
         local_lights: u32 = 16,
         /// How far a caster may stray from its source, in texels; 0 for full detail.
-        texel_error: f32 = 0.75,
+        texel_error: f32 = 0.65,
     }
 
     /// The voxel scene.

@@ -32,7 +32,8 @@ fn a_sealed_room_among_lit_ones_is_black() {
     for (gi, profile) in [(Gi::Off, Profile::Mobile), (Gi::Bricks, Profile::Desktop)] {
         let (mut rig, centres) = rooms(gi, 5);
         rig.renderer.settings.profile = profile;
-        rig.lighting().shadows.local_lights = 2;
+        // Coarse voxels keep it quick, and are the likelier to leak.
+        (rig.lighting().shadows.local_lights, rig.lighting().voxels.voxel_size) = (2, Some(0.4));
         for centre in centres.into_iter().filter(|&centre| centre != Vec3::ZERO) {
             rig.renderer.scene.add_light(Light::point(centre + Vec3::Y * 2.5, Vec3::splat(100.0)));
         }

@@ -179,6 +179,8 @@ pub fn coarse_shadows(rig: &mut Rig, triangles: usize) -> (f32, f32) {
     scene.node(Node::sun(Vec3::new(1.0, -0.8, 0.4), 6.0));
     scene.node(Node::camera(Vec3::new(1.0, 3.0, 5.0), Vec3::new(0.0, 0.5, -2.0), 50.0));
     rig.add(&scene);
+    // Occlusion takes more from fine clusters than from coarse ones, and this compares the cuts.
+    rig.renderer.settings.culling = false;
     let [(coarse, few), (full, all)] = [rig.lighting().shadows.texel_error, 0.0].map(|error| {
         rig.lighting().shadows.texel_error = error;
         (rig.settled(), rig.stats().lighting.shadow_triangles)

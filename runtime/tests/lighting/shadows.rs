@@ -129,8 +129,6 @@ fn coarse_casters_leave_no_blotches_on_a_fine_receiver() {
 fn coarse_shadows_take_a_quarter_of_the_triangles_and_look_the_same() {
     let (triangles, pixels) =
         measure::coarse_shadows(&mut Rig::new(&GPU, Gi::Off, [192, 108]), 50_000);
-    assert!(
-        triangles <= 0.25 && pixels < 0.01,
-        "{triangles} of the triangles, {pixels} of the pixels"
-    );
+    println!("{triangles} of the triangles, {pixels} of the pixels");
+    assert!(triangles <= 0.25 && pixels < 0.01);
 }
