@@ -39,6 +39,9 @@ pub struct Options {
     /// Measures only those files and the production set, and nothing generated
     #[arg(long)]
     only: bool,
+    /// Leaves out the generated meshes that are compared with the peer
+    #[arg(long)]
+    no_peer: bool,
     /// The folder that holds the production set, in `production` and `corpus`
     #[arg(long)]
     assets: Option<PathBuf>,
@@ -60,7 +63,7 @@ struct Figures {
 
 pub fn run(options: &Options) -> Result<()> {
     options.assets.as_deref().map(production::run).transpose()?;
-    let mut files = if options.only { Vec::new() } else { standard_files()? };
+    let mut files = if options.only || options.no_peer { Vec::new() } else { standard_files()? };
     files.extend(options.files.iter().cloned());
     for file in &files {
         compare(file).with_context(|| file.display().to_string())?;
