@@ -25,6 +25,7 @@ fn clusters() -> impl Strategy<Value = VoxelCluster> {
                 specular: 1.0,
                 occlusion: s[0],
                 unlit: s[1] < 0.5,
+                averted: [s[2], s[9]],
                 joint,
             }
             .rounded()
