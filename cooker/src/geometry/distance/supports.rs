@@ -39,7 +39,8 @@ impl Supports {
         let (mut areas, mut counts) = (vec![0.0f32; labels.len()], vec![0u32; labels.len()]);
         let sizes = Vec::from_iter(all.clone().map(|triangle| {
             let (ids, [a, b, c]) = (ids(triangle), corners(&points.positions, ids(triangle)));
-            let (part, area) = (labels[ids[0] as usize] as usize, (b - a).cross(c - a).length());
+            let (part, area) =
+                (labels[ids[0] as usize] as usize, (b - a).cross(c - a).length() / 2.0);
             (areas[part], counts[part]) = (areas[part] + area, counts[part] + 1);
             area
         }));
@@ -67,15 +68,24 @@ impl Supports {
     }
 
     /// What `place`, on the part of the point `id`, counts as from the surface once that part is
-    /// gone: `distance`, or less if a support is near.
+    /// gone: `distance`, or less if a support is near. A print hides its panel however close it
+    /// lies, so it is never less than the side of a square of the part's area.
     pub fn shorten(&self, id: u32, place: Vec3A, distance: f32) -> f32 {
-        let least_area = LARGER * self.areas[id as usize];
+        let own = self.areas[id as usize];
+        let (least_area, side) = (LARGER * own, own.sqrt());
+        if distance <= side {
+            return distance;
+        }
         let triangle = |at: usize| match &self.triangles[at] {
             (triangle, area) if *area > least_area => corners(triangle, [0, 1, 2]),
             _ => [place + distance; 3],
         };
         let within = Nearest { distance_squared: (distance / DETOUR).powi(2), ..Nearest::NOTHING };
         let nearest = self.tree.search(place, within, 0.0, &triangle);
-        if nearest.offset.is_finite() { nearest.distance_squared.sqrt() * DETOUR } else { distance }
+        if nearest.offset.is_finite() {
+            side.max(nearest.distance_squared.sqrt() * DETOUR)
+        } else {
+            distance
+        }
     }
 }
