@@ -87,7 +87,8 @@ pub(super) fn build(
         let mut held = if may_hold { cluster::hold_back(&mut pieces) } else { Vec::new() };
         // Matched LODs are whole levels.
         if may_hold && context.settings.match_lods.is_empty() {
-            held.append(&mut outliers::hold_back(&mut pieces, &builder.built.geometry.groups));
+            let groups = &builder.built.geometry.groups;
+            held.append(&mut outliers::hold_back(&mut pieces, groups, schedule.factor() as f32));
         }
         if triangle_count(&pieces) <= MAX_TRIANGLES {
             pieces.append(&mut held);

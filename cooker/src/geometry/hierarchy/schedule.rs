@@ -33,12 +33,16 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    /// What the next merge is to divide the triangles by.
+    pub fn factor(&self) -> f64 {
+        let coefficient = &self.settings.merge_coefficient;
+        // It is `NaN` once both divisors are infinite, and `max` then takes the other.
+        (coefficient.divisor(self.merges + 1) / coefficient.divisor(self.merges)).max(1.5)
+    }
+
     /// Moves on to the next level, and returns the share of `triangles` that its merge keeps.
     pub fn advance(&mut self, triangles: usize) -> f64 {
-        let coefficient = &self.settings.merge_coefficient;
-        let factor = coefficient.divisor(self.merges + 1) / coefficient.divisor(self.merges);
-        // A factor is `NaN` once both divisors are infinite, and `max` then takes the other.
-        let (previous, factor) = (self.share, factor.max(1.5));
+        let (previous, factor) = (self.share, self.factor());
         (self.share, self.merges) = (previous / factor, self.merges + 1);
         let lod =
             self.settings.match_lods.get(self.lod_levels.len()).map(|lod| f64::from(lod.share));
