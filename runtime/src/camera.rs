@@ -7,7 +7,7 @@ use nanomesh_format::{Aabb, Lens, LensKind};
 /// Where a view looks from, and through what lens.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
-    /// A rotation and a translation.
+    /// A rotation and a translation, and for a mirror's picture a reflection.
     pub world_from_view: Affine3A,
     /// The lens. The width follows from the view's size.
     pub projection: Projection,
@@ -15,6 +15,7 @@ pub struct Camera {
 
 /// A camera's lens. Depth is reversed: 1 at the near plane, falling to 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Projection {
     /// With no far plane.
     Perspective {
@@ -22,6 +23,15 @@ pub enum Projection {
         fov_y: f32,
         /// The distance of the near plane.
         near: f32,
+    },
+    /// The same with one.
+    FinitePerspective {
+        /// The vertical field of view in radians.
+        fov_y: f32,
+        /// The distance of the near plane.
+        near: f32,
+        /// The distance of the far plane.
+        far: f32,
     },
     /// Parallel rays.
     Orthographic {
@@ -32,6 +42,19 @@ pub enum Projection {
         /// The distance of the far plane.
         far: f32,
     },
+    /// Any matrix from view space to wgpu's clip space, where depth runs from 0 to 1: off centre,
+    /// with an oblique near plane, or mirrored. If its depth rises with distance, it is reversed.
+    Custom(Mat4),
+}
+
+impl Projection {
+    /// The vertical field of view in radians, of either kind of perspective.
+    pub fn fov_y(&self) -> Option<f32> {
+        match *self {
+            Self::Perspective { fov_y, .. } | Self::FinitePerspective { fov_y, .. } => Some(fov_y),
+            _ => None,
+        }
+    }
 }
 
 impl Camera {
@@ -63,6 +86,9 @@ impl Camera {
     pub fn from_lens(lens: &Lens, world_from_node: Affine3A) -> Self {
         let Lens { vertical, near, far, .. } = *lens;
         let projection = match lens.kind {
+            LensKind::Perspective if far.is_finite() && far > near => {
+                Projection::FinitePerspective { fov_y: vertical, near: near.max(1e-7), far }
+            }
             LensKind::Perspective => {
                 Projection::Perspective { fov_y: vertical, near: near.max(1e-7) }
             }
@@ -90,12 +116,26 @@ impl Camera {
             Projection::Perspective { fov_y, near } => {
                 directx::perspective_infinite_reverse(fov_y, aspect, near)
             }
+            Projection::FinitePerspective { fov_y, near, far } => {
+                let mut matrix = directx::perspective_infinite_reverse(fov_y, aspect, near);
+                matrix.z_axis.z = near / (far - near);
+                matrix.w_axis.z *= 1.0 + matrix.z_axis.z;
+                matrix
+            }
+            Projection::Custom(matrix) => with_reversed_depth(matrix),
             Projection::Orthographic { height, near, far } => {
                 let (x, y) = (height * aspect * 0.5, height * 0.5);
                 directx::orthographic(-x, x, -y, y, far, near)
             }
         }
     }
+}
+
+fn with_reversed_depth(matrix: Mat4) -> Mat4 {
+    // The sign of the change of z / w along the line of sight.
+    let rises = matrix.w_axis.z * matrix.z_axis.w > matrix.z_axis.z * matrix.w_axis.w;
+    let [x, y, z, w] = [0, 1, 2, 3].map(|row| matrix.row(row));
+    if rises { Mat4::from_cols(x, y, w - z, w).transpose() } else { matrix }
 }
 
 fn facing(eye: Vec3, direction: Vec3, up: Vec3) -> Affine3A {

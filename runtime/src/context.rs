@@ -24,6 +24,10 @@ pub(crate) struct Context<'a> {
 
 impl Context<'_> {
     pub fn deformation(&self) -> Flags {
-        Flags::DEFORMED.when(self.deforms)
+        Flags::DEFORMED.when(self.deforms) | self.displacement()
+    }
+
+    pub fn displacement(&self) -> Flags {
+        Flags::DISPLACED.when(self.gpu_scene.displaces)
     }
 }

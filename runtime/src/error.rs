@@ -41,8 +41,8 @@ pub enum Error {
     /// An argument breaks a rule.
     #[error(transparent)]
     Invalid(#[from] InvalidArgument),
-    /// A material hook was refused.
-    #[error("material hook: {0}")]
+    /// A hook was refused.
+    #[error("hook: {0}")]
     Hook(#[from] HookError),
 }
 
@@ -82,6 +82,10 @@ pub enum Item {
     Material,
     #[error("material slot")]
     MaterialSlot,
+    #[error("texture")]
+    Texture,
+    #[error("hook")]
+    Hook,
     #[error("light")]
     Light,
     #[error("clip")]
@@ -107,9 +111,13 @@ pub enum InvalidArgument {
     CurveLength,
     #[error("an LOD curve needs rising distances, and positive factors that never fall")]
     CurveShape,
+    #[error("a displacement needs a largest size and a wavelength that are positive and finite")]
+    Displacement,
+    #[error("a texture must be a filterable 2D one with the usage TEXTURE_BINDING")]
+    Texture,
 }
 
-/// Why a material hook was refused.
+/// Why a hook was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum HookError {
@@ -126,6 +134,8 @@ pub enum HookError {
     #[error("it reaches the runtime's `{0}`, which hooks cannot use")]
     Private(&'static str),
     /// It has too many resources.
-    #[error("it has more than two uniforms, textures or samplers")]
+    #[error(
+        "a material hook may have two each of uniforms, textures and samplers, and all vertex hooks together three uniforms, a texture and a sampler"
+    )]
     TooManyResources,
 }

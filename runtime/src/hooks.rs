@@ -1,4 +1,4 @@
-//! The host's own WGSL in a material.
+//! Checks the host's own WGSL, and keeps the list of it.
 
 use nanomesh_shaders::passes::shade::check_hook;
 use nanomesh_shaders::{
@@ -7,11 +7,14 @@ use nanomesh_shaders::{
 use wgpu::naga::{self, AddressSpace, ImageClass, ImageDimension, ScalarKind, TypeInner};
 use wgpu::{BufferUsages, TextureSampleType, TextureUsages};
 
-use crate::error::HookError;
-use crate::gpu::Resource;
+use crate::error::{Error, HookError, Item};
+use crate::gpu::{Bindings, Gpu, Hook, Hooks, Resource};
+use crate::scene::{HookId, VertexHookId};
 
-/// What the default limits leave over beside a material with every map.
-const MOST_OF_A_KIND: u32 = 2;
+/// The uniforms, textures and samplers that the default limits leave over beside a material with
+/// every map: for its own hook, and for all vertex hooks together, which every shader has.
+const FOR_A_MATERIAL: [u32; 3] = [2, 2, 2];
+const FOR_VERTICES: [u32; 3] = [3, 1, 1];
 /// Our resources that every pass which shades has.
 const SHARED: [u8; 12] = [
     slots::view.index(),
@@ -28,56 +31,123 @@ const SHARED: [u8; 12] = [
     slots::visibility.index(),
 ];
 
-/// A hook's buffers, texture views and samplers, each under the name of its WGSL variable. The
-/// names are the hook's own, and may be any that WGSL allows.
-#[derive(Clone, Debug, Default)]
-pub struct Bindings(Vec<(&'static str, Resource)>);
+/// A hook of either kind, which both kinds of id turn into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AnyHook {
+    /// By its id.
+    Material(HookId),
+    /// By its id.
+    Vertex(VertexHookId),
+}
 
-impl Bindings {
-    /// No resources.
-    pub fn new() -> Self {
-        Self::default()
+impl From<HookId> for AnyHook {
+    fn from(id: HookId) -> Self {
+        Self::Material(id)
     }
+}
 
-    /// Adds a `&Buffer`, `BufferSlice`, `&TextureView` or `&Sampler`.
-    #[must_use]
-    pub fn with(mut self, name: &'static str, resource: impl Into<Resource>) -> Self {
-        self.0.push((name, resource.into()));
-        self
+impl From<VertexHookId> for AnyHook {
+    fn from(id: VertexHookId) -> Self {
+        Self::Vertex(id)
     }
+}
 
-    /// The resource that was last added under `name`.
-    pub(crate) fn get(&self, name: &str) -> Option<&Resource> {
-        self.0.iter().rev().find(|(key, _)| *key == name).map(|(_, resource)| resource)
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Material,
+    Vertex,
+}
+
+impl AnyHook {
+    fn place(self) -> (Kind, u32) {
+        match self {
+            Self::Material(id) => (Kind::Material, id.0),
+            Self::Vertex(id) => (Kind::Vertex, id.number),
+        }
+    }
+}
+
+/// Returns its number.
+pub(crate) fn add(gpu: &mut Gpu, kind: Kind, hook: Hook) -> Result<u32, Error> {
+    let number = gpu.hooks.added;
+    insert(gpu, (kind, number), hook)?;
+    gpu.hooks.added += 1;
+    Ok(number)
+}
+
+pub(crate) fn rebind(gpu: &mut Gpu, id: AnyHook, resources: Bindings) -> Result<(), Error> {
+    let (kind, number) = id.place();
+    let old = of_kind(&mut gpu.hooks, kind).get(&number).ok_or(Error::NotFound(Item::Hook))?;
+    let hook = Hook { source: old.source.clone(), module: old.module.clone(), resources };
+    insert(gpu, (kind, number), hook)
+}
+
+pub(crate) fn remove(gpu: &mut Gpu, id: AnyHook) -> Result<(), Error> {
+    let (kind, number) = id.place();
+    of_kind(&mut gpu.hooks, kind).remove(&number).ok_or(Error::NotFound(Item::Hook))?;
+    gpu.pipelines.follow(&gpu.hooks);
+    Ok(())
+}
+
+fn of_kind(hooks: &mut Hooks, kind: Kind) -> &mut std::collections::BTreeMap<u32, Hook> {
+    match kind {
+        Kind::Material => &mut hooks.material,
+        Kind::Vertex => &mut hooks.vertex,
     }
 }
 
 /// Refuses a hook that would fail when it is drawn with.
-pub(crate) fn check(source: &str, resources: &Bindings) -> Result<(), HookError> {
-    let (module, bindings) = compile(source).map_err(HookError::Compile)?;
-    let mut counts = [0; 3];
-    for binding in &bindings {
+fn insert(gpu: &mut Gpu, (kind, number): (Kind, u32), hook: Hook) -> Result<(), Error> {
+    let (mut counts, mut most) = (count_resources(&hook, kind)?, FOR_A_MATERIAL);
+    if kind == Kind::Vertex {
+        most = FOR_VERTICES;
+        for (_, other) in gpu.hooks.vertex.iter().filter(|(other, _)| **other != number) {
+            counts = (glam::UVec3::from(counts) + glam::UVec3::from(count_resources(other, kind)?))
+                .into();
+        }
+    }
+    if counts.iter().zip(most).any(|(&count, most)| count > most) {
+        return Err(HookError::TooManyResources.into());
+    }
+    of_kind(&mut gpu.hooks, kind).insert(number, hook);
+    gpu.pipelines.follow(&gpu.hooks);
+    Ok(())
+}
+
+/// The hook's uniforms, textures and samplers, if it has what it declares and uses nothing else.
+fn count_resources(hook: &Hook, kind: Kind) -> Result<[u32; 3], HookError> {
+    let ((module, bindings), mut counts) = (&*hook.module, [0; 3]);
+    for binding in bindings {
         match &binding.source {
-            Source::Slot(slot) if SHARED.contains(slot) => {}
+            Source::Slot(slot) if kind == Kind::Material && SHARED.contains(slot) => {}
             Source::Slot(slot) => return Err(HookError::Private(SLOT_NAMES[usize::from(*slot)])),
             Source::Map(..) | Source::MapSampler(_) => return Err(HookError::Private("maps")),
-            Source::Host(name) => {
-                let found = resources.get(name).and_then(|it| compare(&module, binding, it));
-                let (kind, fits) = found.ok_or_else(|| HookError::Unbound(name.clone()))?;
+            Source::Host(name) | Source::VertexHook(_, name) => {
+                let found = hook.resources.get(name).and_then(|it| compare(module, binding, it));
+                let (class, fits) = found.ok_or_else(|| HookError::Unbound(name.clone()))?;
                 fits.then_some(()).ok_or_else(|| HookError::Unfit(name.clone()))?;
-                counts[kind] += 1;
+                counts[class] += 1;
             }
         }
     }
-    let fits = counts.iter().all(|&count| count <= MOST_OF_A_KIND);
-    fits.then_some(()).ok_or(HookError::TooManyResources)
+    Ok(counts)
 }
 
-fn compile(source: &str) -> Result<(naga::Module, Vec<Binding>), String> {
-    let entry = check_hook::Main::ID.entry();
-    let (entry_points, host_modules) = (&[entry.name], &[(HOOK_MODULE, source)]);
-    let request =
-        Request { module: entry.module, entry_points, host_modules, ..Default::default() };
+pub(crate) fn compile(kind: Kind, source: &str, resources: Bindings) -> Result<Hook, HookError> {
+    let module = parse(kind, source).map_err(HookError::Compile)?;
+    Ok(Hook { source: source.into(), module: module.into(), resources })
+}
+
+fn parse(kind: Kind, source: &str) -> Result<(naga::Module, Vec<Binding>), String> {
+    let (host_modules, vertex_hooks) = (&[(HOOK_MODULE, source)], &[(0, source)]);
+    let (entry, request) = match kind {
+        Kind::Material => {
+            (check_hook::Material::ID, Request { host_modules, ..Default::default() })
+        }
+        Kind::Vertex => (check_hook::Vertex::ID, Request { vertex_hooks, ..Default::default() }),
+    };
+    let entry_points = &[entry.entry().name];
+    let request = Request { module: entry.entry().module, entry_points, ..request };
     let composed = compose(&request).map_err(|error| error.to_string())?;
     let wgsl = &composed.wgsl;
     let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;

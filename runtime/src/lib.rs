@@ -70,14 +70,14 @@ pub use asset::{Asset, Fetch, Reply};
 pub use camera::{Camera, Projection};
 pub use error::{Capability, Error, HookError, InvalidArgument, Item};
 pub use frame::{DrawnCluster, Hit, Pending, View};
-pub use gpu::Resource;
+pub use gpu::{Bindings, Resource};
 pub use headless::{Headless, HeadlessError};
-pub use hooks::Bindings;
+pub use hooks::AnyHook;
 pub use named::UnknownName;
 pub use renderer::Renderer;
 pub use scene::{
-    HookId, Instance, InstanceId, Light, LightId, Material, MaterialKey, ModelId, PackId, Player,
-    Scene, Sky,
+    Displacement, Effects, HookId, Instance, InstanceId, Light, LightId, Material, MaterialKey,
+    ModelId, PackId, Placed, Player, Scene, Sky, VertexHookId,
 };
 pub use settings::{DebugView, Exposure, LightingSettings, LodCurve, Profile, Settings, ViewMode};
 pub use stats::{LightingStats, Pass, PassTime, Stats};

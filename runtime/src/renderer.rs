@@ -6,12 +6,12 @@ use std::time::Duration;
 use crate::camera::Camera;
 use crate::context::Context;
 use crate::device::{self, Capabilities};
-use crate::error::Error;
+use crate::error::{Error, InvalidArgument};
 use crate::frame::{self, DrawnCluster, Hit, Pending, Readiness, Screen, Variants, View};
-use crate::gpu::{Gpu, Recorder};
-use crate::hooks::{self, Bindings};
+use crate::gpu::{Bindings, Gpu, Recorder};
+use crate::hooks::{self, AnyHook, Kind};
 use crate::scaler::Scaler;
-use crate::scene::{Change, HookId, Scene};
+use crate::scene::{Change, Displacement, HookId, Scene, VertexHookId};
 use crate::settings::{Profile, Settings};
 use crate::stages::Stages;
 use crate::stats::Stats;
@@ -30,7 +30,6 @@ pub struct Renderer {
     gpu: Gpu,
     tasks: Tasks,
     stages: Stages,
-    hook_resources: Vec<Bindings>,
     scaler: Scaler,
     /// As the last update found them, with the profile and the render scale resolved.
     applied: Settings,
@@ -70,8 +69,8 @@ impl Renderer {
         let (tasks, mut scene) = (Tasks::new(threads), Scene::new());
         let gpu = Gpu::new(device, queue, Capabilities::of(adapter, device)?, &tasks);
         let stages = Stages::new(&gpu, &tasks, &mut scene, 0);
-        let (settings, applied, hook_resources, scaler) = Default::default();
-        Ok(Self { scene, settings, gpu, tasks, stages, hook_resources, scaler, applied })
+        let (settings, applied, scaler) = Default::default();
+        Ok(Self { scene, settings, gpu, tasks, stages, scaler, applied })
     }
 
     /// The profile in effect, which is never [`Profile::Auto`].
@@ -98,24 +97,53 @@ impl Renderer {
     /// # Ok(()) }
     /// ```
     pub fn add_material_hook(&mut self, wgsl: &str, resources: Bindings) -> Result<HookId, Error> {
-        hooks::check(wgsl, &resources)?;
-        self.gpu.pipelines.hooks.push(wgsl.into());
-        self.hook_resources.push(resources);
-        Ok(HookId(self.hook_resources.len() as u32 - 1))
+        let hook = hooks::compile(Kind::Material, wgsl, resources)?;
+        hooks::add(&mut self.gpu, Kind::Material, hook).map(HookId)
+    }
+
+    /// Registers a WGSL module whose `displace` moves vertices, for [`Scene::set_vertex_hook`]. It
+    /// finds its resources as a material hook does. Every pipeline that reads vertices is compiled
+    /// anew, so call it before [`warm_up`](Self::warm_up).
+    pub fn add_vertex_hook(
+        &mut self,
+        wgsl: &str,
+        resources: Bindings,
+        displacement: Displacement,
+    ) -> Result<VertexHookId, Error> {
+        let Displacement { largest, wavelength } = displacement;
+        if ![largest, wavelength].iter().all(|length| length.is_finite() && *length > 0.0) {
+            return Err(InvalidArgument::Displacement.into());
+        }
+        let hook = hooks::compile(Kind::Vertex, wgsl, resources)?;
+        let number = hooks::add(&mut self.gpu, Kind::Vertex, hook)?;
+        Ok(VertexHookId { number, displacement })
+    }
+
+    /// Gives a hook other resources. Nothing is compiled, so it may be called in every frame.
+    pub fn rebind_hook(
+        &mut self,
+        hook: impl Into<AnyHook>,
+        resources: Bindings,
+    ) -> Result<(), Error> {
+        hooks::rebind(&mut self.gpu, hook.into(), resources)?;
+        self.stages.noted.push(Change::Hooks);
+        Ok(())
+    }
+
+    /// Frees a hook with its pipelines and resources. What still names it is drawn without it.
+    pub fn remove_hook(&mut self, hook: impl Into<AnyHook>) -> Result<(), Error> {
+        hooks::remove(&mut self.gpu, hook.into())?;
+        self.stages.noted.push(Change::Hooks);
+        Ok(())
     }
 
     /// Starts to compile, in parallel, every pipeline that `view` needs under the current settings,
     /// for the packs in the scene and for presenting to a `target` of this format. Without it the
     /// view's first frame waits for them.
     pub fn warm_up(&mut self, view: &View, target: wgpu::TextureFormat) -> WarmUp {
-        let (settings, Gpu { capabilities, pipelines, .. }) = (self.resolved(), &mut self.gpu);
-        let variants = Variants::new(
-            capabilities,
-            pipelines,
-            &self.scene,
-            &settings,
-            (view.size(), view.mode),
-        );
+        let variants =
+            Variants::new(&self.gpu, &self.scene, &self.resolved(), (view.size(), view.mode));
+        let Gpu { capabilities, pipelines, .. } = &mut self.gpu;
         let mut keys = [variants.pipelines(capabilities), variants.foreseen(capabilities)].concat();
         let mut seen = rustc_hash::FxHashSet::default();
         keys.extend(variants.presenting(target));
@@ -131,7 +159,7 @@ impl Renderer {
                 Stages::new(&self.gpu, &self.tasks, &mut self.scene, self.stages.clock.frame);
         }
         let needs_times = self.settings.frame_budget_ms.is_some() && !self.scaler.hears_from_host;
-        let times = needs_times.then(|| self.gpu.timers.times()).unwrap_or_default();
+        let times = if needs_times { self.gpu.timers.times() } else { Vec::new() };
         if !times.is_empty() {
             self.scaler.note(&self.settings, times.iter().map(|time| time.milliseconds).sum());
         }
@@ -200,15 +228,7 @@ impl Renderer {
         noted.extend(caught_up.then_some(Change::Detail { outlines: true }));
         let context = Context { deforms, ..clock.context(&self.scene, gpu_scene, &self.applied) };
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        frame::render(
-            &mut recorder,
-            &context,
-            &self.hook_resources,
-            lighting,
-            view,
-            camera,
-            screen,
-        );
+        frame::render(&mut recorder, &context, lighting, view, camera, screen);
         gpu_scene.feedback.collect(&mut recorder, clock.frame, false);
         Ok(())
     }

@@ -96,7 +96,7 @@ impl Clock {
             frame,
             edited: edited == frame,
             changed: busy,
-            deforms: gpu_scene.has_deformed(),
+            deforms: gpu_scene.has_deformed,
         }
     }
 }

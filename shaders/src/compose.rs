@@ -13,7 +13,9 @@ use crate::{Flags, MODULES, SLOT_NAMES};
 
 /// The module that a material hook replaces.
 pub const HOOK_MODULE: &str = "shade::hook";
-/// The bind group of a material hook's resources.
+/// What the module of a vertex hook is called, before its number.
+const VERTEX_HOOK: &str = "vertex_hook_";
+/// The bind group of a hook's resources.
 pub const HOOK_GROUP: u32 = 2;
 
 /// What the name of the function that tells a composed entry point starts with.
@@ -34,6 +36,8 @@ pub struct Request<'a> {
     pub uniforms: crate::Uniforms,
     /// Import paths and sources of the host's modules, which replace or join ours.
     pub host_modules: &'a [(&'a str, &'a str)],
+    /// The numbers and sources of the host's vertex hooks.
+    pub vertex_hooks: &'a [(u32, &'a str)],
 }
 
 /// A resource that a composed shader uses.
@@ -55,6 +59,8 @@ pub enum Source {
     MapSampler(MapKind),
     /// The host, for the variable of this name in one of its modules.
     Host(String),
+    /// The same in the vertex hook of this number.
+    VertexHook(u32, String),
 }
 
 /// Plain WGSL and the resources that it uses.
@@ -94,6 +100,13 @@ impl Resolver for Request<'_> {
         if wanted == "maps" {
             return Ok(crate::maps::module(self.flags, self.bank_layers).into());
         }
+        if wanted == "vertex_hooks" && !self.vertex_hooks.is_empty() {
+            return Ok(self.choice_of_vertex_hooks().into());
+        }
+        let number = vertex_hook_number(&wanted);
+        if let Some((_, source)) = self.vertex_hooks.iter().find(|it| Some(it.0) == number) {
+            return Ok((*source).into());
+        }
         let types = [("types", TYPES.as_str())];
         let mut modules = self.host_modules.iter().chain(&types).chain(MODULES);
         let found = modules.find(|(name, _)| *name == wanted).map(|&(_, source)| source.into());
@@ -101,11 +114,29 @@ impl Resolver for Request<'_> {
     }
 }
 
+fn vertex_hook_number(module: &str) -> Option<u32> {
+    module.strip_prefix(VERTEX_HOOK)?.parse().ok()
+}
+
 impl Request<'_> {
+    fn choice_of_vertex_hooks(&self) -> String {
+        let case = |&(number, _): &(u32, &str)| {
+            format!(
+                "if hook == {number}u {{ return package::{VERTEX_HOOK}{number}::displace(vertex); }}"
+            )
+        };
+        let cases = String::from_iter(self.vertex_hooks.iter().map(case));
+        let signature = "fn run_hook(hook: u32, vertex: package::hook_inputs::Vertex) -> vec3f";
+        format!("{signature} {{ {cases} return vec3f(0.0); }}")
+    }
+
     /// Variables of the composed module itself are not mangled.
     fn source(&self, mangled: &str) -> Source {
         let root = self.module.replace("::", "_");
         let (module, name) = mangled.split_once("__").unwrap_or((&root, mangled));
+        if let Some(number) = vertex_hook_number(module) {
+            return Source::VertexHook(number, name.into());
+        }
         let is_hosts = self.host_modules.iter().any(|(path, _)| path.replace("::", "_") == module);
         let ours = || match module {
             "maps" => crate::maps::source(name),

@@ -38,7 +38,7 @@ fn every_entry_point_is_valid_under_each_flag_and_binds_only_its_listed_slots() 
                 let listed = match source {
                     Source::Slot(slot) => entry.slots >> slot & 1 == 1,
                     Source::Map(..) | Source::MapSampler(_) => true,
-                    Source::Host(_) => false,
+                    Source::Host(_) | Source::VertexHook(..) => false,
                 };
                 assert!(listed, "{module}::{} binds {source:?}", entry.name);
             }

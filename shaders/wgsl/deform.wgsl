@@ -1,11 +1,13 @@
-// Morph targets and skinning. Without the flag `deformed`, every instance is taken as rigid.
+// Where a vertex is and how it faces: after morph targets, skinning, the instance's transform and its
+// vertex hook. Without the flag `deformed`, every instance is taken as rigid.
 
-import package::cluster::{Cluster, influence_count, pool, pool_float, rest_position};
-import package::math::transform_point;
-import package::scene::{has_flag, instances, world_from_mesh};
-import package::types::INSTANCE_DEFORMED;
-
-var<storage> poses: array<vec4f>;
+import package::cluster::{
+    Cluster, has_stream, influence_count, pool, pool_float, rest_normal, rest_position, rest_tangent,
+};
+import package::displace::{displaced_point, is_displaced, offset_at};
+import package::math::{linear_part, normal_matrix, transform_point, unit};
+import package::scene::{has_flag, instances, poses, world_from_mesh};
+import package::types::{INSTANCE_DEFORMED, STREAM_NORMAL, STREAM_TANGENT};
 
 // What a pose does to one vertex: first the two offsets, then the matrix.
 struct Deformation {
@@ -86,13 +88,67 @@ fn posed_position(cluster: Cluster, vertex: u32, pose: u32) -> vec3f {
     return rest;
 }
 
+// The directions at a vertex, in mesh space; zero where the mesh has none.
+struct Frame {
+    normal: vec3f,
+    tangent: vec4f,
+}
+
+fn posed_frame(cluster: Cluster, index: u32) -> Frame {
+    var frame = Frame();
+    if has_stream(cluster, STREAM_NORMAL) {
+        frame.normal = rest_normal(cluster, index);
+    }
+    @if(normal_map)
+    if has_stream(cluster, STREAM_TANGENT) {
+        frame.tangent = rest_tangent(cluster, index);
+    }
+    @if(deformed)
+    if has_flag(cluster.instance, INSTANCE_DEFORMED) {
+        let change = deformation(cluster, index, instances[cluster.instance].pose);
+        let linear = linear_part(change.skin);
+        frame.normal = unit(normal_matrix(linear) * (frame.normal + change.normal));
+        frame.tangent = vec4f(unit(linear * frame.tangent.xyz), frame.tangent.w);
+    }
+    return frame;
+}
+
+// In world space.
+struct Triangle {
+    origin: vec3f,
+    // From its first corner to the other two.
+    edges: mat2x3f,
+    // What a vertex hook has added to each corner.
+    offsets: mat3x3f,
+}
+
+// The edges are taken in mesh space, which keeps the digits of a small triangle far from the origin.
+fn world_triangle(cluster: Cluster, indices: vec3u) -> Triangle {
+    let pose = instances[cluster.instance].pose;
+    let a = posed_position(cluster, indices.x, pose);
+    let b = posed_position(cluster, indices.y, pose) - a;
+    let c = posed_position(cluster, indices.z, pose) - a;
+    let rows = world_from_mesh(cluster.instance);
+    let origin = transform_point(rows, a);
+    let edges = mat2x3f(linear_part(rows) * b, linear_part(rows) * c);
+    @if(displaced)
+    if is_displaced(cluster.instance) {
+        var moves = mat3x3f(origin, origin + edges[0], origin + edges[1]);
+        for (var corner = 0u; corner < 3u; corner++) {
+            moves[corner] = offset_at(cluster.instance, moves[corner], false);
+        }
+        return Triangle(origin + moves[0], edges + mat2x3f(moves[1] - moves[0], moves[2] - moves[0]), moves);
+    }
+    return Triangle(origin, edges, mat3x3f());
+}
+
 fn world_position(cluster: Cluster, vertex: u32) -> vec3f {
     let position = posed_position(cluster, vertex, instances[cluster.instance].pose);
-    return transform_point(world_from_mesh(cluster.instance), position);
+    return displaced_point(cluster.instance, transform_point(world_from_mesh(cluster.instance), position), false);
 }
 
 fn previous_world_position(cluster: Cluster, vertex: u32) -> vec3f {
     let rows = instances[cluster.instance].previous_world_from_mesh;
     let position = posed_position(cluster, vertex, instances[cluster.instance].previous_pose);
-    return transform_point(mat3x4f(rows[0], rows[1], rows[2]), position);
+    return displaced_point(cluster.instance, transform_point(mat3x4f(rows[0], rows[1], rows[2]), position), true);
 }

@@ -1,10 +1,11 @@
-// Instances, materials, and the tables of the loaded packs.
+// Instances with their poses, materials, and the tables of the loaded packs.
 
 import package::types::{Instance, Material, GROUP_ROWS, HEADER_WORDS, NODE_ROWS, NONE};
 
 var<storage> instances: array<Instance>;
 var<storage> materials: array<Material>;
 var<storage> tables: array<vec4u>;
+var<storage> poses: array<vec4f>;
 
 // What a group and a node of the BVH have in common.
 struct Extent {

@@ -5,6 +5,7 @@
 
 import package::cluster::{Cluster, has_stream, pool};
 import package::deform::skin_matrix;
+import package::displace::displaced_point;
 import package::math::{from_octahedral, linear_part, normal_matrix, transform_point, unit};
 import package::scene::{instances, world_from_mesh};
 import package::types::{STREAM_VOXELS, VOXEL_FACING_SLACK, VOXEL_LEAST_THICKNESS, VOXEL_WORDS};
@@ -79,7 +80,8 @@ fn voxel_motion(cluster: Cluster, voxel: u32) -> vec3f {
     let instance = &instances[cluster.instance];
     let rows = instance.previous_world_from_mesh;
     let before = transform_point(mat3x4f(rows[0], rows[1], rows[2]), posed_voxel(cluster, voxel, instance.previous_pose)[3]);
-    return transform_point(world_from_mesh(cluster.instance), posed_voxel(cluster, voxel, instance.pose)[3]) - before;
+    let now = transform_point(world_from_mesh(cluster.instance), posed_voxel(cluster, voxel, instance.pose)[3]);
+    return displaced_point(cluster.instance, now, false) - displaced_point(cluster.instance, before, true);
 }
 
 fn splat_of(cluster: Cluster, voxel: u32) -> Splat {
@@ -90,7 +92,7 @@ fn splat_of(cluster: Cluster, voxel: u32) -> Splat {
     let thickness = max(root * root, VOXEL_LEAST_THICKNESS);
     let posed = posed_voxel(cluster, voxel, instances[cluster.instance].pose);
     let rows = world_from_mesh(cluster.instance);
-    let center = transform_point(rows, posed[3]);
+    let center = displaced_point(cluster.instance, transform_point(rows, posed[3]), false);
     let linear = linear_part(rows) * mat3x3f(posed[0], posed[1], posed[2]);
     let turn = normal_matrix(linear);
     let eye = unit(to_eye(center) * turn);

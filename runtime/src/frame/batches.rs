@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 use crate::device::Capabilities;
 use crate::gpu::{Handle, Resources, Shader};
 use crate::gpu_scene::GpuScene;
-use crate::hooks::Bindings;
 use crate::scene::{MaterialKind, ShadeClass, ShadeSource};
 use crate::settings::Profile;
 
@@ -94,16 +93,14 @@ impl Batch<'_> {
         (0..).zip(&self.members).map(|(layer, &(bin, _))| (bin, self.bin() << LAYER_BITS | layer))
     }
 
-    pub fn resources<'a>(&'a self, scene: &'a GpuScene, hooks: &'a [Bindings]) -> impl Resources {
-        let hook = self.specialization.kind.hook.and_then(|hook| hooks.get(hook.0 as usize));
-        MaterialResources { batch: self, scene, hook }
+    pub fn resources<'a>(&'a self, scene: &'a GpuScene) -> impl Resources {
+        MaterialResources { batch: self, scene }
     }
 }
 
 struct MaterialResources<'a> {
     batch: &'a Batch<'a>,
     scene: &'a GpuScene,
-    hook: Option<&'a Bindings>,
 }
 
 impl Resources for MaterialResources<'_> {
@@ -112,14 +109,13 @@ impl Resources for MaterialResources<'_> {
     fn get(&self, source: &Source) -> Option<Handle<'_>> {
         let map = |kind, layer: usize| self.batch.members.get(layer)?.1.maps[kind as usize];
         match *source {
-            Source::Slot(_) => None,
+            Source::Slot(_) | Source::Host(_) | Source::VertexHook(..) => None,
             Source::Map(kind, layer) => {
                 Some(Handle::Texture(self.scene.textures.view(map(kind, layer).map(|map| map.0))))
             }
             Source::MapSampler(kind) => {
                 Some(Handle::Sampler(self.scene.materials.samplers.get(map(kind, 0)?.1)))
             }
-            Source::Host(ref name) => Some(self.hook?.get(name)?.handle()),
         }
     }
 }

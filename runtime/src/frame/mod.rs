@@ -24,18 +24,15 @@ pub use view::View;
 use crate::camera::Camera;
 use crate::context::Context;
 use crate::gpu::{Recorder, clear_color};
-use crate::hooks::Bindings;
 use crate::lighting::{LastPicture, Lighting, LitView};
 use crate::settings::ViewMode;
 use crate::stats::Pass;
 use crate::visibility::Request;
 use taa::Pace;
 
-/// `hooks` holds the resources of each material hook.
 pub(crate) fn render(
     recorder: &mut Recorder,
     context: &Context,
-    hooks: &[Bindings],
     lighting: &mut Lighting,
     view: &mut View,
     camera: &Camera,
@@ -69,7 +66,7 @@ pub(crate) fn render(
     }
     let light =
         if mode.is_lit() { lighting.shading_inputs(lit, &inputs) } else { Default::default() };
-    let shading = shade::Shading { context, state, in_view, light: &light, hooks };
+    let shading = shade::Shading { context, state, in_view, light: &light };
     let (mut picture, mut texture_sets) = (None, 0);
     match mode {
         ViewMode::Debug(view) if !view.is_shaded() => {

@@ -63,7 +63,7 @@ impl Motion {
         self.whole = context.settings.motion_vectors;
         self.window = match taa {
             _ if self.whole || (taa && swept().nth(MOST_PROJECTED).is_some()) => {
-                MotionWindow { first: UVec2::ZERO, end: view.size }
+                MotionWindow { end: view.size, ..Default::default() }
             }
             true => window_around(swept(), view),
             false => MotionWindow::default(),
@@ -105,7 +105,7 @@ fn window_around<'a>(boxes: impl Iterator<Item = &'a Aabb>, view: &shaders::View
     };
     let pixel = |ndc: Vec2| (ndc * 0.5 + 0.5) * view.size.as_vec2();
     let end = (pixel(high) + MARGIN).as_uvec2().min(view.size);
-    MotionWindow { first: (pixel(low) - MARGIN).as_uvec2(), end }
+    MotionWindow { first: (pixel(low) - MARGIN).as_uvec2(), end, ..Default::default() }
 }
 
 /// A box on the screen, from -1 to 1 with Y down. One that reaches behind the eye may fill it.

@@ -10,11 +10,10 @@ use super::targets::{BIN_DEPTH_FORMAT, Method};
 use super::tiles::arguments_offset;
 use crate::context::Context;
 use crate::gpu::{
-    PipelineKey, Pipelines, RasterState, Recorder, Render, Resources, Shader, bind, clear_color,
+    Gpu, PipelineKey, RasterState, Recorder, Render, Resources, Shader, bind, clear_color,
     keep_color,
 };
 use crate::gpu_scene::InView;
-use crate::hooks::Bindings;
 use crate::lighting::ShadingInputs;
 use crate::scene::{MaterialKind, ShadeSource};
 use crate::settings::Profile;
@@ -78,14 +77,13 @@ pub(super) struct Shading<'a> {
     pub state: &'a State,
     pub in_view: &'a InView<'a>,
     pub light: &'a ShadingInputs<'a>,
-    pub hooks: &'a [Bindings],
 }
 
 impl Shading<'_> {
     /// Returns how many sets of textures it drew.
     pub fn draw(&self, recorder: &mut Recorder) -> u32 {
-        let pipelines = &recorder.gpu.pipelines;
-        let (opaque, blended) = (self.opaque_batches(pipelines), self.blended_batches(pipelines));
+        let (opaque, blended) =
+            (self.opaque_batches(recorder.gpu), self.blended_batches(recorder.gpu));
         let (profile, color) = (self.context.settings.profile, &self.state.targets.color);
         self.state.tiles.classify(recorder, &opaque, self.state.resources(self.context));
         let render = if profile == Profile::Desktop {
@@ -114,12 +112,12 @@ impl Shading<'_> {
     }
 
     /// While pipelines are being compiled, each kind takes the best one that is ready.
-    fn opaque_batches(&self, pipelines: &Pipelines) -> Vec<Batch<'_>> {
+    fn opaque_batches(&self, Gpu { pipelines, hooks, .. }: &Gpu) -> Vec<Batch<'_>> {
         let (method, banks) = (self.method(), self.state.bank_textures);
         let classes = self.in_view.shade.iter().map(|&(number, class)| (number + 1, class));
         let classes = classes.filter(|(_, class)| !class.blended || self.shows_blended_as_opaque());
         batches::gather(classes, |kind| {
-            let kind = kind.with_hooks(self.hooks.len());
+            let kind = kind.with_hooks(&hooks.material);
             let best = Specialization::new(kind, banks);
             let ready =
                 |it: &Specialization| pipelines.is_ready(&method.opaque_key(self.flags(), *it));
@@ -135,11 +133,11 @@ impl Shading<'_> {
         })
     }
 
-    fn blended_batches(&self, pipelines: &Pipelines) -> Vec<Batch<'_>> {
+    fn blended_batches(&self, Gpu { pipelines, hooks, .. }: &Gpu) -> Vec<Batch<'_>> {
         let classes =
             self.in_view.blend.iter().copied().filter(|_| !self.shows_blended_as_opaque());
         batches::gather(classes, |kind| {
-            Some(Specialization::new(kind.with_hooks(self.hooks.len()), 0)).filter(|it| {
+            Some(Specialization::new(kind.with_hooks(&hooks.material), 0)).filter(|it| {
                 !self.state.is_compiling
                     || pipelines.is_ready(&it.apply(self.method().blend().with(self.flags())).key)
             })
@@ -147,7 +145,7 @@ impl Shading<'_> {
     }
 
     fn resources<'r>(&'r self, bin: u32, batch: Option<&'r Batch>) -> impl Resources {
-        let material = batch.map(|batch| batch.resources(self.context.gpu_scene, self.hooks));
+        let material = batch.map(|batch| batch.resources(self.context.gpu_scene));
         (
             bind!(bin_index: bin),
             material,

@@ -110,6 +110,7 @@ impl State {
             debug_view: shot.mode.code(),
             exposure: if shot.mode == ViewMode::Lit { exposure } else { 1.0 },
             render_scale: needs.size.y as f32 / shot.size.y as f32,
+            times: context.gpu_scene.times,
             ..now
         };
         if !self.frozen {

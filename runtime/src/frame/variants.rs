@@ -1,7 +1,7 @@
 //! Which pipelines a view needs, and when a frame waits for them.
 //!
-//! A frame waits only if it is a view's first, if the settings now call for other passes, or if
-//! lighting is `offline`. What an edit of the scene calls for is compiled beside the frames, which
+//! A frame waits only if it is a view's first, if the settings now call for other passes, if a vertex
+//! hook has come or gone, or if lighting is `offline`. What an edit of the scene calls for is compiled beside the frames, which
 //! meanwhile draw with what they have: a new kind of material without its maps and hook, and a
 //! blended one or the first deformed instance not at all.
 
@@ -11,7 +11,7 @@ use nanomesh_shaders::Flags;
 use super::targets::{COLOR_FORMAT, Method};
 use super::{batches, motion, present, taa, tiles};
 use crate::device::Capabilities;
-use crate::gpu::{PipelineKey, Pipelines, SCATTER_PATCHES};
+use crate::gpu::{Gpu, PipelineKey, Pipelines, SCATTER_PATCHES};
 use crate::gpu_scene::DRAIN_FEEDBACK;
 use crate::lighting;
 use crate::lights::CULL_LIGHTS;
@@ -26,6 +26,8 @@ pub(super) struct Passes {
     pub taa: bool,
     pub motion_vectors: bool,
     pub software: bool,
+    /// Changes with the set of vertex hooks: how many there are, and the number of the last.
+    vertex_hooks: Option<(usize, u32)>,
     /// None in a debug view, whose own pipelines are compiled when they are used.
     lighting: Option<lighting::Passes>,
 }
@@ -53,13 +55,13 @@ pub(crate) struct Variants {
 impl Variants {
     /// The profile of `settings` must be resolved.
     pub fn new(
-        device: &Capabilities,
-        pipelines: &Pipelines,
+        Gpu { capabilities: device, hooks, .. }: &Gpu,
         scene: &Scene,
         settings: &Settings,
         (size, mode): (UVec2, ViewMode),
     ) -> Self {
-        let (profile, [deformed, deformable]) = (settings.profile, scene.deformation());
+        let (profile, deformed, deformable) =
+            (settings.profile, scene.has_deformed(), scene.can_deform());
         let lighting = mode.is_lit().then(|| lighting::Passes::new(&settings.lighting));
         let taa = settings.lighting.taa && mode == ViewMode::Lit;
         // The host never sees a picture that is resolved afterwards.
@@ -70,23 +72,24 @@ impl Variants {
             taa,
             motion_vectors: settings.motion_vectors,
             software: profile == Profile::Desktop && can_rasterize_in_compute(device, size),
+            vertex_hooks: hooks
+                .vertex
+                .last_key_value()
+                .map(|(&last, _)| (hooks.vertex.len(), last)),
             lighting,
         };
         let bank_textures =
             batches::bank_textures(device, profile, scene.materials.shade_classes.len());
-        let kinds = scene
-            .materials
-            .kinds
-            .keys()
-            .map(|kind| kind.with_hooks(pipelines.hooks.len()))
-            .collect();
+        let kinds =
+            scene.materials.kinds.keys().map(|kind| kind.with_hooks(&hooks.material)).collect();
         Self { passes, deformed, deformable, bank_textures, kinds }
     }
 
     /// Every pipeline of a frame.
     pub fn pipelines(&self, device: &Capabilities) -> Vec<PipelineKey> {
-        let Passes { method, taa, motion_vectors, software, lighting } = self.passes;
-        let deformation = Flags::DEFORMED.when(self.deformed);
+        let Passes { method, taa, motion_vectors, software, vertex_hooks, lighting } = self.passes;
+        let deformation =
+            Flags::DEFORMED.when(self.deformed) | Flags::DISPLACED.when(vertex_hooks.is_some());
         let mut keys = visibility::pipelines(device, software, deformation);
         keys.extend([SCATTER_PATCHES.key, DRAIN_FEEDBACK.key]);
         keys.extend((taa || motion_vectors).then(|| motion::WRITE.with(deformation).key));

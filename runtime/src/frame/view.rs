@@ -123,13 +123,7 @@ impl View {
         scene: &Scene,
         settings: &Settings,
     ) -> Readiness {
-        let wanted = Variants::new(
-            &gpu.capabilities,
-            &gpu.pipelines,
-            scene,
-            settings,
-            (self.size, self.mode),
-        );
+        let wanted = Variants::new(gpu, scene, settings, (self.size, self.mode));
         let [ready, last] = &mut self.variants;
         let was_waiting = ready != last;
         if ready.as_ref() != Some(&wanted)

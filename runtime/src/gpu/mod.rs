@@ -2,6 +2,7 @@
 //! that never waits, and pass timers.
 
 mod bind_groups;
+mod hooks;
 mod mirror;
 mod pipelines;
 mod readback;
@@ -12,6 +13,8 @@ mod timers;
 mod traffic;
 
 pub use bind_groups::Resource;
+pub use hooks::Bindings;
+pub(crate) use hooks::{Hook, Hooks};
 pub(crate) use mirror::{Mirror, SCATTER_PATCHES};
 pub(crate) use pipelines::{Compiled, Pipelines};
 pub(crate) use readback::{Readback, create_staging};
@@ -34,6 +37,7 @@ pub(crate) struct Gpu {
     pub queue: wgpu::Queue,
     pub capabilities: Capabilities,
     pub pipelines: Pipelines,
+    pub hooks: Hooks,
     pub timers: timers::Timers,
     /// Of the frame being recorded.
     pub traffic: traffic::Traffic,
@@ -54,6 +58,7 @@ impl Gpu {
             queue: queue.clone(),
             capabilities,
             pipelines: Pipelines::new(device, &capabilities, tasks),
+            hooks: Hooks::default(),
             timers: timers::Timers::new(queue),
             traffic: Default::default(),
             bind_groups: Default::default(),

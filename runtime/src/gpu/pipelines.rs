@@ -1,11 +1,12 @@
 //! Compiles pipelines, beside the frame where the device allows. Layouts follow from the shaders.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, RwLock};
 
-use nanomesh_shaders::{Binding, Composed, HOOK_MODULE, Request, Source, Uniforms, compose};
+use nanomesh_shaders::{Binding, Composed, Flags, HOOK_MODULE, Request, Source, Uniforms, compose};
 use rustc_hash::FxHashMap;
 
-use super::{PipelineKey, RasterState};
+use super::{Hook, Hooks, PipelineKey, RasterState};
 use crate::device::Capabilities;
 use crate::tasks::{Job, Tasks};
 
@@ -27,9 +28,15 @@ pub(crate) struct Compiled {
     pub(super) layouts: Vec<Layout>,
 }
 
+/// Each by its number.
+#[derive(Default)]
+struct HookSources {
+    material: BTreeMap<u32, Arc<str>>,
+    vertex: BTreeMap<u32, Arc<str>>,
+}
+
 pub(crate) struct Pipelines {
-    /// The source of each material hook.
-    pub hooks: Vec<Arc<str>>,
+    sources: Arc<HookSources>,
     /// How many a frame has had to wait for.
     pub stalls: u32,
     device: wgpu::Device,
@@ -46,7 +53,7 @@ impl Pipelines {
     pub(super) fn new(device: &wgpu::Device, capabilities: &Capabilities, tasks: &Tasks) -> Self {
         let threaded = capabilities.compiles_on_threads && !tasks.share_the_frame();
         Self {
-            hooks: Vec::new(),
+            sources: Arc::default(),
             stalls: 0,
             device: device.clone(),
             uniforms: capabilities.uniforms,
@@ -62,14 +69,30 @@ impl Pipelines {
         self.tasks.is_some()
     }
 
+    /// Takes the sources of `hooks`, and forgets the pipelines that were made from others.
+    pub fn follow(&mut self, hooks: &Hooks) {
+        let [material, vertex] =
+            [&hooks.material, &hooks.vertex].map(|hooks: &BTreeMap<_, Hook>| {
+                BTreeMap::from_iter(
+                    hooks.iter().map(|(&number, hook)| (number, hook.source.clone())),
+                )
+            });
+        let same_vertex_hooks = vertex.keys().eq(self.sources.vertex.keys());
+        self.jobs.retain(|key, _| {
+            key.hook.is_none_or(|number| material.contains_key(&number))
+                && (same_vertex_hooks || !key.flags.contains(Flags::DISPLACED))
+        });
+        self.sources = Arc::new(HookSources { material, vertex });
+    }
+
     pub fn request(&mut self, key: PipelineKey) -> &Job<Compiled> {
         self.jobs.entry(key).or_insert_with(|| {
-            let hook = key.hook.map(|index| self.hooks[index as usize].clone());
+            let hooks = self.sources.clone();
             let (device, uniforms, running) =
                 (self.device.clone(), self.uniforms, self.running.clone());
             let work = move || {
                 let _running = running.read();
-                compile(&device, &key, hook.as_deref(), uniforms)
+                compile(&device, &key, &hooks, uniforms)
             };
             let Some(tasks) = &self.tasks else { return Job::deferred(work) };
             self.compiling.retain(|job| !job.is_done());
@@ -107,11 +130,11 @@ impl Drop for Pipelines {
 fn compile(
     device: &wgpu::Device,
     key: &PipelineKey,
-    hook: Option<&str>,
+    hooks: &HookSources,
     uniforms: Uniforms,
 ) -> Compiled {
     let (entry, (module, bindings)) =
-        (key.entry.entry(), create_module(device, key, hook, uniforms));
+        (key.entry.entry(), create_module(device, key, hooks, uniforms));
     let pipeline = match &key.raster {
         Some((fragment, state)) => {
             let names = [entry.module, entry.name, fragment.entry().name];
@@ -146,12 +169,14 @@ fn compile(
 fn create_module(
     device: &wgpu::Device,
     key: &PipelineKey,
-    hook: Option<&str>,
+    hooks: &HookSources,
     uniforms: Uniforms,
 ) -> (wgpu::ShaderModule, Vec<Binding>) {
     let entry = key.entry.entry();
     let fragment =
         key.raster.filter(|(_, state)| !state.vertex_only).map(|(id, _)| id.entry().name);
+    let hook = key.hook.map(|number| &*hooks.material[&number]);
+    let vertex_hooks = hooks.vertex.iter().filter(|_| key.flags.contains(Flags::DISPLACED));
     let request = Request {
         module: entry.module,
         entry_points: &Vec::from_iter([entry.name].into_iter().chain(fragment)),
@@ -159,13 +184,14 @@ fn create_module(
         bank_layers: key.bank_layers,
         uniforms,
         host_modules: &Vec::from_iter(hook.map(|source| (HOOK_MODULE, source))),
+        vertex_hooks: &Vec::from_iter(vertex_hooks.map(|(&number, source)| (number, &**source))),
     };
     let Composed { wgsl, bindings } = compose(&request)
         .unwrap_or_else(|error| panic!("{} does not compose: {error}", entry.module));
     let source = wgpu::ShaderSource::Wgsl(wgsl.into());
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(entry.module), source };
     let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: hook.is_some(),
+        force_loop_bounding: hook.is_some() || !request.vertex_hooks.is_empty(),
         ..wgpu::ShaderRuntimeChecks::checked()
     };
     // SAFETY: bounds stay checked. Only the guard against endless loops is off, and only for our

@@ -120,7 +120,8 @@ impl Compute<'_> {
     }
 
     fn bind<'r>(&mut self, key: PipelineKey, find: &dyn Fn(&Source) -> Option<Handle<'r>>) {
-        let Gpu { device, pipelines, bind_groups, traffic, .. } = self.gpu;
+        let Gpu { device, pipelines, hooks, bind_groups, traffic, .. } = self.gpu;
+        let find = &|source: &Source| find(source).or_else(|| hooks.get(key.hook, source));
         let (compiled, same) = (pipelines.get(key), self.bound.replace(key) == Some(key));
         if let (Pipeline::Compute(pipeline), false) = (&compiled.pipeline, same) {
             self.pass.set_pipeline(pipeline);
@@ -150,7 +151,8 @@ impl Render<'_> {
     }
 
     fn bind_key<'r>(&mut self, key: PipelineKey, find: &dyn Fn(&Source) -> Option<Handle<'r>>) {
-        let Gpu { device, pipelines, bind_groups, traffic, .. } = self.gpu;
+        let Gpu { device, pipelines, hooks, bind_groups, traffic, .. } = self.gpu;
+        let find = &|source: &Source| find(source).or_else(|| hooks.get(key.hook, source));
         let (compiled, same) = (pipelines.get(key), self.bound.replace(key) == Some(key));
         if let (Pipeline::Render(pipeline), false) = (&compiled.pipeline, same) {
             self.pass.set_pipeline(pipeline);

@@ -6,15 +6,16 @@ use glam::{Affine3A, Vec4};
 use nanomesh_format::{Aabb, stretch};
 use nanomesh_shaders::lighting::{MOVING_CASTER, STILL_CASTER};
 use nanomesh_shaders::{
-    self as shaders, INSTANCE_DEFORMED, INSTANCE_FAR_FIELD, INSTANCE_MIRRORED, INSTANCE_MOVING,
-    INSTANCE_STARTING, INSTANCE_VISIBLE, NONE,
+    self as shaders, HOOK_ROWS, INSTANCE_DEFORMED, INSTANCE_DISPLACED, INSTANCE_FADE_SHIFT,
+    INSTANCE_FAR_FIELD, INSTANCE_HOOKED, INSTANCE_MIRRORED, INSTANCE_MOVING, INSTANCE_STARTING,
+    INSTANCE_VISIBLE, NONE,
 };
 
 use super::{Materials, PackRows, tables::Tables};
 use crate::error::{Error, Item};
 use crate::gpu::{Gpu, Mirror};
 use crate::ranges::Ranges;
-use crate::scene::{Instance, InstanceId, Scene, slot};
+use crate::scene::{Effects, Instance, InstanceId, Scene, VertexHookId, slot};
 
 pub(super) struct Instances {
     pub records: Mirror<shaders::Instance>,
@@ -27,6 +28,8 @@ pub(super) struct Instances {
     /// The same of the update before.
     pub moved: Vec<(u32, Aabb)>,
     updates: u64,
+    /// How many are faded.
+    pub faded: u32,
 }
 
 /// What an instance holds besides its record.
@@ -39,8 +42,10 @@ struct Held {
     moves_on: u64,
     /// Its own table of material slots, if it overrides any.
     override_rows: Range<u32>,
-    /// Two poses, which take turns as this frame's and the last one's.
+    /// Two poses, which take turns as this frame's and the last one's. Each has any rows for hooks
+    /// before it.
     pose_rows: Range<u32>,
+    is_faded: bool,
 }
 
 impl Instances {
@@ -53,11 +58,8 @@ impl Instances {
             moving: Vec::new(),
             moved: Vec::new(),
             updates: 1,
+            faded: 0,
         }
-    }
-
-    pub fn has_deformed(&self) -> bool {
-        self.pose_ranges.used() > 0
     }
 
     /// Begins an update: what moved in the last frame has no motion unless it is written again.
@@ -80,6 +82,7 @@ impl Instances {
         used.iter().for_each(|&material| materials.note_user(material, None));
         tables.free(held.override_rows);
         self.pose_ranges.free(held.pose_rows);
+        self.faded -= u32::from(held.is_faded);
     }
 
     pub fn write(
@@ -116,10 +119,12 @@ impl Instances {
         let (used, bounds) =
             (tables.words(record.slots, held.material_slots), instance.drawn_bounds());
         used.iter().for_each(|&material| materials.note_user(material, bounds));
-        let posed = self.write_pose(at, instance, pack, &old, &mut record);
+        let posed = self.write_pose(at, instance, (scene, pack), &old, &mut record);
         record.flags *= u32::from(posed.is_ok());
         let held = &mut self.held[at as usize];
         let before = std::mem::replace(&mut held.bounds, bounds);
+        self.faded -= u32::from(std::mem::replace(&mut held.is_faded, instance.effects.fade > 0.0));
+        self.faded += u32::from(held.is_faded);
         if record.previous_world_from_mesh != record.world_from_mesh
             || record.previous_pose != record.pose
         {
@@ -136,24 +141,36 @@ impl Instances {
         &mut self,
         slot: u32,
         instance: &Instance,
-        pack: &PackRows,
+        (scene, pack): (&Scene, &PackRows),
         old: &shaders::Instance,
         record: &mut shaders::Instance,
     ) -> Result<(), Error> {
-        let length = instance.deformation.as_ref().map_or(0, |pose| pose.rows());
+        let (for_hooks, posed) = (
+            hook_rows(scene, instance),
+            instance.deformation.as_ref().map_or(0, |pose| pose.rows()),
+        );
+        let before = for_hooks.map_or(0, |_| HOOK_ROWS);
+        let length = before + posed;
         let rows = &mut self.held[slot as usize].pose_rows;
-        let continues = rows.len() == 2 * length as usize;
+        let continues = rows.len() == 2 * length as usize
+            && (old.flags & INSTANCE_HOOKED != 0) == for_hooks.is_some();
         if !continues {
             self.pose_ranges.free(std::mem::take(rows));
             let room = self.pose_ranges.allocate_within(2 * length, self.poses.limit());
             *rows = room.ok_or(Error::Full(Item::Bone))?;
         }
-        let Some(pose) = instance.deformation.as_ref().filter(|_| length > 0) else {
+        let first = rows.start + before;
+        record.pose = first + if continues && old.pose == first { length } else { 0 };
+        record.previous_pose = if continues && length > 0 { old.pose } else { record.pose };
+        if let Some(rows) = for_hooks {
+            self.poses.edit(record.pose - before..record.pose).copy_from_slice(&rows);
+            let is_displaced = instance.effects.vertex_hook.is_some();
+            record.flags |= INSTANCE_HOOKED | (u32::from(is_displaced) * INSTANCE_DISPLACED);
+        }
+        let Some(pose) = instance.deformation.as_ref().filter(|_| posed > 0) else {
             return Ok(());
         };
-        record.pose = rows.start + if continues && old.pose == rows.start { length } else { 0 };
-        record.previous_pose = if continues { old.pose } else { record.pose };
-        let written = self.poses.edit(record.pose..record.pose + length);
+        let written = self.poses.edit(record.pose..record.pose + posed);
         let (bones, weights) = written.split_at_mut(3 * pose.bones.len());
         bones.as_chunks_mut().0.iter_mut().zip(&pose.bones).for_each(|(to, it)| *to = rows_of(it));
         bytemuck::cast_slice_mut(weights)[..pose.weights.len()].copy_from_slice(&pose.weights);
@@ -165,6 +182,16 @@ impl Instances {
         record.bone_bounds = cooked.map_or(NONE, |row| pack.rows.start + row);
         Ok(())
     }
+}
+
+/// As `package::hook_inputs` reads them. None for an instance that hooks are told nothing of.
+fn hook_rows(scene: &Scene, instance: &Instance) -> Option<[Vec4; HOOK_ROWS as usize]> {
+    let Effects { vertex_hook, hook_values, .. } = instance.effects;
+    let hook = vertex_hook.map_or(Vec4::ZERO, |VertexHookId { number, displacement }| {
+        Vec4::new(number as f32, displacement.largest, displacement.wavelength, 0.0)
+    });
+    (vertex_hook.is_some() || hook_values != Vec4::ZERO)
+        .then(|| [hook, scene.hook_origin(instance).extend(0.0), hook_values])
 }
 
 fn rigid_record(instance: &Instance, pack: &PackRows) -> shaders::Instance {
@@ -186,6 +213,7 @@ fn rigid_record(instance: &Instance, pack: &PackRows) -> shaders::Instance {
         max: instance.local_bounds.max.into(),
         scale: stretch(&instance.world_from_mesh),
         flags: kind
+            | ((instance.effects.fade * 255.0).round() as u32) << INSTANCE_FADE_SHIFT
             | (u32::from(instance.casts_shadows) * caster)
             | (u32::from(drawn) * INSTANCE_VISIBLE)
             | (u32::from(mirrored) * INSTANCE_MIRRORED),

@@ -18,6 +18,7 @@ pub(crate) use materials::{InView, Materials};
 use std::collections::BTreeMap;
 use std::{ops::Range, sync::Arc};
 
+use glam::Vec2;
 use nanomesh_format::{Aabb, Pack};
 use nanomesh_shaders::NONE;
 use rustc_hash::FxHashMap;
@@ -33,6 +34,13 @@ pub(crate) struct GpuScene {
     pub sky: sky::GpuSky,
     pub feedback: feedback::Feedback,
     pub totals: Totals,
+    pub has_deformed: bool,
+    /// Whether shaders run vertex hooks.
+    pub displaces: bool,
+    /// The scene's, in this update and in the one before.
+    pub times: Vec2,
+    /// The box around what vertex hooks have moved since the last update.
+    displaced: Option<Aabb>,
     packs: FxHashMap<PackId, PackRows>,
     /// How many packs have a BVH of each depth as their deepest.
     bvh_depths: BTreeMap<u32, u32>,
@@ -58,6 +66,10 @@ impl GpuScene {
             sky: sky::GpuSky::new(gpu),
             feedback: feedback::Feedback::new(gpu),
             totals: Totals::default(),
+            has_deformed: false,
+            displaces: false,
+            times: Vec2::ZERO,
+            displaced: None,
             packs: FxHashMap::default(),
             bvh_depths: BTreeMap::new(),
             tables: tables::Tables::new(gpu),
@@ -76,13 +88,14 @@ impl GpuScene {
         self.bvh_depths.last_key_value().map_or(0, |(&depth, _)| depth)
     }
 
-    pub fn has_deformed(&self) -> bool {
-        self.instances.has_deformed()
+    pub fn has_faded(&self) -> bool {
+        self.instances.faded > 0
     }
 
     /// The boxes that instances have swept in this frame and the last.
     pub fn swept(&self) -> impl Iterator<Item = &Aabb> {
-        self.instances.moving.iter().chain(&self.instances.moved).map(|(_, bounds)| bounds)
+        let moved = self.instances.moving.iter().chain(&self.instances.moved);
+        moved.map(|(_, bounds)| bounds).chain(&self.displaced)
     }
 
     pub fn table_bytes(&self) -> u64 {
@@ -148,7 +161,10 @@ impl GpuScene {
             }
         }
         self.materials.refit(scene);
-        self.totals = scene.totals();
+        (self.totals, self.has_deformed) = (scene.totals(), scene.has_deformed());
+        self.displaces = !recorder.gpu.hooks.vertex.is_empty();
+        self.times = Vec2::new(scene.time(), self.times.x);
+        self.displaced = (self.times.x != self.times.y).then(|| scene.displaced().0);
     }
 
     /// Uploads those arrays, and the pages and mips that have come. Returns that as a change.

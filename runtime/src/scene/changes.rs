@@ -26,6 +26,8 @@ pub(crate) enum Change {
     StillCasters(Aabb),
     Lights,
     Sky,
+    /// Hooks may give other results: the time has gone on, or they or their resources have changed.
+    Hooks,
     /// The renderer adds this where pages or mips have come or gone, or more can be drawn.
     Detail {
         /// Whether that may have changed an outline, and so a shadow.
@@ -82,9 +84,11 @@ impl Scene {
                 self.slots.resize(self.slots.len().max(slot(*id) as usize + 1), *id);
                 self.slots[slot(*id) as usize] = *id;
                 *before = self.bounds.replace(slot(*id), *after);
+                self.displaced.follow(slot(*id), after.and(self.instances.get(*id)));
             }
         }
         self.bounds.refit();
+        self.displaced.refit();
         self.stamp = unique();
     }
 }

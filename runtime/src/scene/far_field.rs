@@ -35,7 +35,7 @@ pub(crate) enum Subject {
 /// The far field of a model.
 #[derive(Clone, Copy)]
 pub(super) struct Whole {
-    instance: InstanceId,
+    pub instance: InstanceId,
     /// The parts that are not as they were cooked, or are gone.
     strays: u32,
     /// Whether the pose moves only nodes that the voxels follow.
@@ -181,7 +181,7 @@ impl Scene {
         let Some(instance) = self.instance(id).filter(|it| it.links.stand_in.is_some()) else {
             return;
         };
-        let (links, world_from_mesh) = (instance.links, instance.world_from_mesh);
+        let Instance { links, world_from_mesh, effects, .. } = *instance;
         let is_cooked = |key| self.materials.get(key).is_some_and(|it| it.cooked == it.material);
         let as_cooked = instance.visible
             && instance.overrides.is_none()
@@ -194,7 +194,10 @@ impl Scene {
             self.instances[id].links.strays = strays;
             self.count_stray(model, links.strays, strays);
         }
-        own.into_iter().for_each(|(own, shown)| self.update_far_field(own, world_from_mesh, shown));
+        if let Some((own, shown)) = own {
+            self.set_effects(own, effects);
+            self.update_far_field(own, world_from_mesh, shown);
+        }
     }
 
     /// Whether a part is where its model's far field has it, to within that one's error.
@@ -208,7 +211,12 @@ impl Scene {
             .as_ref()
             .filter(|_| morphed > 0.0)
             .map_or(1.0, |pose| pose.stretch());
+        let has_its_effects = |Whole { instance: whole, .. }| {
+            let error = self.source_of(whole).error * stretch(&model.world_from_model);
+            instance.effects.look_like(&self.instances[whole].effects, error)
+        };
         !instance.links.posed_by_host
+            && model.whole.is_some_and(has_its_effects)
             && self.is_at_its_node(instance)
             && model
                 .rig

@@ -5,7 +5,7 @@ use nanomesh_format::{Aabb, GeometryId, MeshId, NodeId};
 
 use super::far_field::Links;
 use super::poses::Deformation;
-use super::{Change, MaterialKey, ModelId, PackId, Scene};
+use super::{Change, Effects, MaterialKey, ModelId, PackId, Scene};
 use crate::error::{Error, Item};
 
 slotmap::new_key_type! {
@@ -22,7 +22,7 @@ pub struct Instance {
     pub mesh: MeshId,
     /// Its placement, which applies after any skinning.
     pub world_from_mesh: Affine3A,
-    /// Its box in world space, in its current pose.
+    /// Its box in world space, in its current pose and wherever its vertex hook may put it.
     pub bounds: Aabb,
     /// Whether it is drawn.
     pub visible: bool,
@@ -30,6 +30,8 @@ pub struct Instance {
     pub casts_shadows: bool,
     /// Whether it blocks, bounces and emits indirect light, and shows in reflections.
     pub affects_gi: bool,
+    /// Its fade, vertex hook and values for hooks.
+    pub effects: Effects,
     /// The model and node that it belongs to, if it came from [`Scene::spawn`].
     pub node: Option<(ModelId, NodeId)>,
     pub(crate) geometry: GeometryId,
@@ -63,6 +65,9 @@ impl Instance {
     pub(super) fn move_to(&mut self, world_from_mesh: Affine3A) {
         self.world_from_mesh = world_from_mesh;
         self.bounds = self.local_bounds.transformed(&world_from_mesh);
+        if let Some(hook) = self.effects.vertex_hook.filter(|_| !self.bounds.is_empty()) {
+            self.bounds = self.bounds.grown(hook.displacement.largest);
+        }
     }
 
     /// Its box if it is drawn. One that a transform has flattened to nothing finite is not.
@@ -124,6 +129,7 @@ impl Scene {
             visible: true,
             casts_shadows: true,
             affects_gi: true,
+            effects: Effects::default(),
             node: None,
             geometry,
             local_bounds,

@@ -91,9 +91,9 @@ pub(crate) enum ShadeSource {
 }
 
 impl MaterialKind {
-    /// As a renderer with this many hooks draws it: without a hook that is another's.
-    pub fn with_hooks(self, count: usize) -> Self {
-        Self { hook: self.hook.filter(|hook| (hook.0 as usize) < count), ..self }
+    /// As a renderer with `hooks` draws it: without one that has been removed.
+    pub fn with_hooks<H>(self, hooks: &BTreeMap<u32, H>) -> Self {
+        Self { hook: self.hook.filter(|hook| hooks.contains_key(&hook.0)), ..self }
     }
 }
 

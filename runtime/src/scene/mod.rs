@@ -6,6 +6,7 @@
 mod bounds;
 mod changes;
 mod classes;
+mod effects;
 mod far_field;
 mod instances;
 mod lights;
@@ -22,6 +23,7 @@ mod sky;
 mod textures;
 
 pub(crate) use changes::Change;
+pub use effects::{Displacement, Effects, Placed, VertexHookId};
 pub use instances::{Instance, InstanceId};
 pub use lights::{Light, LightId};
 pub use materials::{HookId, Material, MaterialKey};
@@ -60,6 +62,7 @@ pub struct Scene {
     /// The lights that cast no shadows.
     unshadowed: FxHashSet<LightId>,
     movers: movers::Movers,
+    displaced: effects::Displaced,
     sky: Sky,
     origin: origin::Origin,
     /// The instance in each slot, as of the last log that was taken.
@@ -97,6 +100,7 @@ impl Scene {
             lights: SlotMap::default(),
             unshadowed: FxHashSet::default(),
             movers: Default::default(),
+            displaced: Default::default(),
             sky: Sky::color(glam::Vec3::ZERO),
             slots: Vec::new(),
             deformable_packs: 0,
@@ -158,9 +162,13 @@ impl Scene {
         self.slots.get(slot as usize).copied().filter(|&id| self.instances.contains_key(id))
     }
 
-    /// Whether any instance is deformed, and whether any could be.
-    pub(crate) fn deformation(&self) -> [bool; 2] {
-        [self.room.holds_poses(), self.deformable_packs > 0]
+    pub(crate) fn has_deformed(&self) -> bool {
+        self.room.holds_poses()
+    }
+
+    /// Whether any pack has skins or morph targets.
+    pub(crate) fn can_deform(&self) -> bool {
+        self.deformable_packs > 0
     }
 
     pub(crate) fn instance_count(&self) -> u32 {

@@ -31,16 +31,15 @@ const LIST_BLENDED: Shader<cull_blended::List> = Shader::compute(cull_blended::L
 
 pub(super) fn pipelines(deformation: Flags) -> impl Iterator<Item = PipelineKey> {
     let deformed = [
+        INSTANCES.with(deformation).key,
+        NODES.with(deformation).key,
         CLUSTERS.with(deformation).key,
         FALL_BACK.with(deformation).key,
         TRIANGLES.with(deformation).key,
         MARK_BLENDED.with(deformation).key,
     ];
     let binning = [FINISH_TRIANGLES.key, SLICE.key, LAY_OUT.key, SCATTER.key, SORT.key];
-    [INSTANCES.key, NODES.key, PLACE_BLENDED.key, LIST_BLENDED.key]
-        .into_iter()
-        .chain(deformed)
-        .chain(binning)
+    [PLACE_BLENDED.key, LIST_BLENDED.key].into_iter().chain(deformed).chain(binning)
 }
 
 /// The buffers that one camera is culled with.
@@ -166,11 +165,16 @@ impl<'a> Culling<'a> {
     /// The late phase starts one step higher, from deferred nodes rather than their children.
     fn traverse(&self, pass: &mut Compute, phase: u32) {
         let (resources, nodes) = (&self.resources(), self.grid(self.culler.lists.capacity.nodes));
+        let displacement = self.context.displacement();
         if phase == PHASE_EARLY {
-            pass.dispatch(INSTANCES, resources, self.grid(self.uniform.instance_count));
+            pass.dispatch(
+                INSTANCES.with(displacement),
+                resources,
+                self.grid(self.uniform.instance_count),
+            );
         }
         for depth in 0..self.context.gpu_scene.bvh_depth() + u32::from(phase != PHASE_EARLY) {
-            pass.dispatch(NODES, (bind!(tree_depth: depth), resources), nodes);
+            pass.dispatch(NODES.with(displacement), (bind!(tree_depth: depth), resources), nodes);
         }
     }
 

@@ -12,7 +12,7 @@ use nanomesh_shaders::passes::lighting::backdrop;
 use nanomesh_shaders::passes::raster::hardware::{Corner, StoreDepth};
 use nanomesh_shaders::{
     COUNT_TRIANGLES, COUNT_VOXELS, CULL_BLENDED, CULL_FRUSTUM, CULL_OCCLUDED, CULL_SPECULATIVE,
-    CULL_TO_SOFTWARE, Flags, PHASE_EARLY, PHASE_LATE,
+    CULL_TO_SOFTWARE, Flags, PHASE_EARLY, PHASE_LATE, View,
 };
 use wgpu::{CompareFunction, TextureUsages};
 
@@ -51,6 +51,8 @@ pub(crate) struct DepthPass<'a> {
     pub view_from_world: Mat4,
     /// With reversed depth.
     pub clip_from_view: Mat4,
+    /// The view whose vertex hooks it follows.
+    pub camera: &'a View,
     /// Of the format `Depth32Float`.
     pub target: &'a wgpu::TextureView,
     /// The viewport, all of which is replaced.
@@ -127,7 +129,8 @@ impl DepthView {
         self.fit(recorder.gpu, context, &pass);
         let (viewpoint, uniform) =
             Viewpoint::new(pass.view_from_world, pass.clip_from_view, pass.size, Vec2::ZERO);
-        recorder.write(&self.culler.view, 0, &[uniform]);
+        let View { times, hook_camera, .. } = *pass.camera;
+        recorder.write(&self.culler.view, 0, &[View { times, hook_camera, ..uniform }]);
         let backdrop = Backdrop {
             origin: pass.origin,
             has_early_phase: pass.occluders.is_some().into(),

@@ -40,14 +40,15 @@ impl Bins<'_> {
     ) {
         let (scene, lists) = (self.context.gpu_scene, &self.culler.lists);
         let shared = (self.culler.resources(self.context), further);
-        let deforms = self.context.deforms && scene.has_deformed();
+        let deforms = self.context.deforms && scene.has_deformed;
         let kinds = (0..BIN_MASKED_SOFTWARE).filter(|kind| kind & BIN_DEFORMED == 0 || deforms);
         for &(number, class) in &self.in_view.raster {
             let mask = self.mask(class.mask.flatten());
             for kind in kinds.clone() {
                 let bin = self.first_of_class(phase, number) + kind;
                 let deformation = Flags::DEFORMED.when(kind & BIN_DEFORMED != 0);
-                let shader = shader(class).with(flags(class) | deformation);
+                let shader =
+                    shader(class).with(flags(class) | deformation | self.context.displacement());
                 render.bind(shader, (bind!(bin_index: bin), &mask, &shared));
                 render.pass.draw_indirect(&lists.buffers.bins, bin_offset(bin));
             }
@@ -65,8 +66,7 @@ impl Bins<'_> {
         let lists = &self.culler.lists;
         let shared = (self.culler.resources(self.context), self.mask(None), further);
         let classes = self.in_view.raster.iter().map(|&(_, class)| class);
-        // Only far fields make anything fade.
-        let fades = classes.clone().any(|class| class.voxels);
+        let fades = self.context.gpu_scene.has_faded() || classes.clone().any(|class| class.voxels);
         for class in classes.filter(|class| fades && class.mask.is_none() && !class.voxels) {
             let bin = lists.bins(phase).start + BIN_FADING + u32::from(class.double_sided);
             let shader = shader(class).with(Flags::FADING | self.context.deformation());
@@ -101,7 +101,8 @@ pub(super) fn variants<P>(
     (0..10).map(move |bits| {
         let mask = (bits & 2 != 0).then_some(None);
         let class = RasterClass { mask, double_sided: bits & 4 != 0, voxels: bits & 8 != 0 };
-        shader(&class).with(flags(&class) | deformation.when(bits & 1 != 0)).key
+        let kept = Flags::DISPLACED | Flags::DEFORMED.when(bits & 1 != 0);
+        shader(&class).with(flags(&class) | (deformation & kept)).key
     })
 }
 

@@ -39,6 +39,7 @@ impl Viewpoint {
             near: (-view_from_clip.project_point3(Vec3::Z).z).max(1e-7),
             size,
         };
+        let pixel = viewpoint.pixels_per_unit.recip();
         let uniform = shaders::View {
             clip_from_world: viewpoint.clip_from_world,
             world_from_clip: world_from_view * view_from_clip,
@@ -53,6 +54,8 @@ impl Viewpoint {
             previous_from_clip: Mat4::IDENTITY,
             exposure: 1.0,
             render_scale: 1.0,
+            mirrored: (unjittered_clip_from_world.as_dmat4().determinant() < 0.0).into(),
+            hook_camera: viewpoint.eye.extend(if orthographic { -pixel } else { pixel }),
             ..Default::default()
         };
         (viewpoint, uniform)

@@ -43,6 +43,7 @@ fn the_gpu_chooses_the_clusters_that_the_cpu_does() {
                     32.0 / (FOV * 0.5).tan() / distance.max(near)
                 }
                 Projection::Orthographic { height, .. } => 64.0 / height,
+                other => unreachable!("{other:?}"),
             };
             group.selection_error * scale * pixels_per_unit / (threshold * curve.factor(distance))
         };

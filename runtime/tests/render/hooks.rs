@@ -8,7 +8,7 @@ use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use crate::api::painted_card;
 use crate::rig::{GPU, PROFILES, Rig, assert_near};
 
-fn uniform(values: [f32; 4]) -> wgpu::Buffer {
+pub fn uniform(values: [f32; 4]) -> wgpu::Buffer {
     let (contents, usage) = (bytemuck::bytes_of(&values), wgpu::BufferUsages::UNIFORM);
     GPU.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
 }
@@ -82,4 +82,29 @@ fn a_hooks_names_are_its_own_and_its_resources_must_fit() {
     assert!(matches!(refused, Err(Error::Hook(HookError::Unfit(name))) if name == "color"));
     let hook = rig.renderer.add_material_hook(source, resources).unwrap();
     assert_albedo(&mut rig, hook, Vec3::new(0.25, 0.5, 0.0));
+}
+
+#[test]
+fn a_hook_reads_its_instances_values_and_can_be_rebound_and_removed() {
+    let source = "
+        import package::{hook_inputs::hook_values, shade::{material::Sample, surface::Surface}};
+        @group(2) var<uniform> tint: vec4f;
+        fn customize(sample: Sample, surface: Surface) -> Sample {
+            var tinted = sample;
+            tinted.base_color = tint + hook_values(surface.cluster.instance);
+            return tinted;
+        }";
+    let mut rig = Rig::new(9, 9);
+    let tinted = |red| Bindings::new().with("tint", &uniform([red, 0.0, 0.0, 1.0]));
+    let hook = rig.renderer.add_material_hook(source, tinted(0.5)).unwrap();
+    assert_albedo(&mut rig, hook, Vec3::X * 0.5);
+    let (card, _) = rig.renderer.scene.instances().next().unwrap();
+    rig.renderer.scene.set_hook_values(card, glam::Vec4::Y * 0.25).unwrap();
+    assert!(rig.renderer.rebind_hook(hook, Bindings::new()).is_err());
+    assert_near(rig.middle("albedo"), Vec3::new(0.5, 0.25, 0.0), 1e-3);
+    rig.renderer.rebind_hook(hook, tinted(0.125)).unwrap();
+    assert_near(rig.middle("albedo"), Vec3::new(0.125, 0.25, 0.0), 1e-3);
+    rig.renderer.remove_hook(hook).unwrap();
+    assert_near(rig.middle("albedo"), Vec3::ONE, 1e-3);
+    assert!(matches!(rig.renderer.remove_hook(hook), Err(Error::NotFound(_))));
 }

@@ -4,10 +4,12 @@
 mod animation;
 mod api;
 mod blending;
+mod cameras;
 mod corpus;
 mod culling;
 mod cut;
 mod damage;
+mod effects;
 mod far_field;
 mod golden;
 mod hooks;

@@ -35,6 +35,7 @@ impl Caster {
                 (Vec3::ZERO, (at * 2.0 * (fov_y * 0.5).tan() - Vec3::Z).normalize())
             }
             Projection::Orthographic { height, .. } => (at * height, Vec3::NEG_Z),
+            other => unreachable!("{other:?}"),
         };
         let world = self.camera.world_from_view;
         (world.transform_point3(origin), world.transform_vector3(direction))
@@ -58,7 +59,10 @@ impl Caster {
     pub fn cast(&self, triangles: &[Triangle]) -> Vec<Option<Hit>> {
         let mut hits = vec![None::<Hit>; self.size.element_product() as usize];
         let (Projection::Perspective { near, .. } | Projection::Orthographic { near, .. }) =
-            self.camera.projection;
+            self.camera.projection
+        else {
+            unreachable!()
+        };
         for (index, &Triangle { corners, double_sided }) in triangles.iter().enumerate() {
             let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
             for pixel in self.pixels_around(corners) {

@@ -17,6 +17,10 @@ shared! {
     struct MotionWindow {
         first: UVec2,
         end: UVec2,
+        /// 1 where the host's own geometry may hide ours.
+        has_host_depth: u32,
+        padding: u32,
+        padding_2: UVec2,
     }
 
     /// One frame of temporal anti-aliasing and upscaling.

@@ -33,6 +33,14 @@ shared! {
         INSTANCE_DEFORMED: u32 = 4;
         /// Its geometry is a far field. The word after its one slot is its `FarField::error`.
         INSTANCE_FAR_FIELD: u32 = 8;
+        /// It has a vertex hook.
+        INSTANCE_DISPLACED: u32 = 16;
+        /// The `HOOK_ROWS` before its pose are there.
+        INSTANCE_HOOKED: u32 = 32;
+        /// Eight bits of its flags say how much of it a camera leaves out.
+        INSTANCE_FADE_SHIFT: u32 = 8;
+        /// A vertex hook's number, largest displacement and wavelength; its origin; the values.
+        HOOK_ROWS: u32 = 3;
         /// Its transform or pose is not the last frame's.
         INSTANCE_MOVING: u32 = 1 << 31;
         /// It is moving, and was not in the last frame.

@@ -37,8 +37,13 @@ shared! {
         /// The size over that of the resolved picture, whose detail the textures keep.
         render_scale: f32,
         debug_view: u32,
-        padding: f32,
-        padding_2: Vec2,
+        /// 1 where the camera turns the winding around.
+        mirrored: u32,
+        /// The scene's, now and a frame ago.
+        times: Vec2,
+        /// The camera before which vertex hooks fade out, which a shadow map shares: its eye, and
+        /// the width of its pixels at distance 1, or anywhere if that is negative.
+        hook_camera: Vec4,
     }
 
     /// Light from the sky.

@@ -2,9 +2,12 @@
 
 import package::cluster::{Cluster, pool};
 import package::deform::{IDENTITY, is_skinned, joint_matrix, morph_reach};
+import package::displace::{is_displaced, strength};
+import package::hook_inputs::displacement_of;
 import package::math::{linear_part, transform_point};
 import package::scene::{has_flag, instances, tables, world_from_mesh};
 import package::types::{BONE_BOUNDS_ROWS, INSTANCE_DEFORMED, NONE};
+import package::view::view;
 
 // A parallelepiped.
 struct Box {
@@ -37,6 +40,30 @@ fn reach(shape: Box) -> vec3f {
 
 fn instance_box(instance: u32) -> Box {
     return place_box(world_from_mesh(instance), instances[instance].min, instances[instance].max);
+}
+
+fn distance_to_box(point: vec3f, shape: Box) -> f32 {
+    return length(max(abs(point - shape.center) - reach(shape), vec3f(0.0)));
+}
+
+// The farthest that the instance's vertex hook moves anything in `shape`.
+fn largest_offset(instance: u32, shape: Box) -> f32 {
+    @if(displaced)
+    if is_displaced(instance) {
+        let largest = displacement_of(instance).largest;
+        return largest * strength(largest, distance_to_box(view.hook_camera.xyz, shape));
+    }
+    return 0.0;
+}
+
+// A box that holds what the instance has in `shape`, wherever its vertex hook has put that.
+fn displaced_box(instance: u32, shape: Box) -> Box {
+    let growth = largest_offset(instance, shape);
+    if growth == 0.0 {
+        return shape;
+    }
+    let half = reach(shape) + growth;
+    return Box(shape.center, mat3x3f(half.x, 0.0, 0.0, 0.0, half.y, 0.0, 0.0, 0.0, half.z));
 }
 
 fn world_from_bounds(instance: u32, bounds: Bounds) -> mat3x4f {

@@ -1,7 +1,7 @@
 // Chooses the cut among the candidates, culls its clusters, and gives each survivor a bin.
 
 import package::cluster::{Cluster, open_cluster};
-import package::cull::boxes::{cluster_bounds, place_box, reach, world_from_bounds};
+import package::cull::boxes::{cluster_bounds, displaced_box, largest_offset, place_box, reach, world_from_bounds};
 import package::cull::lod::excess;
 import package::cull::sight::{OCCLUDED, OUTSIDE, faces_away, project, sight};
 import package::cull::work::{
@@ -72,8 +72,9 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
     let flags = materials[material].flags;
     let bounds = cluster_bounds(cluster, group.first_cluster + (member & 0xffu));
     let placement = world_from_bounds(instance, bounds);
-    let shape = place_box(placement, bounds.min, bounds.max);
-    let one_sided = culls(CULL_CONES) && (flags & MATERIAL_DOUBLE_SIDED) == 0u;
+    let placed = place_box(placement, bounds.min, bounds.max);
+    let shape = displaced_box(instance, placed);
+    let one_sided = culls(CULL_CONES) && (flags & MATERIAL_DOUBLE_SIDED) == 0u && largest_offset(instance, placed) == 0.0;
     let unwanted = culls(CULL_BLENDED) && (flags & MATERIAL_BLENDED) != 0u;
     if unwanted || (one_sided && faces_away(bounds, placement, shape.center)) {
         return;
@@ -82,7 +83,8 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
     let middle = select(length(offset), max(dot(offset, cull.forward), 0.0), cull.orthographic != 0u);
     let range = middle - select(length(reach(shape)), 0.0, is_blended(flags));
     let footprint = project(cull.clip_from_world, shape);
-    let compact = !footprint.crosses_near && !footprint.outside
+    // Only the hardware clips.
+    let compact = !footprint.crosses_near && !footprint.outside && footprint.farthest > 0.0
         && all(footprint.max - footprint.min < vec2f(SOFTWARE_EXTENT));
     let seen = sight(shape, footprint);
     let occluded = seen == OCCLUDED && !fallback;

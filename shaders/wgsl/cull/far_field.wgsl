@@ -8,7 +8,7 @@ import package::cull::boxes::place_box;
 import package::cull::lod::excess;
 import package::cull::work::{cull, culls};
 import package::scene::{Extent, group_address, has_flag, instances, load_group, table_word, world_from_mesh};
-import package::types::{CULL_DEFORMED, CULL_FADES, INSTANCE_DEFORMED, INSTANCE_FAR_FIELD, INSTANCE_VISIBLE, NONE};
+import package::types::{CULL_DEFORMED, CULL_FADES, INSTANCE_DEFORMED, INSTANCE_FADE_SHIFT, INSTANCE_FAR_FIELD, INSTANCE_VISIBLE, NONE};
 
 // Within this factor of the hand-over's distance, the side that is not drawn fetches its pages.
 const LEAD = 1.6;
@@ -70,5 +70,8 @@ fn role_of(instance: u32) -> Role {
             role.kept.x = max(role.kept.x, share);
         }
     }
+    // A far field has the fade of its parts, so the two still share what is left.
+    let faded = f32((instances[instance].flags >> INSTANCE_FADE_SHIFT) & 255u) / 255.0;
+    role.kept *= select(1.0, 1.0 - faded, culls(CULL_FADES));
     return role;
 }

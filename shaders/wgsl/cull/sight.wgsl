@@ -23,6 +23,7 @@ struct Footprint {
     min: vec2f,
     max: vec2f,
     nearest: f32,
+    farthest: f32,
 }
 
 // How far inside the four sides of the frustum a point in clip space is.
@@ -45,7 +46,7 @@ fn project(clip_from_world: mat4x4f, shape: Box) -> Footprint {
         || any(ends(center) + depth_reach < vec2f(0.0));
     let crosses_near = ends(center).x <= depth_reach.x;
     if outside || crosses_near {
-        return Footprint(outside, crosses_near, vec2f(0.0), vec2f(0.0), 1.0);
+        return Footprint(outside, crosses_near, vec2f(0.0), vec2f(0.0), 1.0, 0.0);
     }
     var low = vec3f(1e30);
     var high = vec3f(-1e30);
@@ -57,7 +58,7 @@ fn project(clip_from_world: mat4x4f, shape: Box) -> Footprint {
         high = max(high, point);
     }
     let scale = vec2f(cull.size) * 0.5;
-    return Footprint(false, false, (low.xy + 1.0) * scale - MARGIN, (high.xy + 1.0) * scale + MARGIN, high.z);
+    return Footprint(false, false, (low.xy + 1.0) * scale - MARGIN, (high.xy + 1.0) * scale + MARGIN, high.z, low.z);
 }
 
 // The first and the last pixel whose centres it holds.

@@ -4,7 +4,7 @@
 // A few instances a frame are also walked to prefetch, ignoring visibility and a little finer than
 // the threshold, so that pages arrive before a turn or a step needs them.
 
-import package::cull::boxes::{instance_box, place_box, reach};
+import package::cull::boxes::{displaced_box, instance_box, place_box, reach};
 import package::cull::far_field::{can_draw, role_of};
 import package::cull::feedback::report;
 import package::cull::lod::excess;
@@ -46,7 +46,7 @@ fn visit_instance(instance: u32) {
     }
     let shape = instance_box(instance);
     work.items[instance_note(instance)] = vec2u(pack2x16unorm(role.kept), bitcast<u32>(2.0 * length(reach(shape))));
-    let seen = sight_of_box(shape);
+    let seen = sight_of_box(displaced_box(instance, shape));
     if !drawn {
         if seen == SEEN {
             accept_group(instance, role.awaited, load_group(instance, role.awaited), 1.0, false);
@@ -108,7 +108,7 @@ fn sight_of_extent(instance: u32, extent: Extent) -> u32 {
     let deformed = has_flag(instance, INSTANCE_DEFORMED);
     let low = select(extent.min, instances[instance].min, deformed);
     let high = select(extent.max, instances[instance].max, deformed);
-    return sight_of_box(place_box(world_from_mesh(instance), low, high));
+    return sight_of_box(displaced_box(instance, place_box(world_from_mesh(instance), low, high)));
 }
 
 // Needs of 1 and over are for what a camera sees now; speculative ones stay under 1.

@@ -27,7 +27,8 @@ fn on_screen(point: vec3f, direction: vec3f, voxel_size: f32) -> vec4f {
         return vec4f(0.0);
     }
     let pixel = pixel_from_ndc(ndc.xy);
-    let depth_per_unit = select(ndc.z / now.w, length(transpose(view.clip_from_world)[2].xyz), view.orthographic != 0u);
+    let ahead = view.clip_from_world * vec4f(view.forward, 0.0);
+    let depth_per_unit = abs(ahead.z - ndc.z * ahead.w) / now.w;
     let tolerance = (voxel_size + 2.0 * now.w / view.pixels_per_unit) * depth_per_unit;
     var trust = saturate(2.0 - abs(textureLoad(depth, vec2u(pixel), 0).x - ndc.z) / tolerance);
     let surface = textureLoad(guide_surfaces, min(vec2u(pixel * guide.texels_per_pixel), guide.size - 1u), 0).x;

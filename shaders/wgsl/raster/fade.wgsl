@@ -1,5 +1,5 @@
-// The dither by which a far field and its parts share their pixels during the hand-over. Each pixel
-// goes to one of the two, so their cover neither adds up nor thins out.
+// The dither by which an instance fades, and by which a far field and its parts share their pixels
+// during the hand-over. Each pixel goes to one of the two, so their cover neither adds up nor thins out.
 
 import package::view::view;
 

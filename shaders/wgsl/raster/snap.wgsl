@@ -28,8 +28,8 @@ fn snapped_clip_position(cluster: Cluster, vertex: u32) -> vec4f {
     return vec4f(ndc_from_pixel(snap(clip) / SUBPIXELS) * clip.w, clip.zw);
 }
 
-// Counter-clockwise in world space.
+// Counter-clockwise on the screen where its front shows.
 fn front_indices(cluster: Cluster, triangle: u32) -> vec3u {
     let indices = triangle_indices(cluster, triangle);
-    return select(indices, indices.xzy, has_flag(cluster.instance, INSTANCE_MIRRORED));
+    return select(indices, indices.xzy, has_flag(cluster.instance, INSTANCE_MIRRORED) != (view.mirrored != 0u));
 }

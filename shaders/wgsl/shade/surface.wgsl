@@ -1,16 +1,12 @@
 // Rebuilds the surface under a pixel from its id, with analytic barycentrics and gradients.
 
-import package::cluster::{
-    Cluster, has_stream, rest_normal, rest_tangent, stream_uv, triangle_indices, uv_stream,
-    vertex_color,
-};
-import package::deform::{deformation, posed_position};
+import package::cluster::{Cluster, has_stream, stream_uv, triangle_indices, uv_stream, vertex_color};
+import package::deform::{Frame, posed_frame, world_triangle};
+import package::displace::{displaced_normal, is_displaced};
 import package::lists::{id_index, id_triangle, visible, visible_cluster};
-import package::math::{linear_part, max_component, normal_matrix, transform_point, unit};
-import package::scene::{has_flag, instances, materials, world_from_mesh};
-import package::types::{
-    INSTANCE_DEFORMED, MATERIAL_DOUBLE_SIDED, STREAM_COLOR, STREAM_NORMAL, STREAM_TANGENT,
-};
+import package::math::{linear_part, max_component, normal_matrix, unit};
+import package::scene::{materials, world_from_mesh};
+import package::types::{MATERIAL_DOUBLE_SIDED, STREAM_COLOR, STREAM_NORMAL};
 import package::view::{ndc_from_pixel, view};
 import package::voxel::{ellipse_of, holds_voxels, point_under, splat_normal, splat_of, splat_side};
 
@@ -22,7 +18,7 @@ struct Weights {
     at: vec3f,
     dx: vec3f,
     dy: vec3f,
-    // Whether the vertices run counter-clockwise on the screen.
+    // Whether the vertices run counter-clockwise as seen from the eye.
     counter_clockwise: bool,
 }
 
@@ -51,31 +47,6 @@ struct Surface {
     side: f32,
 }
 
-// The directions at a vertex, in mesh space; zero where the mesh has none.
-struct Frame {
-    normal: vec3f,
-    tangent: vec4f,
-}
-
-fn posed_frame(cluster: Cluster, index: u32) -> Frame {
-    var frame = Frame();
-    if has_stream(cluster, STREAM_NORMAL) {
-        frame.normal = rest_normal(cluster, index);
-    }
-    @if(normal_map)
-    if has_stream(cluster, STREAM_TANGENT) {
-        frame.tangent = rest_tangent(cluster, index);
-    }
-    @if(deformed)
-    if has_flag(cluster.instance, INSTANCE_DEFORMED) {
-        let change = deformation(cluster, index, instances[cluster.instance].pose);
-        let linear = linear_part(change.skin);
-        frame.normal = unit(normal_matrix(linear) * (frame.normal + change.normal));
-        frame.tangent = vec4f(unit(linear * frame.tangent.xyz), frame.tangent.w);
-    }
-    return frame;
-}
-
 // Works in homogeneous coordinates, so a corner behind the eye needs no care. They are taken
 // relative to the pixel, which keeps the precision that a tiny triangle needs.
 fn weigh(origin: vec3f, edges: mat2x3f, pixel: vec2u) -> Weights {
@@ -98,7 +69,7 @@ fn weigh(origin: vec3f, edges: mat2x3f, pixel: vec2u) -> Weights {
     // Snapping can cover a pixel just outside a sliver, far outside in its own terms.
     let inside = max(areas / total, vec3f(0.0));
     let at = inside / (inside.x + inside.y + inside.z);
-    return Weights(at, dx - at * (dx.x + dx.y + dx.z), dy - at * (dy.x + dy.y + dy.z), total > 0.0);
+    return Weights(at, dx - at * (dx.x + dx.y + dx.z), dy - at * (dy.x + dy.y + dy.z), (total > 0.0) == (view.mirrored == 0u));
 }
 
 // Normalizes a vector of any size, whose square may underflow.
@@ -132,16 +103,10 @@ fn surface_at(id: u32, pixel: vec2u) -> Surface {
 fn triangle_surface(id: u32, pixel: vec2u) -> Surface {
     let cluster = visible_cluster(id_index(id));
     let indices = triangle_indices(cluster, id_triangle(id));
-    let pose = instances[cluster.instance].pose;
-    let a = posed_position(cluster, indices.x, pose);
-    let b = posed_position(cluster, indices.y, pose) - a;
-    let c = posed_position(cluster, indices.z, pose) - a;
-    let rows = world_from_mesh(cluster.instance);
-    let linear = linear_part(rows);
-    let origin = transform_point(rows, a);
-    let edges = mat2x3f(linear * b, linear * c);
-    let weights = weigh(origin, edges, pixel);
-    let position = origin + edges * weights.at.yz;
+    let triangle = world_triangle(cluster, indices);
+    let edges = triangle.edges;
+    let weights = weigh(triangle.origin, edges, pixel);
+    let position = triangle.origin + edges * weights.at.yz;
 
     var frame = Frame();
     for (var corner = 0u; corner < 3u; corner++) {
@@ -149,13 +114,18 @@ fn triangle_surface(id: u32, pixel: vec2u) -> Surface {
         frame = Frame(frame.normal + own.normal * weights.at[corner], frame.tangent + own.tangent * weights.at[corner]);
     }
     let material = visible[id_index(id)].material;
+    let linear = linear_part(world_from_mesh(cluster.instance));
     let normals = normal_matrix(linear);
     let mirrored = dot(normals[0], cross(normals[1], normals[2])) < 0.0;
     let double_sided = (materials[material].flags & MATERIAL_DOUBLE_SIDED) != 0u;
     let side = select(1.0, -1.0, double_sided && weights.counter_clockwise == mirrored);
     let handedness = sign(frame.tangent.w) * select(side, -side, mirrored);
     let tangent = vec4f(direction(linear * frame.tangent.xyz) * side, handedness);
-    let smooth_normal = direction(normals * frame.normal) * side;
+    var smooth_normal = direction(normals * frame.normal) * side;
+    @if(displaced)
+    if is_displaced(cluster.instance) {
+        smooth_normal = displaced_normal(cluster.instance, position - triangle.offsets * weights.at, smooth_normal);
+    }
     // Scaled, since the area of a tiny triangle may underflow.
     let scale = 1.0 / max(max_component(abs(edges[0])), 1e-30);
     let face_normal = direction(cross(edges[0] * scale, edges[1])) * select(side, -side, mirrored);

@@ -6,7 +6,7 @@ use nanomesh_shaders::lighting::ShadowMap;
 
 use super::atlas::Place;
 use super::cascades::box_corners;
-use super::plan::Map;
+use super::plan::{Map, Role};
 use crate::visibility::Occluders;
 
 /// Texels of a map, without `max`.
@@ -38,6 +38,8 @@ pub struct Cached {
     pub still_dirty: Option<Window>,
     /// Finer or coarser pages have come since it was drawn. It is still good enough to use.
     pub stale: bool,
+    /// Vertex hooks have moved its casters since. It waits for its turn then too.
+    pub swayed: bool,
     /// Frames since it was drawn whole.
     pub age: u32,
     pub occluders: Option<Occluders>,
@@ -47,7 +49,17 @@ impl Cached {
     pub fn new(map: Map, place: Place) -> Self {
         let whole = Some(Window { min: UVec2::ZERO, max: UVec2::splat(place.side) });
         let (dirty, still_dirty) = (whole, whole);
-        Self { map, wanted: map, place, dirty, still_dirty, stale: false, age: 0, occluders: None }
+        Self {
+            map,
+            wanted: map,
+            place,
+            dirty,
+            still_dirty,
+            stale: false,
+            swayed: false,
+            age: 0,
+            occluders: None,
+        }
     }
 
     /// Has all of it redrawn, as it should be by now.
@@ -61,7 +73,7 @@ impl Cached {
 
     /// Whether it is good enough to use, but could be better.
     pub fn lags(&self) -> bool {
-        self.stale || self.map != self.wanted
+        self.stale || self.swayed || self.map != self.wanted
     }
 
     /// Notes that a caster has entered or left `bounds`.
@@ -72,6 +84,12 @@ impl Cached {
             self.dirty = Window::join([self.dirty, footprint]);
             self.still_dirty = Window::join([self.still_dirty, footprint.filter(|_| is_still)]);
         }
+    }
+
+    /// A cascade is left alone where that is under a texel.
+    pub fn sway(&mut self, bounds: &Aabb, largest: f32) {
+        let shows = self.map.role == Role::Lamp || largest > self.uniform().square.w;
+        self.swayed |= shows && self.footprint(bounds).is_some();
     }
 
     /// The texels that `bounds` may cover.

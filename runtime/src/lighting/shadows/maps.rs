@@ -79,6 +79,11 @@ impl Maps {
         self.all_mut().for_each(|cached| cached.stale = true);
     }
 
+    /// Notes that vertex hooks have moved what is in `bounds`, by up to `largest`.
+    pub fn sway(&mut self, (bounds, largest): (Aabb, f32)) {
+        self.all_mut().for_each(|cached| cached.sway(&bounds, largest));
+    }
+
     pub fn renew_if(&mut self, light: LightId, condition: bool) {
         let held = self.lights.iter_mut().filter(|(id, _)| condition && *id == light);
         held.flat_map(|(_, maps)| maps).for_each(Cached::renew);
@@ -194,6 +199,7 @@ impl Maps {
                 let pass = DepthPass {
                     view_from_world: cached.map.view_from_world,
                     clip_from_view: cached.cropped(window),
+                    camera: lit.view,
                     target,
                     origin: place.corner + window.min,
                     size: window.size(),

@@ -85,6 +85,7 @@ impl Shadows {
                         .touch(scene.users(key).filter_map(|(_, user)| user.drawn_bounds()), true);
                 }
                 Change::Detail { outlines: true } => self.maps.age(),
+                Change::Hooks => self.maps.sway(scene.displaced()),
                 _ => {}
             }
         }

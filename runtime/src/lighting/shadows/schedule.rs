@@ -57,7 +57,7 @@ fn urgency(cached: &Cached, rank: u32) -> Option<f32> {
     }
     let wait = match lag * cached.place.side as f32 * 0.5 {
         _ if cached.stale || focus != wanted => PATIENCE.min(1 << rank),
-        step if step < LEAST_STEP => 16 << rank,
+        step if step < LEAST_STEP && !cached.swayed => 16 << rank,
         _ => 1 << rank,
     };
     (cached.age >= wait).then(|| cached.age as f32 / wait as f32 + f32::from(rank == 0))

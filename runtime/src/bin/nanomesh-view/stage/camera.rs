@@ -18,10 +18,7 @@ pub fn choose(
     bounds: Aabb,
     size: UVec2,
 ) -> Camera {
-    let own_fov = own.and_then(|camera| match camera.projection {
-        Projection::Perspective { fov_y, .. } => Some(fov_y),
-        Projection::Orthographic { .. } => None,
-    });
+    let own_fov = own.and_then(|camera| camera.projection.fov_y());
     let fov_y = asked.fov.map(f32::to_radians).or(own_fov).unwrap_or(FOV_DEGREES.to_radians());
     let aspect = size.x as f32 / size.y as f32;
     let mut camera =
@@ -34,13 +31,19 @@ pub fn choose(
             fov_y,
         );
     }
-    let (Projection::Perspective { near, .. } | Projection::Orthographic { near, .. }) =
-        camera.projection;
     if let Some(height) = asked.height {
         let far = camera.eye().distance(bounds.center()) + bounds.size().length() + 1.0;
         camera.projection = Projection::Orthographic { height, near: 0.0, far };
     } else if asked.fov.is_some() {
-        camera.projection = Projection::Perspective { fov_y, near: near.max(1e-6) };
+        camera.projection = match camera.projection {
+            Projection::FinitePerspective { near, far, .. } => {
+                Projection::FinitePerspective { fov_y, near, far }
+            }
+            Projection::Perspective { near, .. } | Projection::Orthographic { near, .. } => {
+                Projection::Perspective { fov_y, near: near.max(1e-6) }
+            }
+            other => other,
+        };
     }
     camera
 }

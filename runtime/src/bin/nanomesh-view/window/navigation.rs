@@ -74,11 +74,7 @@ impl Navigation {
     /// Backs away until all of `bounds` is in view.
     pub fn frame(&mut self, camera: &mut Camera, bounds: Aabb, aspect: f32) {
         if !bounds.is_empty() {
-            let fov_y = if let Projection::Perspective { fov_y, .. } = camera.projection {
-                fov_y
-            } else {
-                0.8
-            };
+            let fov_y = camera.projection.fov_y().unwrap_or(0.8);
             *camera = Camera::framing(bounds, camera.forward(), fov_y, aspect);
             self.distance = Self::new(camera, bounds).distance;
         }
@@ -113,20 +109,22 @@ impl Navigation {
         match &mut camera.projection {
             _ if self.flying => {}
             Projection::Orthographic { height, .. } => return *height *= factor,
-            Projection::Perspective { near, .. } => {
-                *near = near.min(distance * 0.01);
+            // A pack's far plane was set for where its camera stood, and is left behind.
+            &mut (Projection::Perspective { fov_y, near }
+            | Projection::FinitePerspective { fov_y, near, .. }) => {
+                camera.projection =
+                    Projection::Perspective { fov_y, near: near.min(distance * 0.01) };
                 shift(camera, Vec3::Z * (distance - self.distance));
             }
+            _ => {}
         }
         self.distance = distance;
     }
 
     /// The height of the picture at the pivot, in world units.
     fn visible_height(&self, camera: &Camera) -> f32 {
-        match camera.projection {
-            Projection::Perspective { fov_y, .. } => 2.0 * self.distance * (fov_y * 0.5).tan(),
-            Projection::Orthographic { height, .. } => height,
-        }
+        let clip = camera.clip_from_view(1.0);
+        2.0 * (clip * (Vec3::NEG_Z * self.distance).extend(1.0)).w / clip.y_axis.y
     }
 }
 
