@@ -103,6 +103,8 @@ pub fn land_difference(new: impl Fn() -> Rig) -> f32 {
 /// The share of a pale room's light that is left ten frames after its lamp has gone out.
 pub fn afterglow(rig: &mut Rig) -> f32 {
     pale_room(rig);
+    // It stays outside, and keeps the lamp's going from being a blackout, which is the easy case.
+    rig.renderer.scene.add_light(Light::sun(Vec3::NEG_ONE, Vec3::splat(3.0)));
     let lamp = rig.renderer.scene.add_light(Light::point(Vec3::Y * 2.5, Vec3::splat(30.0)));
     let before = rig.settled();
     rig.renderer.scene.remove_light(lamp).unwrap();
@@ -177,6 +179,8 @@ pub fn coarse_shadows(rig: &mut Rig, triangles: usize) -> (f32, f32) {
     scene.node(Node::sun(Vec3::new(1.0, -0.8, 0.4), 6.0));
     scene.node(Node::camera(Vec3::new(1.0, 3.0, 5.0), Vec3::new(0.0, 0.5, -2.0), 50.0));
     rig.add(&scene);
+    // Occlusion takes more from fine clusters than from coarse ones, and this compares the cuts.
+    rig.renderer.settings.culling = false;
     let [(coarse, few), (full, all)] = [rig.lighting().shadows.texel_error, 0.0].map(|error| {
         rig.lighting().shadows.texel_error = error;
         (rig.settled(), rig.stats().lighting.shadow_triangles)
