@@ -69,15 +69,16 @@ mod headless;
 pub use asset::{Asset, Fetch, Reply};
 pub use camera::{Camera, Projection};
 pub use error::{Capability, Error, HookError, InvalidArgument, Item};
-pub use frame::{DrawnCluster, Hit, Pending, View};
+pub use frame::{DrawnCluster, Frame, Hit, HostPasses, Pending, View};
 pub use gpu::{Bindings, Resource};
 pub use headless::{Headless, HeadlessError};
 pub use hooks::AnyHook;
+pub use lighting::{Caster, LightModule};
 pub use named::UnknownName;
 pub use renderer::Renderer;
 pub use scene::{
     Displacement, Effects, HookId, Instance, InstanceId, Light, LightId, Material, MaterialKey,
-    ModelId, PackId, Placed, Player, Scene, Sky, VertexHookId,
+    ModelId, PackId, Placed, Player, Scene, Sky, TextureKey, VertexHookId,
 };
 pub use settings::{DebugView, Exposure, LightingSettings, LodCurve, Profile, Settings, ViewMode};
 pub use stats::{LightingStats, Pass, PassTime, Stats};

@@ -7,9 +7,12 @@ use crate::camera::Camera;
 use crate::context::Context;
 use crate::device::{self, Capabilities};
 use crate::error::{Error, InvalidArgument};
-use crate::frame::{self, DrawnCluster, Hit, Pending, Readiness, Screen, Variants, View};
+use crate::frame::{
+    self, DrawnCluster, Hit, Host, HostPasses, Pending, Readiness, Screen, Variants, View,
+};
 use crate::gpu::{Bindings, Gpu, Recorder};
 use crate::hooks::{self, AnyHook, Kind};
+use crate::lighting::{HostLight, LightModule};
 use crate::scaler::Scaler;
 use crate::scene::{Change, Displacement, HookId, Scene, VertexHookId};
 use crate::settings::{Profile, Settings};
@@ -31,6 +34,8 @@ pub struct Renderer {
     tasks: Tasks,
     stages: Stages,
     scaler: Scaler,
+    /// From when the host first has passes, or asks for the module.
+    host_light: Option<HostLight>,
     /// As the last update found them, with the profile and the render scale resolved.
     applied: Settings,
 }
@@ -69,8 +74,8 @@ impl Renderer {
         let (tasks, mut scene) = (Tasks::new(threads), Scene::new());
         let gpu = Gpu::new(device, queue, Capabilities::of(adapter, device)?, &tasks);
         let stages = Stages::new(&gpu, &tasks, &mut scene, 0);
-        let (settings, applied, scaler) = Default::default();
-        Ok(Self { scene, settings, gpu, tasks, stages, scaler, applied })
+        let (settings, applied, scaler, host_light) = Default::default();
+        Ok(Self { scene, settings, gpu, tasks, stages, scaler, host_light, applied })
     }
 
     /// The profile in effect, which is never [`Profile::Auto`].
@@ -141,8 +146,12 @@ impl Renderer {
     /// for the packs in the scene and for presenting to a `target` of this format. Without it the
     /// view's first frame waits for them.
     pub fn warm_up(&mut self, view: &View, target: wgpu::TextureFormat) -> WarmUp {
-        let variants =
-            Variants::new(&self.gpu, &self.scene, &self.resolved(), (view.size(), view.mode));
+        let variants = Variants::new(
+            &self.gpu,
+            &self.scene,
+            &self.resolved(),
+            (view.size(), view.mode, view.host_passes),
+        );
         let Gpu { capabilities, pipelines, .. } = &mut self.gpu;
         let mut keys = [variants.pipelines(capabilities), variants.foreseen(capabilities)].concat();
         let mut seen = rustc_hash::FxHashSet::default();
@@ -192,7 +201,25 @@ impl Renderer {
         view: &mut View,
         camera: &Camera,
     ) -> Result<(), Error> {
-        self.draw(encoder, view, camera, None)
+        self.draw(encoder, (view, camera), None, None)
+    }
+
+    /// Like [`render`](Self::render), and calls `passes` at each stage. Shadow maps are drawn with
+    /// a frame's first view, so that one brings the host's casters.
+    pub fn render_with(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &mut View,
+        camera: &Camera,
+        passes: &mut dyn HostPasses,
+    ) -> Result<(), Error> {
+        self.draw(encoder, (view, camera), Some(passes), None)
+    }
+
+    /// WGSL that lights the host's geometry as ours is lit, with its resources in bind group `group`.
+    /// [`Frame::light`](crate::Frame::light) gives that in each frame.
+    pub fn light_module(&mut self, group: u32) -> LightModule {
+        self.host_light.get_or_insert_with(|| HostLight::new(&self.gpu)).module(group)
     }
 
     /// Does what [`render`](Self::render) and [`present`](Self::present) do. On `Mobile`, with a
@@ -207,8 +234,8 @@ impl Renderer {
         let (target, format) = (&in_own_format(target), target.texture().format());
         self.draw(
             encoder,
-            view,
-            camera,
+            (view, camera),
+            None,
             Some(Screen { target, format, exposure: self.settings.exposure }),
         )
     }
@@ -216,19 +243,24 @@ impl Renderer {
     fn draw(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        view: &mut View,
-        camera: &Camera,
+        (view, camera): (&mut View, &Camera),
+        passes: Option<&mut dyn HostPasses>,
         screen: Option<Screen>,
     ) -> Result<(), Error> {
         self.gpu.capabilities.check_view(view.size())?;
         self.update_once(encoder);
+        view.host_passes = passes.is_some();
         let Readiness { deforms, caught_up } =
             view.prepare(&mut self.gpu, &self.scene, &self.applied);
         let Stages { gpu_scene, lighting, clock, noted, .. } = &mut self.stages;
         noted.extend(caught_up.then_some(Change::Detail { outlines: true }));
         let context = Context { deforms, ..clock.context(&self.scene, gpu_scene, &self.applied) };
+        let host = passes.map(|passes| Host {
+            passes,
+            light: self.host_light.get_or_insert_with(|| HostLight::new(&self.gpu)),
+        });
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        frame::render(&mut recorder, &context, lighting, view, camera, screen);
+        frame::render(&mut recorder, (&context, lighting), (view, camera), host, screen);
         gpu_scene.feedback.collect(&mut recorder, clock.frame, false);
         Ok(())
     }
@@ -270,12 +302,32 @@ impl Renderer {
         target: &wgpu::TextureView,
         format: wgpu::TextureFormat,
     ) {
-        let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        frame::present(
-            &mut recorder,
-            view,
-            Screen { target, format, exposure: self.settings.exposure },
-        );
+        let screen = Screen { target, format, exposure: self.settings.exposure };
+        frame::present(&mut Recorder { gpu: &mut self.gpu, encoder }, view, None, screen);
+    }
+
+    /// Like [`present`](Self::present), with a `picture` that the host has made from
+    /// [`View::color`], such as by adding bloom. It is a float texture of any size, in the same units.
+    pub fn present_picture(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &mut View,
+        picture: &wgpu::TextureView,
+        target: &wgpu::TextureView,
+    ) {
+        let (target, format) = (&in_own_format(target), target.texture().format());
+        let screen = Screen { target, format, exposure: self.settings.exposure };
+        frame::present(&mut Recorder { gpu: &mut self.gpu, encoder }, view, Some(picture), screen);
+    }
+
+    /// Asks what the view's last `present` multiplied absolute radiance by, before the tone curve.
+    /// [`View::exposure`] has it on the GPU, with no delay.
+    pub fn read_exposure(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &View,
+    ) -> Pending<f32> {
+        frame::read_exposure(&mut Recorder { gpu: &mut self.gpu, encoder }, view)
     }
 
     /// Fills a depth attachment with the view's depth, for the host to draw its own geometry

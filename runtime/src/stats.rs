@@ -147,6 +147,7 @@ named_enum! {
         GiFilter = "gi filter",
         GiReflect = "gi reflect",
         GiResolve = "gi resolve",
+        Host = "host",
         Classify = "classify",
         Shade = "shade",
         Blend = "blend",

@@ -13,6 +13,20 @@ use crate::{Flags, MODULES, SLOT_NAMES};
 
 /// The module that a material hook replaces.
 pub const HOOK_MODULE: &str = "shade::hook";
+/// The module whose functions the host's shaders may call.
+pub const HOST_MODULE: &str = "host";
+/// Those functions.
+pub const HOST_FUNCTIONS: &[&str] = &[
+    "nanomesh_clip_position",
+    "nanomesh_world_position",
+    "nanomesh_eye",
+    "nanomesh_exposed",
+    "nanomesh_motion",
+    "nanomesh_lights",
+    "nanomesh_next_light",
+    "nanomesh_indirect",
+    "nanomesh_shade",
+];
 /// What the module of a vertex hook is called, before its number.
 const VERTEX_HOOK: &str = "vertex_hook_";
 /// The bind group of a hook's resources.

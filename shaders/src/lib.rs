@@ -19,7 +19,8 @@ mod types;
 mod uniforms;
 
 pub use compose::{
-    Binding, ComposeError, Composed, HOOK_GROUP, HOOK_MODULE, Request, SIGNATURE, Source, compose,
+    Binding, ComposeError, Composed, HOOK_GROUP, HOOK_MODULE, HOST_FUNCTIONS, HOST_MODULE, Request,
+    SIGNATURE, Source, compose,
 };
 pub use declare::{Declarations, Field, Struct, declarations};
 pub use interface::*;

@@ -3,6 +3,7 @@
 mod batches;
 mod debug;
 mod exposure;
+mod host;
 mod motion;
 mod pick;
 mod present;
@@ -14,8 +15,9 @@ mod tiles;
 mod variants;
 mod view;
 
+pub use host::{Frame, HostPasses};
 pub use pick::{DrawnCluster, Hit, Pending};
-pub(crate) use pick::{drawn_clusters, pick};
+pub(crate) use pick::{drawn_clusters, pick, read_exposure};
 pub(crate) use present::{Screen, copy_depth};
 pub(crate) use variants::Variants;
 pub(crate) use view::Readiness;
@@ -24,18 +26,26 @@ pub use view::View;
 use crate::camera::Camera;
 use crate::context::Context;
 use crate::gpu::{Recorder, clear_color};
-use crate::lighting::{LastPicture, Lighting, LitView};
+use crate::lighting::{HostLight, Lighting};
 use crate::settings::ViewMode;
 use crate::stats::Pass;
 use crate::visibility::Request;
+use present::Picture;
+use shade::{Layers, Shading};
+use state::State;
 use taa::Pace;
+
+/// The host's share in a frame.
+pub(crate) struct Host<'a> {
+    pub passes: &'a mut dyn HostPasses,
+    pub light: &'a HostLight,
+}
 
 pub(crate) fn render(
     recorder: &mut Recorder,
-    context: &Context,
-    lighting: &mut Lighting,
-    view: &mut View,
-    camera: &Camera,
+    (context, lighting): (&Context, &mut Lighting),
+    (view, camera): (&mut View, &Camera),
+    host: Option<Host>,
     screen: Option<Screen>,
 ) {
     let mode = view.mode;
@@ -48,50 +58,69 @@ pub(crate) fn render(
         context,
         Request { mode, frozen, moved, jitter_period, in_view },
     );
-    state.motion.write(recorder, context, state.resources(context));
-    let inputs = LitView {
-        context,
-        view: &state.uniform,
-        lights: &state.lights.items,
-        debug: if let ViewMode::Lighting(view) = mode { Some(view) } else { None },
-        visibility: &state.visibility,
-        light_buffers: &state.lights,
-        last_picture: LastPicture {
-            texture: &state.picture.texture,
-            scale: state.picture.pre_exposure.recip(),
-        },
+    let host = host.filter(|_| mode == ViewMode::Lit);
+    let (mut passes, for_host) = host.map(|host| (host.passes, host.light)).unzip();
+    if mode.is_lit() {
+        let casters = passes.as_ref().map(|it| it.casters()).unwrap_or_default();
+        let mut draw = |pass: &mut wgpu::RenderPass, light: &wgpu::BindGroup| {
+            passes.iter_mut().for_each(|it| it.draw_casters(pass, light));
+        };
+        lighting.before_shading(
+            recorder,
+            lit,
+            &state.lit_view(context, for_host),
+            (casters, &mut draw),
+        );
+    }
+    let light = if mode.is_lit() {
+        lighting.shading_inputs(lit, &context.settings.lighting)
+    } else {
+        Default::default()
     };
-    if mode.is_lit() {
-        lighting.before_shading(recorder, lit, &inputs);
-    }
-    let light =
-        if mode.is_lit() { lighting.shading_inputs(lit, &inputs) } else { Default::default() };
-    let shading = shade::Shading { context, state, in_view, light: &light };
-    let (mut picture, mut texture_sets) = (None, 0);
-    match mode {
-        ViewMode::Debug(view) if !view.is_shaded() => {
-            picture = debug::draw(recorder, &shading, view)
+    let shade = |recorder: &mut Recorder, state: &State, layers| {
+        Shading { context, state, in_view, light: &light }.draw(recorder, layers);
+    };
+    let hosts_light = lighting.bind_for_host(recorder.gpu, lit, &state.lit_view(context, for_host));
+    let mut picture = None;
+    match (mode, passes.as_mut().zip(hosts_light.as_ref())) {
+        (ViewMode::Debug(view), _) if !view.is_shaded() => {
+            picture =
+                debug::draw(recorder, &Shading { context, state, in_view, light: &light }, view);
         }
-        _ => texture_sets = shading.draw(recorder),
+        (_, Some((passes, light))) => {
+            shade(recorder, state, Layers::Opaque);
+            passes.after_opaque(&mut Frame { recorder, context, state, light });
+            shade(recorder, state, Layers::Blended);
+            passes.before_taa(&mut Frame { recorder, context, state, light });
+        }
+        (_, None) => shade(recorder, state, Layers::All),
     }
+    let is_shaded = !matches!(mode, ViewMode::Debug(view) if !view.is_shaded());
+    state.texture_sets = if is_shaded { in_view.shade.len() as u32 } else { 0 };
+    state.write_motion(recorder, context, context.settings.motion_vectors);
     if mode.is_lit() {
-        picture = lighting.after_shading(recorder, lit, &inputs);
+        picture = lighting.after_shading(recorder, lit, &state.lit_view(context, for_host));
     }
     let settings = &context.settings.lighting;
     let pace = match lit.is_steady(settings) {
-        true => Pace::Steady,
+        true if !passes.is_some_and(|it| it.moves()) => Pace::Steady,
         false if state.uniform.has_history == 0 || settings.offline => Pace::Cut,
-        false => Pace::Moving,
+        _ => Pace::Moving,
     };
     let shaded = picture.unwrap_or_else(|| state.targets.color.clone());
-    state.texture_sets = texture_sets;
     state.finish(recorder, context, (shaded, pace), screen);
 }
 
-/// Shows a view's last picture, or black if it has none.
-pub(crate) fn present(recorder: &mut Recorder, view: &mut View, screen: Screen) {
-    match &mut view.state {
-        Some(state) => state.display.show(recorder, screen, &state.picture),
-        None => drop(recorder.render(Pass::ToneMap, clear_color(screen.target), None)),
-    }
+/// Shows a view's last picture, or what the host has made of it; black if it has none.
+pub(crate) fn present(
+    recorder: &mut Recorder,
+    view: &mut View,
+    hosts: Option<&wgpu::TextureView>,
+    screen: Screen,
+) {
+    let Some(State { display, picture, .. }) = &mut view.state else {
+        return drop(recorder.render(Pass::ToneMap, clear_color(screen.target), None));
+    };
+    let texture = hosts.unwrap_or(&picture.texture).clone();
+    display.show(recorder, screen, &Picture { texture, ..*picture });
 }

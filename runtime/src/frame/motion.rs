@@ -26,6 +26,13 @@ pub(super) struct Motion {
     size: UVec2,
     /// Whether this frame's has every pixel, for the host.
     whole: bool,
+    is_planned: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Readers {
+    pub taa: bool,
+    pub host: bool,
 }
 
 struct Textures {
@@ -43,6 +50,7 @@ impl Motion {
             textures: create(gpu, size),
             size,
             whole: false,
+            is_planned: false,
         }
     }
 
@@ -51,28 +59,39 @@ impl Motion {
         self.whole.then_some(&self.textures.vectors)
     }
 
-    /// Chooses the window of a frame. It is empty unless TAA or the host reads it.
-    pub fn begin(
+    pub fn begin(&mut self) {
+        self.is_planned = false;
+    }
+
+    /// Chooses the window of a frame, which is empty if nothing reads it. Returns whether that was
+    /// still to do.
+    pub fn plan(
         &mut self,
         recorder: &mut Recorder,
         context: &Context,
         view: &shaders::View,
-        taa: bool,
-    ) {
+        readers: Readers,
+        has_host_depth: bool,
+    ) -> bool {
+        if std::mem::replace(&mut self.is_planned, true) {
+            return false;
+        }
         let swept = || context.gpu_scene.swept();
-        self.whole = context.settings.motion_vectors;
-        self.window = match taa {
-            _ if self.whole || (taa && swept().nth(MOST_PROJECTED).is_some()) => {
+        self.whole = readers.host;
+        self.window = match readers.taa {
+            taa if self.whole || (taa && swept().nth(MOST_PROJECTED).is_some()) => {
                 MotionWindow { end: view.size, ..Default::default() }
             }
             true => window_around(swept(), view),
             false => MotionWindow::default(),
         };
+        self.window.has_host_depth = has_host_depth.into();
         if self.window.end != UVec2::ZERO && self.size != view.size {
             (self.textures, self.size) = (create(recorder.gpu, view.size), view.size);
         }
         self.textures.owners.reverse();
         recorder.write(&self.uniform, 0, &[self.window]);
+        true
     }
 
     pub fn write(&self, recorder: &mut Recorder, context: &Context, resources: impl Resources) {
@@ -94,6 +113,7 @@ impl Motion {
 fn create(gpu: &Gpu, size: UVec2) -> Textures {
     let usage = wgpu::TextureUsages::STORAGE_BINDING;
     let owners = [(); 2].map(|()| gpu.texture("owners", size, wgpu::TextureFormat::R32Uint, usage));
+    let usage = usage | wgpu::TextureUsages::RENDER_ATTACHMENT;
     Textures { vectors: gpu.texture("motion vectors", size, COLOR_FORMAT, usage), owners }
 }
 

@@ -110,6 +110,12 @@ fn hit(scene: &Scene, picked: &Picked) -> Option<Hit> {
     })
 }
 
+pub(crate) fn read_exposure(recorder: &mut Recorder, view: &View) -> Pending<f32> {
+    let Some(buffer) = view.exposure() else { return Pending(Box::new(|_| Some(1.0))) };
+    let (gain, pre_exposure) = (recorder.read_back::<f32>(buffer, 0, 1), view.pre_exposure());
+    Pending(Box::new(move |_| Some(gain.get()?.first()? * pre_exposure)))
+}
+
 pub(crate) fn drawn_clusters(recorder: &mut Recorder, view: &View) -> Pending<Vec<DrawnCluster>> {
     let Some(state) = &view.state else { return Pending(Box::new(|_| Some(Vec::new()))) };
     let lists = &state.visibility.culler.lists;

@@ -45,13 +45,17 @@ pub(super) struct Display {
     /// Whether there is an exposure to adapt from.
     pub adapted: bool,
     uniform: wgpu::Buffer,
-    metered: wgpu::Buffer,
+    /// As `package::post::tone` reads it.
+    pub metered: wgpu::Buffer,
 }
 
 impl Display {
     pub fn new(gpu: &Gpu) -> Self {
         let uniform = gpu.uniform_buffer::<shaders::Display>("display");
-        Self { adapted: false, uniform, metered: gpu.storage_buffer("metered exposure", 4) }
+        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::UNIFORM;
+        let metered = gpu.buffer("metered exposure", 8, usage);
+        gpu.queue.write_buffer(&metered, 0, &1f32.to_le_bytes());
+        Self { adapted: false, uniform, metered }
     }
 
     /// Sets up to show `picture`, with the exposure that suits `metered`.
@@ -74,16 +78,17 @@ impl Display {
             mode,
             encode_srgb: (!format.has_srgb_suffix() && !is_float(format)).into(),
             exposure: exposure.stops.exp2() / picture.pre_exposure,
-            automatic: automatic.into(),
             adaptation: if adapted { ADAPTATION } else { 1.0 },
             stored_stops: metered.pre_exposure.log2(),
             antialiased: picture.antialiased.into(),
-            padding: 0,
+            ..Default::default()
         };
         recorder.write(&self.uniform, 0, &[uniform]);
         if automatic {
             let resources = (self.resources(), bind!(picture: &metered.texture));
             recorder.compute(Pass::ToneMap).dispatch(METER, resources, [1; 3]);
+        } else {
+            recorder.write(&self.metered, 0, &[uniform.exposure]);
         }
     }
 

@@ -72,6 +72,14 @@ impl Method {
     }
 }
 
+/// The host's passes may come between the two.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layers {
+    All,
+    Opaque,
+    Blended,
+}
+
 pub(super) struct Shading<'a> {
     pub context: &'a Context<'a>,
     pub state: &'a State,
@@ -80,22 +88,21 @@ pub(super) struct Shading<'a> {
 }
 
 impl Shading<'_> {
-    /// Returns how many sets of textures it drew.
-    pub fn draw(&self, recorder: &mut Recorder) -> u32 {
-        let (opaque, blended) =
-            (self.opaque_batches(recorder.gpu), self.blended_batches(recorder.gpu));
-        let (profile, color) = (self.context.settings.profile, &self.state.targets.color);
-        self.state.tiles.classify(recorder, &opaque, self.state.resources(self.context));
-        let render = if profile == Profile::Desktop {
+    pub fn draw(&self, recorder: &mut Recorder, layers: Layers) {
+        let blended =
+            if layers == Layers::Opaque { Vec::new() } else { self.blended_batches(recorder.gpu) };
+        if layers != Layers::Blended {
+            let opaque = self.opaque_batches(recorder.gpu);
+            self.state.tiles.classify(recorder, &opaque, self.state.resources(self.context));
+            if self.context.settings.profile != Profile::Desktop {
+                return self.blend(&mut self.draw_tiles(recorder, &opaque), &blended);
+            }
             self.dispatch_tiles(recorder, &opaque);
-            (!blended.is_empty()).then(|| recorder.render(Pass::Blend, keep_color(color), None))
-        } else {
-            Some(self.draw_tiles(recorder, &opaque))
-        };
-        if let Some(mut render) = render.filter(|_| !blended.is_empty()) {
-            self.blend(&mut render, &blended);
         }
-        self.in_view.shade.len() as u32
+        if !blended.is_empty() {
+            let color = keep_color(&self.state.targets.color);
+            self.blend(&mut recorder.render(Pass::Blend, color, self.bin_depth()), &blended);
+        }
     }
 
     fn flags(&self) -> Flags {
@@ -177,16 +184,20 @@ impl Shading<'_> {
         }
     }
 
-    fn draw_tiles<'r>(&self, recorder: &'r mut Recorder, batches: &[Batch]) -> Render<'r> {
-        let targets = &self.state.targets;
+    fn bin_depth(&self) -> Option<wgpu::RenderPassDepthStencilAttachment<'_>> {
         let ops =
             wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard };
-        let depth = targets.bin_depth.as_ref().map(|view| wgpu::RenderPassDepthStencilAttachment {
+        let view = self.state.targets.bin_depth.as_ref()?;
+        Some(wgpu::RenderPassDepthStencilAttachment {
             view,
             depth_ops: Some(ops),
             stencil_ops: None,
-        });
-        let mut render = recorder.render(Pass::Shade, clear_color(&targets.color), depth);
+        })
+    }
+
+    fn draw_tiles<'r>(&self, recorder: &'r mut Recorder, batches: &[Batch]) -> Render<'r> {
+        let color = clear_color(&self.state.targets.color);
+        let mut render = recorder.render(Pass::Shade, color, self.bin_depth());
         render.bind(self.method().background(), self.resources(0, None));
         render.pass.draw(0..3, 0..1);
         for (bin, shader, batch) in self.jobs(self.method().draw_tiles(), batches) {
@@ -198,7 +209,7 @@ impl Shading<'_> {
 
     fn blend(&self, render: &mut Render, batches: &[Batch]) {
         let lists = &self.state.visibility.culler.lists;
-        for slice in lists.bins(PHASE_BLENDED).step_by(lists.blend_classes as usize) {
+        for slice in lists.bins(PHASE_BLENDED).step_by(lists.blend_classes.max(1) as usize) {
             for (number, shader, batch) in self.jobs(self.method().blend(), batches) {
                 render.bind(shader, self.resources(slice + number, batch));
                 render.pass.draw_indirect(&lists.buffers.bins, bin_offset(slice + number));

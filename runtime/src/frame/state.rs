@@ -4,7 +4,7 @@ use glam::{Mat4, UVec2, Vec2};
 use nanomesh_shaders as shaders;
 
 use super::exposure::pre_exposure;
-use super::motion::Motion;
+use super::motion::{Motion, Readers};
 use super::present::{Display, Picture, Screen};
 use super::taa::{self, Pace, Taa};
 use super::targets::{Needs, Targets};
@@ -13,6 +13,7 @@ use super::variants::{Passes, Variants};
 use crate::camera::Camera;
 use crate::context::Context;
 use crate::gpu::{Gpu, Recorder, Resources};
+use crate::lighting::{HostLight, LastPicture, LitView};
 use crate::lights::ViewLights;
 use crate::settings::{DebugView, Profile, ViewMode};
 use crate::visibility::{Viewpoint, Visibility};
@@ -119,7 +120,7 @@ impl State {
         (self.mode, self.jitter_period) = (shot.mode, period);
         self.display.adapted &= has_history;
         self.lights.fit(recorder.gpu, &self.uniform, lights);
-        self.motion.begin(recorder, context, &self.uniform, self.passes.taa);
+        self.motion.begin();
         recorder.write(&self.visibility.culler.view, 0, &[self.uniform]);
     }
 
@@ -133,6 +134,38 @@ impl State {
         self.tiles.fit(gpu, needs.size, bins, needs.method.profile);
         let kept = self.taa.take().filter(|taa| taa.size == shot.size);
         self.taa = self.passes.taa.then(|| kept.unwrap_or_else(|| Taa::new(gpu, shot.size)));
+    }
+
+    /// Writes the motion vectors that TAA reads, or `all` of them, unless this frame has done so.
+    pub fn write_motion(&mut self, recorder: &mut Recorder, context: &Context, all: bool) {
+        let readers = Readers { taa: self.passes.taa, host: all };
+        if self.motion.plan(
+            recorder,
+            context,
+            &self.uniform,
+            readers,
+            self.visibility.targets.is_lent(),
+        ) {
+            self.motion.write(recorder, context, self.resources(context));
+        }
+    }
+
+    pub fn lit_view<'a>(
+        &'a self,
+        context: &'a Context,
+        host: Option<&'a HostLight>,
+    ) -> LitView<'a> {
+        let Picture { texture, pre_exposure, .. } = &self.picture;
+        LitView {
+            context,
+            view: &self.uniform,
+            lights: &self.lights.items,
+            debug: if let ViewMode::Lighting(view) = self.mode { Some(view) } else { None },
+            visibility: &self.visibility,
+            light_buffers: &self.lights,
+            last_picture: LastPicture { texture, scale: pre_exposure.recip() },
+            host,
+        }
     }
 
     /// Makes `shaded` the view's picture, through TAA if that is on, and shows it on any `screen`.

@@ -58,19 +58,23 @@ impl Variants {
         Gpu { capabilities: device, hooks, .. }: &Gpu,
         scene: &Scene,
         settings: &Settings,
-        (size, mode): (UVec2, ViewMode),
+        (size, mode, host_passes): (UVec2, ViewMode, bool),
     ) -> Self {
         let (profile, deformed, deformable) =
             (settings.profile, scene.has_deformed(), scene.can_deform());
-        let lighting = mode.is_lit().then(|| lighting::Passes::new(&settings.lighting));
+        let lighting =
+            mode.is_lit().then(|| lighting::Passes::new(&settings.lighting, host_passes));
         let taa = settings.lighting.taa && mode == ViewMode::Lit;
-        // The host never sees a picture that is resolved afterwards.
-        let color =
-            if taa && profile == Profile::Mobile { device.packed_color } else { COLOR_FORMAT };
+        // Unless it has passes, the host never sees a picture that is resolved afterwards.
+        let color = if taa && profile == Profile::Mobile && !host_passes {
+            device.packed_color
+        } else {
+            COLOR_FORMAT
+        };
         let passes = Passes {
             method: Method { profile, color },
             taa,
-            motion_vectors: settings.motion_vectors,
+            motion_vectors: settings.motion_vectors || host_passes,
             software: profile == Profile::Desktop && can_rasterize_in_compute(device, size),
             vertex_hooks: hooks
                 .vertex

@@ -23,6 +23,9 @@ pub struct View {
     /// Goes on culling for the last camera while drawing from the new one, so that one can walk
     /// around what was drawn.
     pub frozen: bool,
+    /// Whether it is drawn by [`render_with`](crate::Renderer::render_with). Each frame sets this;
+    /// set it yourself before [`warm_up`](crate::Renderer::warm_up).
+    pub host_passes: bool,
     size: UVec2,
     has_history: bool,
     pub(super) state: Option<State>,
@@ -45,6 +48,7 @@ impl View {
         Self {
             mode: ViewMode::Lit,
             frozen: false,
+            host_passes: false,
             size: UVec2::new(width, height).max(UVec2::ONE),
             has_history: false,
             state: None,
@@ -81,6 +85,12 @@ impl View {
     /// hold it. It is a power of two, and 1 while the brightest light gives 0.05 to 6,000 lux.
     pub fn pre_exposure(&self) -> f32 {
         self.state.as_ref().map_or(1.0, |state| state.picture.pre_exposure)
+    }
+
+    /// A uniform or storage buffer that starts with an `f32`: what the last `present` multiplied its
+    /// picture by before the tone curve, metered or not.
+    pub fn exposure(&self) -> Option<&wgpu::Buffer> {
+        self.state.as_ref().map(|state| &state.display.metered)
     }
 
     /// Its reversed depth, 0 where nothing is. Bind it as an unfilterable float texture. Like
@@ -123,7 +133,7 @@ impl View {
         scene: &Scene,
         settings: &Settings,
     ) -> Readiness {
-        let wanted = Variants::new(gpu, scene, settings, (self.size, self.mode));
+        let wanted = Variants::new(gpu, scene, settings, (self.size, self.mode, self.host_passes));
         let [ready, last] = &mut self.variants;
         let was_waiting = ready != last;
         if ready.as_ref() != Some(&wanted)

@@ -3,6 +3,7 @@
 
 mod bind_groups;
 mod hooks;
+mod library;
 mod mirror;
 mod pipelines;
 mod readback;
@@ -15,6 +16,7 @@ mod traffic;
 pub use bind_groups::Resource;
 pub use hooks::Bindings;
 pub(crate) use hooks::{Hook, Hooks};
+pub(crate) use library::Library;
 pub(crate) use mirror::{Mirror, SCATTER_PATCHES};
 pub(crate) use pipelines::{Compiled, Pipelines};
 pub(crate) use readback::{Readback, create_staging};

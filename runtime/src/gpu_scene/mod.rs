@@ -141,6 +141,7 @@ impl GpuScene {
         for change in changes {
             match *change {
                 Change::Material { key, .. } => self.materials.follow(key, scene),
+                Change::Texture(key) => self.textures.follow(key, scene),
                 Change::Pack(id) => {
                     let followed = self.follow_pack(id, scene, streamer.pages.first_slot(id));
                     streamer.errors.extend(followed.err());

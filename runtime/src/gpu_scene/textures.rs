@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 use crate::asset::Mips;
 use crate::device::texture_format;
 use crate::gpu::{Gpu, texture_descriptor};
-use crate::scene::TextureKey;
+use crate::scene::{Scene, TextureKey};
 use crate::stream::{self, TextureMove};
 
 pub(crate) struct Textures {
     views: FxHashMap<TextureKey, wgpu::TextureView>,
+    hosts: FxHashMap<TextureKey, wgpu::TextureView>,
     white: wgpu::TextureView,
     uploads: VecDeque<(TextureKey, Mips, Upload)>,
 }
@@ -19,12 +20,26 @@ pub(crate) struct Textures {
 impl Textures {
     pub(super) fn new(gpu: &Gpu) -> Self {
         let white = upload_at_once(gpu, &Mips::white());
-        Self { views: FxHashMap::default(), white, uploads: VecDeque::new() }
+        Self {
+            views: FxHashMap::default(),
+            hosts: FxHashMap::default(),
+            white,
+            uploads: VecDeque::new(),
+        }
     }
 
     /// White for no texture.
     pub fn view(&self, key: Option<TextureKey>) -> &wgpu::TextureView {
-        key.and_then(|key| self.views.get(&key)).unwrap_or(&self.white)
+        key.and_then(|key| self.views.get(&key).or_else(|| self.hosts.get(&key)))
+            .unwrap_or(&self.white)
+    }
+
+    /// Takes a texture of the host's, or forgets it, as the scene has.
+    pub(super) fn follow(&mut self, key: TextureKey, scene: &Scene) {
+        match scene.textures.hosts(key) {
+            Some(view) => self.hosts.insert(key, view.clone()),
+            None => self.hosts.remove(&key),
+        };
     }
 
     /// Does what the streamer has decided, within `budget` bytes. Returns the textures that changed.

@@ -2,6 +2,7 @@
 
 use nanomesh_shaders as shaders;
 
+use super::host::HostLight;
 use crate::context::Context;
 use crate::gpu::Resources;
 use crate::lights::ViewLights;
@@ -19,6 +20,8 @@ pub(crate) struct LitView<'a> {
     pub visibility: &'a Visibility,
     pub light_buffers: &'a ViewLights,
     pub last_picture: LastPicture<'a>,
+    /// Where the host has passes in this frame.
+    pub host: Option<&'a HostLight>,
 }
 
 /// What the view showed a frame ago, which reflections read before this frame is shaded.

@@ -8,8 +8,10 @@
 mod casters;
 mod debug;
 mod dense;
+mod host;
 mod inject;
 mod inputs;
+mod irradiance;
 mod noise;
 mod passes;
 mod probes;
@@ -28,14 +30,17 @@ pub use crate::settings::{
     Bounce, ConeSettings, Gi, GiVolume, LightingSettings, LightingView, ShadowSettings,
     VoxelSettings,
 };
+pub use host::{Caster, LightModule};
+pub(crate) use host::{DrawCasters, HostLight};
 pub(crate) use inputs::{LastPicture, LitView};
 pub(crate) use passes::Passes;
 pub(crate) use view::{ShadingInputs, ViewLighting};
 
-use crate::gpu::Recorder;
+use crate::gpu::{Gpu, Recorder};
 use crate::scene::{Change, Scene};
 use crate::stats::LightingStats;
 use crate::tasks::Tasks;
+use irradiance::Irradiance;
 use shadows::Shadows;
 use unrest::Unrest;
 use world::World;
@@ -47,6 +52,8 @@ pub(crate) struct Lighting {
     world: Option<World>,
     /// Holds the scene, and changes only now and then while things move.
     bounds: Aabb,
+    /// The host's, as the last frame's first view had them.
+    casters: Vec<Caster>,
     /// Counts the frames in which anything but a camera has changed.
     epoch: u64,
     /// A view has been drawn since the last update.
@@ -56,16 +63,44 @@ pub(crate) struct Lighting {
 impl Lighting {
     pub fn new(tasks: &Tasks) -> Self {
         let (tasks, bounds) = (tasks.clone(), Aabb::default());
-        Self { tasks, shadows: None, world: None, bounds, epoch: 0, followed: false }
+        Self {
+            tasks,
+            shadows: None,
+            world: None,
+            bounds,
+            casters: Vec::new(),
+            epoch: 0,
+            followed: false,
+        }
     }
 
     /// Runs once a frame, after the scene's uploads and before any view.
     pub fn update(&mut self, scene: &Scene, changes: &[Change]) {
         self.shadows.iter_mut().for_each(|shadows| shadows.follow(scene, changes));
         self.world.iter_mut().for_each(|world| world.follow(scene, changes));
-        self.bounds = loosely_fitted(self.bounds, scene.bounds());
+        self.fit_bounds(scene);
         self.epoch += u64::from(!changes.is_empty());
         self.followed = false;
+    }
+
+    fn fit_bounds(&mut self, scene: &Scene) {
+        let all = self.casters.iter().map(|caster| caster.bounds).fold(scene.bounds(), Aabb::union);
+        self.bounds = loosely_fitted(self.bounds, all);
+    }
+
+    /// Has the maps redrawn where the host's casters have come, gone or moved.
+    fn follow_casters(&mut self, scene: &Scene, casters: Vec<Caster>) {
+        let old = std::mem::replace(&mut self.casters, casters);
+        for at in 0..old.len().max(self.casters.len()) {
+            let pair @ [before, now] = [&old, &self.casters].map(|casters| casters.get(at));
+            if now.is_none_or(|now| now.moves || before.is_none_or(|it| it.bounds != now.bounds)) {
+                let boxes = pair.into_iter().flatten().map(|caster| caster.bounds);
+                self.shadows.iter_mut().for_each(|shadows| shadows.touch(boxes.clone()));
+            }
+        }
+        if old != self.casters {
+            self.fit_bounds(scene);
+        }
     }
 
     /// Runs when depth is complete.
@@ -74,9 +109,13 @@ impl Lighting {
         recorder: &mut Recorder,
         state: &mut ViewLighting,
         lit: &LitView,
+        (casters, draw): (Vec<Caster>, DrawCasters),
     ) {
         let first = !std::mem::replace(&mut self.followed, true);
-        self.cast_shadows(recorder, lit, first);
+        if first {
+            self.follow_casters(lit.context.scene, casters);
+        }
+        self.cast_shadows(recorder, lit, first, draw);
         if first {
             self.light_world(recorder, lit);
         }
@@ -85,16 +124,26 @@ impl Lighting {
         state.gather(recorder, lit, self.world.as_ref());
     }
 
-    fn cast_shadows(&mut self, recorder: &mut Recorder, lit: &LitView, first: bool) {
+    fn cast_shadows(
+        &mut self,
+        recorder: &mut Recorder,
+        lit: &LitView,
+        first: bool,
+        draw: DrawCasters,
+    ) {
         let settings = lit.settings();
-        // Injection and the debug views bind the atlas even where it holds no map.
-        if !settings.shadows.enabled && settings.gi == Gi::Off && lit.debug.is_none() {
+        // Injection, the debug views and the host bind the atlas even where it holds no map.
+        if !settings.shadows.enabled
+            && settings.gi == Gi::Off
+            && lit.debug.is_none()
+            && lit.host.is_none()
+        {
             self.shadows.take_if(|_| first);
             return lit.light_buffers.cull(recorder, &lit.visibility.culler.view, |_| 0);
         }
         let shadows = self.shadows.get_or_insert_with(|| Shadows::new(recorder.gpu));
         if first {
-            shadows.update(recorder, lit, self.bounds, &self.tasks);
+            shadows.update(recorder, lit, self.bounds, &self.tasks, (&self.casters, draw));
             self.epoch += u64::from(shadows.refined);
         } else {
             shadows.assign(recorder, lit);
@@ -122,9 +171,20 @@ impl Lighting {
     pub fn shading_inputs<'a>(
         &'a self,
         state: &'a ViewLighting,
-        lit: &LitView,
+        settings: &LightingSettings,
     ) -> ShadingInputs<'a> {
-        state.shading_inputs(lit.settings(), self.shadows.as_ref(), self.world.as_ref())
+        state.shading_inputs(settings, self.shadows.as_ref(), self.world.as_ref())
+    }
+
+    /// The bind group of the host's [`LightModule`], where it has passes.
+    pub fn bind_for_host(
+        &self,
+        gpu: &mut Gpu,
+        state: &ViewLighting,
+        lit: &LitView,
+    ) -> Option<wgpu::BindGroup> {
+        let volume = state.irradiance.as_ref().map(Irradiance::resources);
+        Some(lit.host?.bind(gpu, (volume, self.shadows.as_ref()?.resources(), lit.resources())))
     }
 
     /// Runs when all surfaces are shaded. Returns the picture of a lighting view.
@@ -135,7 +195,9 @@ impl Lighting {
         lit: &LitView,
     ) -> Option<wgpu::TextureView> {
         state.finish(recorder, lit);
-        let (Some(inspector), inputs) = (&state.inspector, self.shading_inputs(state, lit)) else {
+        let (Some(inspector), inputs) =
+            (&state.inspector, self.shading_inputs(state, lit.settings()))
+        else {
             return None;
         };
         inspector.draw(recorder, lit, self.world.as_ref(), (inputs.flags, inputs.resources()))

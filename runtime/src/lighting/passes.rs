@@ -3,7 +3,7 @@
 
 use nanomesh_shaders::Flags;
 
-use super::{dense, inject, probes, screen, shadows};
+use super::{dense, inject, irradiance, probes, screen, shadows};
 use crate::device::Capabilities;
 use crate::gpu::PipelineKey;
 use crate::settings::{Bounce, Gi, LightingSettings, Profile};
@@ -13,16 +13,18 @@ use crate::visibility::DepthView;
 pub(crate) struct Passes {
     shadows: bool,
     gi: Gi,
+    /// Whether the host may ask for the irradiance volume.
+    for_host: bool,
     /// Whether there may be a volume, and whether light propagates through it.
     volume: Option<bool>,
 }
 
 impl Passes {
-    pub fn new(settings: &LightingSettings) -> Self {
+    pub fn new(settings: &LightingSettings, for_host: bool) -> Self {
         let LightingSettings { gi, bounce, .. } = *settings;
         let has_volume = gi == Gi::Cones || (gi == Gi::Bricks && !settings.volumes.is_empty());
         let volume = has_volume.then_some(bounce == Bounce::Propagation);
-        Self { shadows: settings.shadows.enabled, gi, volume }
+        Self { shadows: settings.shadows.enabled, gi, for_host, volume }
     }
 
     /// Those of shadows and global illumination.
@@ -41,6 +43,7 @@ impl Passes {
         }
         if self.gi != Gi::Off {
             keys.extend(inject::PIPELINES);
+            keys.extend(self.for_host.then_some(irradiance::TRACE.key));
             keys.extend(probes::pipelines(self.gi, deformation));
             keys.extend(screen::pipelines(self.gi, self.volume.is_some(), deformation));
         }

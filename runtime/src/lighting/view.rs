@@ -4,6 +4,7 @@ use nanomesh_shaders::Flags;
 
 use super::debug::Inspector;
 use super::inputs::LitView;
+use super::irradiance::Irradiance;
 use super::passes::Passes;
 use super::probes::{self, Probes};
 use super::screen::{self, Screen};
@@ -20,6 +21,7 @@ pub(crate) struct ViewLighting {
     pub(super) stillness: Stillness,
     pub(super) probes: Option<Probes>,
     screen: Option<Screen>,
+    pub(super) irradiance: Option<Irradiance>,
     pub(super) inspector: Option<Inspector>,
 }
 
@@ -53,7 +55,7 @@ impl ViewLighting {
         let traces =
             |world: &&World| gi == Gi::Bricks || (gi == Gi::Cones && world.dense.is_some());
         let Some(world) = world.filter(traces) else {
-            (self.probes, self.screen) = (None, None);
+            (self.probes, self.screen, self.irradiance) = (None, None, None);
             return;
         };
         let grid = probes::plan(lit, &self.stillness, &recorder.gpu.capabilities);
@@ -65,6 +67,12 @@ impl ViewLighting {
         if !frozen && world.voxels.have_come() {
             probes.trace(recorder, lit, world.resources(), grid);
         }
+        if !lit.host.is_some_and(|host| host.is_wanted) || !world.voxels.have_come() {
+            self.irradiance = None;
+        } else if !frozen || self.irradiance.is_none() {
+            let volume = self.irradiance.get_or_insert_with(|| Irradiance::new(recorder.gpu, true));
+            volume.trace(recorder, lit, world, &self.stillness);
+        }
         let guide = screen::plan(lit);
         self.screen.take_if(|screen| screen.size != guide.size);
         let screen = self.screen.get_or_insert_with(|| Screen::new(recorder.gpu, guide.size));
@@ -74,6 +82,7 @@ impl ViewLighting {
     pub(super) fn bytes(&self) -> u64 {
         self.probes.as_ref().map_or(0, Probes::bytes)
             + self.screen.as_ref().map_or(0, Screen::bytes)
+            + self.irradiance.as_ref().map_or(0, Irradiance::bytes)
     }
 
     pub(super) fn shading_inputs<'a>(
@@ -82,7 +91,7 @@ impl ViewLighting {
         shadows: Option<&'a Shadows>,
         world: Option<&'a World>,
     ) -> ShadingInputs<'a> {
-        let flags = Passes::new(settings).flags(self.screen.is_some());
+        let flags = Passes::new(settings, false).flags(self.screen.is_some());
         ShadingInputs { flags, shadows, world, screen: self.screen.as_ref() }
     }
 

@@ -7,7 +7,7 @@ use glam::Affine3A;
 use nanomesh_format::{FarField, MeshId, Pose, stretch};
 
 use super::rig::{Rig, model_from_mesh};
-use super::{Change, Instance, InstanceId, ModelId, PackId, Scene};
+use super::{Change, Instance, InstanceId, MaterialEntry, ModelId, PackId, Scene};
 
 /// What an instance has to do with far fields.
 #[derive(Clone, Copy, Debug, Default)]
@@ -182,7 +182,7 @@ impl Scene {
             return;
         };
         let Instance { links, world_from_mesh, effects, .. } = *instance;
-        let is_cooked = |key| self.materials.get(key).is_some_and(|it| it.cooked == it.material);
+        let is_cooked = |key| self.materials.get(key).is_some_and(MaterialEntry::is_as_cooked);
         let as_cooked = instance.visible
             && instance.overrides.is_none()
             && self.materials_of(instance).all(is_cooked);

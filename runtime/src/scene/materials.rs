@@ -34,7 +34,7 @@ slotmap::new_key_type! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HookId(pub(crate) u32);
 
-/// What a host can change of a material. Its maps stay those of the pack.
+/// What a host can change of a material, besides [its textures](Scene::set_texture).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
@@ -113,6 +113,7 @@ pub(crate) struct MaterialEntry {
     pub cooked: Material,
     voxels: bool,
     pub maps: [Option<(TextureKey, Map)>; MAPS],
+    pub cooked_maps: [Option<(TextureKey, Map)>; MAPS],
     pub raster_class: u32,
     pub shade_class: u32,
     pub blend_class: Option<u32>,
@@ -127,10 +128,15 @@ impl MaterialEntry {
             cooked: material,
             voxels,
             maps,
+            cooked_maps: maps,
             raster_class,
             shade_class,
             blend_class,
         }
+    }
+
+    pub fn is_as_cooked(&self) -> bool {
+        self.cooked == self.material && self.cooked_maps == self.maps
     }
 
     pub fn classes(&self) -> (RasterClass, ShadeClass) {
@@ -201,7 +207,11 @@ impl Materials {
         let material = Material { factors, alpha_mode, double_sided, unlit, hook: None };
         let maps = MapKind::ALL
             .map(|kind| source.map(kind).map(|&map| (textures[map.texture.index()], map)));
-        self.insert(MaterialEntry { maps, ..MaterialEntry::new(pack, material) }, room, log)
+        self.insert(
+            MaterialEntry { maps, cooked_maps: maps, ..MaterialEntry::new(pack, material) },
+            room,
+            log,
+        )
     }
 
     /// Voxels bring their own colours, so this only gives them their classes.
@@ -255,6 +265,19 @@ impl Materials {
         self.join_classes(key);
         log.push(Change::Material { key, before: None });
         Ok(key)
+    }
+
+    /// Changes an entry, and with it its classes.
+    pub(super) fn edit_entry(
+        &mut self,
+        key: MaterialKey,
+        edit: impl FnOnce(&mut MaterialEntry),
+    ) -> Result<(), Error> {
+        self.check_classes()?;
+        self.leave_classes(key);
+        edit(&mut self.entries[key].0);
+        self.join_classes(key);
+        Ok(())
     }
 
     fn check_classes(&self) -> Result<(), Error> {
@@ -311,13 +334,11 @@ impl Scene {
         key: MaterialKey,
         edit: impl FnOnce(&mut Material),
     ) -> Result<(), Error> {
-        self.materials.check_classes()?;
-        let entry = self.materials.entries.get_mut(key).ok_or(Error::NotFound(Item::Material))?;
-        let before = entry.0.material;
-        edit(&mut entry.0.material);
-        if entry.0.material != before {
-            self.materials.leave_classes(key);
-            self.materials.join_classes(key);
+        let before = *self.material(key).ok_or(Error::NotFound(Item::Material))?;
+        let mut material = before;
+        edit(&mut material);
+        if material != before {
+            self.materials.edit_entry(key, |entry| entry.material = material)?;
             self.log.push(Change::Material { key, before: Some(before) });
         }
         Ok(())

@@ -10,6 +10,7 @@ mod effects;
 mod far_field;
 mod instances;
 mod lights;
+mod maps;
 mod materials;
 mod models;
 mod movers;
@@ -35,7 +36,7 @@ pub use packs::PackId;
 pub use player::Player;
 pub(crate) use room::{Room, Totals};
 pub use sky::Sky;
-pub(crate) use textures::TextureKey;
+pub use textures::TextureKey;
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -91,6 +91,7 @@ impl Scene {
             }
         }
         self.textures.remove(id, loaded.asset.pack().table(), &mut self.log);
+        self.drop_lost_maps();
         self.deformable_packs -= u32::from(is_deformable(loaded.asset.pack().table()));
         self.room.remove_pack(loaded.asset.pack().table());
         self.log.push(Change::Pack(id));

@@ -9,13 +9,18 @@ use slotmap::SlotMap;
 use super::{Change, PackId};
 use crate::asset::Asset;
 
-slotmap::new_key_type! { pub(crate) struct TextureKey; }
+slotmap::new_key_type! {
+    /// Names a texture in a [`Scene`](super::Scene): a pack's, or the host's own.
+    pub struct TextureKey;
+}
 
 #[derive(Default)]
 pub(crate) struct Textures {
     /// The packs that hold each, with its index there.
     holders: SlotMap<TextureKey, BTreeMap<PackId, (Asset, usize)>>,
     by_content: FxHashMap<(Digest, TextureInfo, usize), TextureKey>,
+    /// No pack holds these.
+    hosts: FxHashMap<TextureKey, wgpu::TextureView>,
 }
 
 fn content(texture: &Texture) -> (Digest, TextureInfo, usize) {
@@ -25,6 +30,32 @@ fn content(texture: &Texture) -> (Digest, TextureInfo, usize) {
 impl Textures {
     pub(super) fn keys(&self) -> impl Iterator<Item = TextureKey> {
         self.holders.keys()
+    }
+
+    pub(super) fn contains(&self, key: TextureKey) -> bool {
+        self.holders.contains_key(key)
+    }
+
+    pub fn hosts(&self, key: TextureKey) -> Option<&wgpu::TextureView> {
+        self.hosts.get(&key)
+    }
+
+    pub(super) fn add_hosts(
+        &mut self,
+        view: &wgpu::TextureView,
+        log: &mut Vec<Change>,
+    ) -> TextureKey {
+        let key = self.holders.insert(BTreeMap::new());
+        self.hosts.insert(key, view.clone());
+        log.push(Change::Texture(key));
+        key
+    }
+
+    pub(super) fn remove_hosts(&mut self, key: TextureKey, log: &mut Vec<Change>) -> Option<()> {
+        self.hosts.remove(&key)?;
+        self.holders.remove(key);
+        log.push(Change::Texture(key));
+        Some(())
     }
 
     /// A pack that holds the texture, and its index there.

@@ -72,6 +72,22 @@ pub(crate) struct DepthPass<'a> {
     pub occluders: Option<&'a mut Occluders>,
 }
 
+impl DepthPass<'_> {
+    /// A render pass over what has been drawn, in the same viewport.
+    pub fn resume<'r>(&self, recorder: &'r mut Recorder) -> Render<'r> {
+        self.begin(recorder, false)
+    }
+
+    fn begin<'r>(&self, recorder: &'r mut Recorder, clear: bool) -> Render<'r> {
+        let Self { target, origin, size, .. } = *self;
+        let mut render = recorder.render(Pass::ShadowRaster, None, depth_target(target, clear));
+        let (corner, extent) = (origin.as_vec2(), size.as_vec2());
+        render.pass.set_viewport(corner.x, corner.y, extent.x, extent.y, 0.0, 1.0);
+        render.pass.set_scissor_rect(origin.x, origin.y, size.x, size.y);
+        render
+    }
+}
+
 /// What one map's last pass has drawn. They must be of the size of its passes.
 pub(crate) struct Occluders(Hzb);
 
@@ -121,12 +137,12 @@ impl DepthView {
         &mut self,
         recorder: &mut Recorder,
         context: &Context,
-        mut pass: DepthPass,
+        pass: &mut DepthPass,
         coarse_maps: impl Resources,
     ) {
         self.counted = self.count();
         self.in_flight.retain(|(_, counts)| counts.get().is_none());
-        self.fit(recorder.gpu, context, &pass);
+        self.fit(recorder.gpu, context, pass);
         let (viewpoint, uniform) =
             Viewpoint::new(pass.view_from_world, pass.clip_from_view, pass.size, Vec2::ZERO);
         let View { times, hook_camera, .. } = *pass.camera;
@@ -140,7 +156,7 @@ impl DepthView {
         };
         recorder.write(&self.backdrop, 0, &[backdrop]);
         pass.occluders.iter_mut().for_each(|it| std::mem::swap(&mut it.0, &mut self.culler.hzb));
-        self.draw(recorder, context, (&pass, &viewpoint), coarse_maps);
+        self.draw(recorder, context, (pass, &viewpoint), coarse_maps);
         self.culler.hzb.clip_from_world = viewpoint.clip_from_world;
         pass.occluders.iter_mut().for_each(|it| std::mem::swap(&mut it.0, &mut self.culler.hzb));
         self.in_flight.push_back((context.frame, Counts::request(recorder, &self.culler.lists)));
@@ -205,10 +221,15 @@ impl DepthView {
         }
         let under = pass.under.unwrap_or(&self.early_depth);
         let own = bind!(backdrop: &self.backdrop, still_casters: under, view: &culler.view);
-        let mut render = begin(recorder, pass);
+        let mut render = pass.begin(recorder, pass.size == size_of(pass.target));
         render.bind(backdrop_shader(software), (own, scratch, coarse_maps));
         render.pass.draw(0..3, 0..1);
         bins.draw(&mut render, phase, (), depth_shader);
+    }
+
+    /// The uniform of the last pass's camera.
+    pub fn camera(&self) -> &wgpu::Buffer {
+        &self.culler.view
     }
 
     /// The triangles and voxels of the last frame that drew anything, as far as its counts have arrived.
@@ -233,14 +254,4 @@ fn early_depth(gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
 
 fn size_of(view: &wgpu::TextureView) -> UVec2 {
     UVec2::new(view.texture().width(), view.texture().height())
-}
-
-fn begin<'r>(recorder: &'r mut Recorder, pass: &DepthPass) -> Render<'r> {
-    let DepthPass { target, origin, size, .. } = *pass;
-    let depth = depth_target(target, size == size_of(target));
-    let mut render = recorder.render(Pass::ShadowRaster, None, depth);
-    let (corner, extent) = (origin.as_vec2(), size.as_vec2());
-    render.pass.set_viewport(corner.x, corner.y, extent.x, extent.y, 0.0, 1.0);
-    render.pass.set_scissor_rect(origin.x, origin.y, size.x, size.y);
-    render
 }

@@ -21,7 +21,7 @@ pub(crate) use depth_view::{DepthPass, DepthView, Occluders};
 pub(crate) use governor::Counts;
 pub(crate) use lists::bin_offset;
 pub(crate) use raster::{Bins, face_culling};
-pub(crate) use targets::{Targets, can_rasterize_in_compute};
+pub(crate) use targets::{DEPTH_FORMAT, Targets, can_rasterize_in_compute};
 pub(crate) use viewpoint::Viewpoint;
 
 use glam::UVec2;
@@ -114,6 +114,7 @@ impl Visibility {
     pub fn draw(&mut self, recorder: &mut Recorder, context: &Context, request: Request) {
         let threshold = self.governor.threshold(context, request.moved);
         self.culler.lists.fit(recorder.gpu, context);
+        self.targets.is_lent = false;
         let occludes = context.settings.culling && !request.frozen;
         let changed =
             request.moved || context.changed > self.drawn || self.governor.changed == context.frame;

@@ -6,7 +6,7 @@ use wgpu::{TextureFormat, TextureUsages, TextureView};
 use crate::device::Capabilities;
 use crate::gpu::{Gpu, Resources, bind};
 
-pub(super) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+pub(crate) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 pub(super) const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
 
 pub(crate) struct Targets {
@@ -14,6 +14,8 @@ pub(crate) struct Targets {
     pub(super) hardware_depth: TextureView,
     pub(super) hardware_ids: TextureView,
     pub(super) software: Option<Software>,
+    /// From then on to the end of the frame, the hardware's depth has everything.
+    pub(super) is_lent: bool,
 }
 
 /// What the compute rasterizer draws, and that joined with what the hardware draws.
@@ -29,6 +31,7 @@ impl Targets {
         let texture = |label, format, usage| gpu.texture(label, size, format, usage);
         Self {
             size,
+            is_lent: false,
             hardware_depth: texture("hardware depth", DEPTH_FORMAT, drawn),
             hardware_ids: texture("hardware ids", ID_FORMAT, drawn),
             software: software.then(|| Software {
@@ -40,7 +43,22 @@ impl Targets {
     }
 
     pub fn depth(&self) -> &TextureView {
-        self.software.as_ref().map_or(&self.hardware_depth, |software| &software.depth)
+        let merged = self.software.as_ref().filter(|_| !self.is_lent);
+        merged.map_or(&self.hardware_depth, |software| &software.depth)
+    }
+
+    /// The depth as an attachment, for the host to draw to. `copy` fills one texture from another.
+    pub fn lend_depth(&mut self, copy: impl FnOnce(&TextureView, &TextureView)) -> &TextureView {
+        if self.depth() != &self.hardware_depth {
+            copy(self.depth(), &self.hardware_depth);
+        }
+        self.is_lent = true;
+        &self.hardware_depth
+    }
+
+    /// Whether the host may have drawn into this frame's depth.
+    pub fn is_lent(&self) -> bool {
+        self.is_lent
     }
 
     pub(super) fn resources(&self) -> impl Resources {

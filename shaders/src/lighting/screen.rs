@@ -1,10 +1,13 @@
 //! The passes that work on a view: probes, cones and debug pictures.
 
-use glam::{UVec2, UVec4, Vec3};
+use glam::{UVec2, UVec4, Vec3, Vec4};
 
 shared! {
     constants {
         BLUE_NOISE_SIDE: u32 = 15;
+        /// The probes along a level of the irradiance volume, and its levels.
+        IRRADIANCE_SIDE: u32 = 12;
+        IRRADIANCE_LEVELS: u32 = 5;
         SHOW_VOXELS: u32 = 0;
         SHOW_BRICKS: u32 = 1;
         SHOW_ALBEDO: u32 = 2;
@@ -47,6 +50,21 @@ shared! {
         /// A tap counts half if its light differs by this share plus the noise; 0 for no limit.
         filter_tolerance: f32,
         padding: UVec2,
+    }
+
+    /// The irradiance volume of one frame: nested cubes of probes around the camera.
+    struct IrradianceGrid {
+        /// Each level's lowest cell, and the width of a cell.
+        windows: [Vec4; IRRADIANCE_LEVELS as usize],
+        /// The same of the last frame.
+        previous_windows: [Vec4; IRRADIANCE_LEVELS as usize],
+        /// 0 where there is no volume.
+        levels: u32,
+        /// Each probe is traced in one of this many frames, and `frame` counts them.
+        period: u32,
+        frame: u32,
+        /// The most earlier tracings that a probe averages.
+        history: u32,
     }
 
     /// Where a probe lies this frame.

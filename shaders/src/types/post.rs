@@ -47,14 +47,12 @@ shared! {
         encode_srgb: u32,
         /// Multiplies the metered exposure, or stands alone.
         exposure: f32,
-        /// 1 to meter the picture.
-        automatic: u32,
         /// How far the metered exposure moves to its goal in this frame.
         adaptation: f32,
         /// Log2 of the `View::exposure` of the picture that is metered.
         stored_stops: f32,
         /// 1 where a pixel on an edge is the mean of both sides.
         antialiased: u32,
-        padding: u32,
+        padding: UVec2,
     }
 }

@@ -5,8 +5,8 @@ import package::math::max_component;
 import package::post::tone::display;
 
 var picture: texture_2d<f32>;
-// Log2 of the exposure, for radiance as it was before it was stored.
-var<storage, read_write> metered: f32;
+// What the picture is multiplied by; and log2 of the exposure, for radiance as it was before it was stored.
+var<storage, read_write> metered: vec2f;
 var<workgroup> histogram: array<atomic<u32>, 256>;
 
 const SAMPLES = 64u;
@@ -30,6 +30,7 @@ fn main(@builtin(local_invocation_id) local_id: vec3u) {
     workgroupBarrier();
     if all(local_id.xy == vec2u(0u)) {
         adapt();
+        metered.x = display.exposure * exp2(metered.y);
     }
 }
 
@@ -50,5 +51,5 @@ fn adapt() {
         mean += share * exp2((f32(bin) + 0.5) / BINS_PER_STOP + DARKEST_STOP);
         below = above;
     }
-    metered = mix(metered, log2(TONE / mean) + display.stored_stops, display.adaptation);
+    metered.y = mix(metered.y, log2(TONE / mean) + display.stored_stops, display.adaptation);
 }

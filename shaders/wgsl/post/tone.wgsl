@@ -4,7 +4,8 @@ import package::math::max_component;
 import package::types::{Display, DISPLAY_DIRECTION, DISPLAY_LIGHT};
 
 var<uniform> display: Display;
-var<storage> metered: f32;
+// What the picture is multiplied by, and what the meter keeps for itself.
+var<storage> metered: vec2f;
 
 const KNEE = 0.6;
 
@@ -40,19 +41,15 @@ fn tone_map_edge(color: vec3f, low: vec3f, high: vec3f) -> vec3f {
     return mix(tone_map(color), mixed, smoothstep(KNEE, 1.5, max_component(color)));
 }
 
-fn exposure() -> f32 {
-    return display.exposure * select(1.0, exp2(metered), display.automatic != 0u);
-}
-
 // Whether what is around a pixel changes how it is shown.
 fn is_bright(color: vec3f) -> bool {
-    return max_component(color) * exposure() > KNEE;
+    return max_component(color) * metered.x > KNEE;
 }
 
 fn displayed(texel: vec4f, edge: Edge) -> vec4f {
     var color = texel.rgb;
     if display.mode == DISPLAY_LIGHT {
-        let gain = exposure();
+        let gain = metered.x;
         color = tone_map_edge(color * gain, min(edge.low, color) * gain, max(edge.high, color) * gain);
     } else if display.mode == DISPLAY_DIRECTION {
         color = pow(saturate(color * 0.5 + 0.5), vec3f(2.2)) * texel.a;

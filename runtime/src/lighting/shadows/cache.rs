@@ -92,6 +92,11 @@ impl Cached {
         self.swayed |= shows && self.footprint(bounds).is_some();
     }
 
+    pub fn shows(&self, bounds: &Aabb, window: Window) -> bool {
+        self.footprint(bounds)
+            .is_some_and(|it| it.min.max(window.min).cmplt(it.max.min(window.max)).all())
+    }
+
     /// The texels that `bounds` may cover.
     fn footprint(&self, bounds: &Aabb) -> Option<Window> {
         let clip_from_world = self.map.clip_from_view * self.map.view_from_world;

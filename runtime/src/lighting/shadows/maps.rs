@@ -11,6 +11,7 @@ use super::plan::{Map, Planner, Role};
 use super::schedule;
 use crate::device::Capabilities;
 use crate::gpu::{Gpu, Recorder, Resources};
+use crate::lighting::host::Caster;
 use crate::lighting::inputs::LitView;
 use crate::scene::LightId;
 use crate::settings::{Profile, bounded, nearest_power_of_two};
@@ -169,12 +170,16 @@ impl Maps {
     }
 
     /// Redraws what is dirty. `wall` gives the coarse map of a lamp that has anything at its bulb.
+    /// The host's casters count as moving, and are drawn with the uniform of a pass's camera.
     pub fn draw(
         &mut self,
         recorder: &mut Recorder,
         lit: &LitView,
-        wall: impl Fn(LightId) -> Option<u32>,
-        coarse_maps: &impl Resources,
+        (wall, coarse_maps): (impl Fn(LightId) -> Option<u32>, &impl Resources),
+        (hosts, draw_for_host): (
+            &[Caster],
+            &mut impl FnMut(&mut Recorder, &DepthPass, &wgpu::Buffer),
+        ),
     ) {
         let Self { atlas, lights, view, texel_error, redrawn, .. } = self;
         let software =
@@ -196,7 +201,7 @@ impl Maps {
             let mut render = |window: Window, target, casters, under| {
                 let new = || Occluders::new(recorder.gpu, UVec2::splat(place.side));
                 let hides = casters != MOVING_CASTER && occludes(window);
-                let pass = DepthPass {
+                let mut pass = DepthPass {
                     view_from_world: cached.map.view_from_world,
                     clip_from_view: cached.cropped(window),
                     camera: lit.view,
@@ -210,7 +215,12 @@ impl Maps {
                     software,
                     occluders: if hides { Some(occluders.get_or_insert_with(new)) } else { None },
                 };
-                view.render(recorder, lit.context, pass, coarse_maps);
+                view.render(recorder, lit.context, &mut pass, coarse_maps);
+                if casters & MOVING_CASTER != 0
+                    && hosts.iter().any(|it| cached.shows(&it.bounds, window))
+                {
+                    draw_for_host(recorder, &pass, view.camera());
+                }
             };
             match &still {
                 Some(still) => {

@@ -15,15 +15,18 @@ use nanomesh_format::{Aabb, AlphaMode, PackError};
 use nanomesh_shaders::lighting::{Shadows as Uniform, UNSHADOWED};
 use nanomesh_shaders::{LIGHT_DIRECTIONAL, Light};
 
+pub use atlas::Atlas;
 pub use maps::rasterizes_in_compute;
 
 use super::casters::Eye;
+use super::host::{Caster, DrawCasters};
 use super::inputs::LitView;
 use super::targets::linear_sampler;
 use crate::gpu::{Gpu, Recorder, Resources, bind};
 use crate::scene::{Change, LightId, Material, Scene};
 use crate::stats::LightingStats;
 use crate::tasks::Tasks;
+use crate::visibility::DepthPass;
 use coarse::CoarseMaps;
 use maps::Maps;
 use painter::Order;
@@ -107,7 +110,14 @@ impl Shadows {
     }
 
     /// Plans the maps for a frame's first view, and redraws what is out of date.
-    pub fn update(&mut self, recorder: &mut Recorder, lit: &LitView, scene: Aabb, tasks: &Tasks) {
+    pub fn update(
+        &mut self,
+        recorder: &mut Recorder,
+        lit: &LitView,
+        scene: Aabb,
+        tasks: &Tasks,
+        (casters, draw): (&[Caster], DrawCasters),
+    ) {
         let casts = |(id, _): &&(LightId, Light)| {
             lit.settings().shadows.enabled
                 && !scene.is_empty()
@@ -137,7 +147,21 @@ impl Shadows {
         }
         self.assign(recorder, lit);
         let wall = |id| self.coarse.as_ref()?.word(id).filter(|it| it.1).map(|it| it.0);
-        self.maps.draw(recorder, lit, wall, &self.bindings.resources());
+        let resources = &self.bindings.resources();
+        let mut draw_for_host =
+            |recorder: &mut Recorder, pass: &DepthPass, camera: &wgpu::Buffer| {
+                if let Some(host) = lit.host {
+                    let light =
+                        host.bind(recorder.gpu, (bind!(view: camera), resources, lit.resources()));
+                    draw(&mut pass.resume(recorder).pass, &light);
+                }
+            };
+        self.maps.draw(recorder, lit, (wall, resources), (casters, &mut draw_for_host));
+    }
+
+    /// Notes that the host's casters have changed in `boxes`.
+    pub fn touch(&mut self, boxes: impl Iterator<Item = Aabb>) {
+        self.maps.touch(boxes, false);
     }
 
     /// Tells the shaders of one view where the maps are.
