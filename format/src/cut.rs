@@ -40,26 +40,49 @@ pub fn cut<P: Borrow<DecodedPage>, E>(
     too_coarse: impl Fn(usize, &Group) -> bool,
     mut read_page: impl FnMut(PageId) -> Result<P, E>,
 ) -> Result<Vec<CutCluster>, E> {
-    let wanted: Vec<bool> = groups
-        .iter()
-        .enumerate()
-        .map(|(i, group)| group.is_root() || too_coarse(i, group))
-        .collect();
-    let mut by_page = BTreeMap::<PageId, Vec<usize>>::new();
-    for index in (0..groups.len()).filter(|&index| wanted[index]) {
-        by_page.entry(groups[index].page).or_default().push(index);
-    }
-    let mut cut = Vec::new();
-    for (page, members) in by_page {
+    let (selection, mut cut) = (Selection::new(groups, too_coarse), Vec::new());
+    for (&page, members) in &selection.by_page {
         let page = read_page(page)?;
-        let page = page.borrow();
-        for index in members {
-            for (number, at) in (groups[index].first_cluster..).zip(groups[index].in_page()) {
-                if page.headers()[at].finer().is_none_or(|finer| !wanted[finer]) {
-                    cut.push(CutCluster { number, group: index as u32, cluster: page.cluster(at) });
-                }
-            }
+        for &index in members {
+            cut.extend(selection.clusters(groups, index, page.borrow()));
         }
     }
     Ok(cut)
+}
+
+/// The groups that may hold clusters of a cut, which is all that the table can tell.
+#[derive(Clone, Debug)]
+pub(crate) struct Selection {
+    wanted: Vec<bool>,
+    pub by_page: BTreeMap<PageId, Vec<usize>>,
+}
+
+impl Selection {
+    pub fn new(groups: &[Group], too_coarse: impl Fn(usize, &Group) -> bool) -> Self {
+        let is_wanted =
+            |(index, group): (usize, &Group)| group.is_root() || too_coarse(index, group);
+        let wanted = Vec::from_iter(groups.iter().enumerate().map(is_wanted));
+        let mut by_page = BTreeMap::<PageId, Vec<usize>>::new();
+        for index in (0..groups.len()).filter(|&index| wanted[index]) {
+            by_page.entry(groups[index].page).or_default().push(index);
+        }
+        Self { wanted, by_page }
+    }
+
+    /// The clusters of the cut that lie in one of the selected groups, from that group's page.
+    pub fn clusters(
+        &self,
+        groups: &[Group],
+        index: usize,
+        page: &DecodedPage,
+    ) -> impl Iterator<Item = CutCluster> {
+        (groups[index].first_cluster..)
+            .zip(groups[index].in_page())
+            .filter(|&(_, at)| page.headers()[at].finer().is_none_or(|finer| !self.wanted[finer]))
+            .map(move |(number, at)| CutCluster {
+                number,
+                group: index as u32,
+                cluster: page.cluster(at),
+            })
+    }
 }

@@ -25,6 +25,7 @@ mod record;
 mod remote;
 
 mod bounds;
+pub mod collision;
 mod cut;
 mod error;
 mod file;

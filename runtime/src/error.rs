@@ -9,6 +9,10 @@ pub enum Error {
     /// A pack could not be read, or is damaged.
     #[error(transparent)]
     Pack(#[from] PackError),
+    /// A ray or a collision mesh needs pages of an [`Asset::fetch`](crate::Asset::fetch) that are
+    /// still on their way. They have been asked for, so try again later.
+    #[error("{0}: the pages that are needed have not arrived yet")]
+    NotArrived(String),
     /// The adapter lacks something that the runtime cannot do without.
     #[error("the graphics adapter lacks {0}")]
     MissingCapability(Capability),

@@ -74,11 +74,13 @@ pub use gpu::Resource;
 pub use headless::{Headless, HeadlessError};
 pub use hooks::Bindings;
 pub use named::UnknownName;
+pub use nanomesh_format::collision::{CollisionMesh, Ray};
 pub use renderer::Renderer;
 pub use scene::{
     HookId, Instance, InstanceId, Light, LightId, Material, MaterialKey, ModelId, PackId, Player,
     Scene, Sky,
 };
+pub use scene::{Obstacle, RayHit};
 pub use settings::{DebugView, Exposure, LightingSettings, LodCurve, Profile, Settings, ViewMode};
 pub use stats::{LightingStats, Pass, PassTime, Stats};
 pub use tasks::{Task, Threads};

@@ -1,7 +1,10 @@
 //! The log of what has changed.
 
+use std::ops::{Deref, DerefMut};
+
 use nanomesh_format::Aabb;
 
+use super::rays::Unindexed;
 use super::{InstanceId, Material, MaterialKey, PackId, Scene, TextureKey, slot, unique};
 
 /// Names something that is not as it was a frame ago. Readers look it up as it is now: what they do
@@ -33,6 +36,27 @@ pub(crate) enum Change {
     },
     /// The renderer adds this too.
     Settings,
+}
+
+/// The list of changes. Ray casts catch up at other times than frames do, so they have their own.
+#[derive(Default)]
+pub(super) struct Log {
+    changes: Vec<Change>,
+    pub unindexed: Unindexed,
+}
+
+impl Deref for Log {
+    type Target = Vec<Change>;
+
+    fn deref(&self) -> &Vec<Change> {
+        &self.changes
+    }
+}
+
+impl DerefMut for Log {
+    fn deref_mut(&mut self) -> &mut Vec<Change> {
+        &mut self.changes
+    }
 }
 
 impl Scene {
@@ -71,7 +95,7 @@ impl Scene {
         self.follow_edits();
         self.sort_movers();
         changes.clear();
-        std::mem::swap(&mut self.log, changes);
+        std::mem::swap(&mut self.log.changes, changes);
         for change in changes {
             if let Change::Instance { id, before, after } = change {
                 *after = self.instances.get_mut(*id).and_then(|instance| {

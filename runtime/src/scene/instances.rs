@@ -3,6 +3,7 @@
 use glam::Affine3A;
 use nanomesh_format::{Aabb, GeometryId, MeshId, NodeId};
 
+use super::changes::Log;
 use super::far_field::Links;
 use super::poses::Deformation;
 use super::{Change, MaterialKey, ModelId, PackId, Scene};
@@ -54,7 +55,8 @@ impl Instance {
     }
 
     /// The boxes are filled in when the log is taken.
-    pub(super) fn log(&mut self, id: InstanceId, log: &mut Vec<Change>) {
+    pub(super) fn log(&mut self, id: InstanceId, log: &mut Log) {
+        log.unindexed.mark(id);
         if !std::mem::replace(&mut self.logged, true) {
             log.push(Change::Instance { id, before: None, after: None });
         }

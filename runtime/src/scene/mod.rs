@@ -16,6 +16,7 @@ mod origin;
 mod packs;
 mod player;
 mod poses;
+mod rays;
 mod rig;
 mod room;
 mod sky;
@@ -31,6 +32,7 @@ pub(crate) use materials::{
 pub use models::ModelId;
 pub use packs::PackId;
 pub use player::Player;
+pub use rays::{Obstacle, RayHit};
 pub(crate) use room::{Room, Totals};
 pub use sky::Sky;
 pub(crate) use textures::TextureKey;
@@ -71,7 +73,8 @@ pub struct Scene {
     bounds: bounds::Bounds,
     totals: Totals,
     scratch: rig::Scratch,
-    log: Vec<Change>,
+    rays: rays::Rays,
+    log: changes::Log,
     /// Renewed whenever the log is taken, so that its reader can tell whether it has missed any.
     stamp: u64,
     errors: Vec<Error>,
@@ -105,7 +108,8 @@ impl Scene {
             totals: Totals::default(),
             scratch: Default::default(),
             origin: Default::default(),
-            log: Vec::new(),
+            rays: Default::default(),
+            log: Default::default(),
             stamp: unique(),
             errors: Vec::new(),
             room: Room::default(),

@@ -92,6 +92,7 @@ impl Scene {
         }
         self.textures.remove(id, loaded.asset.pack().table(), &mut self.log);
         self.deformable_packs -= u32::from(is_deformable(loaded.asset.pack().table()));
+        self.rays.forget_pack(id);
         self.room.remove_pack(loaded.asset.pack().table());
         self.log.push(Change::Pack(id));
         Ok(())

@@ -14,6 +14,7 @@ mod hooks;
 mod lamps;
 mod materials;
 mod origin;
+mod rays;
 mod reference;
 mod resolve;
 mod rig;

@@ -10,6 +10,7 @@ mod frame;
 mod lighting;
 mod phone;
 mod pipeline;
+mod rays;
 mod report;
 mod scenes;
 mod usage;
@@ -30,6 +31,8 @@ enum Suite {
     Pipeline(pipeline::Options),
     /// The CPU time of each call that a game makes, on extreme assets and many instances
     Calls,
+    /// Ray casts and collision meshes on the CPU
+    Rays(rays::Options),
     /// What models cost far away, how true they look there, and what their far fields cost to cook
     Distance(distance::Options),
     /// Shadows and global illumination: accuracy, memory and GPU time
@@ -51,6 +54,7 @@ impl Bench {
             Suite::Cook(options) => cook::run(&options),
             Suite::Pipeline(options) => pipeline::run(&options),
             Suite::Calls => calls::run(),
+            Suite::Rays(options) => rays::run(&options),
             Suite::Distance(options) => distance::run(&options),
             Suite::Lighting(options) => lighting::run(&options),
             Suite::Frame(options) => frame::run(&options),
