@@ -75,11 +75,13 @@ pub use headless::{Headless, HeadlessError};
 pub use hooks::AnyHook;
 pub use lighting::{Caster, LightModule};
 pub use named::UnknownName;
+pub use nanomesh_format::collision::{CollisionMesh, Ray};
 pub use renderer::Renderer;
 pub use scene::{
     Displacement, Effects, HookId, Instance, InstanceId, Light, LightId, Material, MaterialKey,
     ModelId, PackId, Placed, Player, Scene, Sky, TextureKey, VertexHookId,
 };
+pub use scene::{Obstacle, RayHit};
 pub use settings::{DebugView, Exposure, LightingSettings, LodCurve, Profile, Settings, ViewMode};
 pub use stats::{LightingStats, Pass, PassTime, Stats};
 pub use tasks::{Task, Threads};
