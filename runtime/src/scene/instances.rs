@@ -51,6 +51,11 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// The model that it belongs to, if any.
+    pub fn model(&self) -> Option<ModelId> {
+        Some(self.node?.0)
+    }
+
     /// The material that replaces the pack's in one of the mesh's slots.
     pub fn material_override(&self, slot: u32) -> Option<MaterialKey> {
         *self.overrides.as_ref()?.get(slot as usize)?

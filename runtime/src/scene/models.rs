@@ -121,7 +121,7 @@ impl Scene {
     }
 
     /// Poses a model's nodes, such as from a blend tree, IK or a ragdoll. Start from
-    /// [`Pose::rest`] or [`Player::pose`]. Culling is safe in any pose.
+    /// [`rest_pose`](Self::rest_pose) or [`Player::pose`]. Culling is safe in any pose.
     pub fn set_pose(&mut self, id: ModelId, pose: &Pose) -> Result<(), Error> {
         self.apply_pose(id, &self.rig(id)?.clone(), pose, false)
     }
@@ -139,6 +139,16 @@ impl Scene {
     /// The first node of this name in a model's pack.
     pub fn find_node(&self, id: ModelId, name: &str) -> Option<NodeId> {
         self.rig(id).ok()?.graph().find_node(name)
+    }
+
+    /// The first clip of this name in a model's pack, for a [`Player`].
+    pub fn find_clip(&self, id: ModelId, name: &str) -> Option<usize> {
+        self.rig(id).ok()?.graph().clips.iter().position(|clip| clip.name == name)
+    }
+
+    /// A model's nodes as its pack has them, to be edited for [`set_pose`](Self::set_pose).
+    pub fn rest_pose(&self, id: ModelId) -> Result<Pose, Error> {
+        Ok(self.rig(id)?.rest.clone())
     }
 
     /// Where a node is now, for attaching things to it.

@@ -2,12 +2,13 @@
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use nanomesh_fixtures::{Gltf, Material, rooms, shapes, solids};
+use nanomesh_runtime::format::{MapKind, MaterialId};
 use nanomesh_runtime::{
     Bindings, Displacement, Error, HookError, Light, ModelId, Projection, VertexHookId,
 };
 
 use crate::hooks::uniform;
-use crate::rig::{GPU, PROFILES, ROCK, Rig, cook, covered, differing};
+use crate::rig::{GPU, PROFILES, ROCK, Rig, assert_near, cook, covered, differing};
 
 /// Shifts by the first three values for each second, and makes waves as high as the fourth.
 const HOOK: &str = "
@@ -178,4 +179,36 @@ fn a_faded_model_shows_its_share_of_pixels_and_all_of_its_shadow() {
             assert!(shadow.iter().all(|&it| it < 0.01), "{fade}: {shadow:?}");
         }
     }
+}
+
+#[test]
+fn a_materials_textures_are_swapped_for_another_packs_or_the_hosts() {
+    let card = |texel: fn(u32, u32) -> [u8; 4]| {
+        let mut gltf = Gltf::new();
+        let base_color_texture = Some(gltf.texture([8, 8], texel));
+        gltf.add(
+            &solids::plane(Vec2::ONE, 1, 1),
+            &Material { base_color_texture, ..Default::default() },
+        );
+        cook(&gltf)
+    };
+    let mut rig = Rig::new(9, 9);
+    rig.look(Vec3::Y, Vec3::ZERO);
+    let packs = [card(|x, _| [255, 0, x as u8, 255]), card(|x, _| [0, 255, x as u8, 255])]
+        .map(|it| rig.load(&it));
+    rig.place(packs[0], Affine3A::IDENTITY);
+    let [red, green] =
+        packs.map(|pack| rig.renderer.scene.pack_material(pack, MaterialId(0)).unwrap());
+    let [own, others] = [red, green].map(|key| rig.renderer.scene.texture(key, MapKind::BaseColor));
+    let black = rig.renderer.scene.add_texture(&GPU.target(glam::UVec2::ONE)).unwrap();
+    for (texture, expected) in
+        [(Some(black), Vec3::ZERO), (own, Vec3::X), (None, Vec3::ONE), (others, Vec3::Y)]
+    {
+        rig.renderer.scene.set_texture(red, MapKind::BaseColor, texture).unwrap();
+        assert_near(rig.middle("albedo"), expected, 0.01);
+    }
+    rig.renderer.scene.remove_pack(packs[1]).unwrap();
+    assert_near(rig.middle("albedo"), Vec3::ONE, 0.01);
+    rig.renderer.scene.remove_texture(black).unwrap();
+    assert!(rig.renderer.scene.set_texture(red, MapKind::BaseColor, Some(black)).is_err());
 }

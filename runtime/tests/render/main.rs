@@ -13,6 +13,7 @@ mod effects;
 mod far_field;
 mod golden;
 mod hooks;
+mod host;
 mod lamps;
 mod materials;
 mod origin;

@@ -26,6 +26,9 @@ pub struct Options {
     /// The profiles to time
     #[arg(long, value_delimiter = ',', default_value = "desktop,mobile")]
     profiles: Vec<String>,
+    /// Time each again, with the top of every model swaying this far
+    #[arg(long, value_name = "DISTANCE")]
+    wind: Option<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -36,6 +39,14 @@ pub fn run(options: &Options) -> Result<()> {
         let report = fly(scene, (profile, &options.size), &[])?;
         print(&name, &report)?;
         check_targets(&report, profile == "mobile")?;
+        if let Some(distance) = &options.wind {
+            let windy = fly(scene, (profile, &options.size), &["--wind", distance])?;
+            print(&format!("{name} in wind"), &windy)?;
+            let [still, windy] = [report, windy].map(|it| it["flight"]["mean_gpu_ms"].as_f64());
+            let ratio =
+                windy.zip(still).map(|(windy, still)| windy / still).context("no GPU time")?;
+            check("mean GPU time over that without wind", ratio, "×", AtMost(1.5));
+        }
     }
     Ok(())
 }

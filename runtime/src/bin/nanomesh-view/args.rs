@@ -36,6 +36,9 @@ pub struct Args {
     /// During that flight, turn every sun this far about the vertical
     #[arg(long, value_name = "DEGREES", allow_hyphen_values = true, requires = "fly")]
     pub turn_sun: Option<f32>,
+    /// During that flight, sway the top of every model but flat ground this far
+    #[arg(long, value_name = "DISTANCE", requires = "fly")]
+    pub wind: Option<f32>,
     /// Render with no window, and print counts and GPU times per pass
     #[arg(long)]
     pub json: bool,

@@ -21,10 +21,11 @@ pub fn run(args: &Args) -> Result<()> {
     let mut renderer = Renderer::new(&gpu.adapter, &gpu.device, &gpu.queue)?;
     let mut stage = Stage::load(&mut renderer, args)?;
     renderer.settings.timings = args.json;
+    if let Some(distance) = args.wind {
+        flight::blow(&mut renderer, &stage, distance)?;
+    }
     let frames = match args.frames.filter(|_| args.fly.is_none()) {
-        Some(frames) => {
-            (0..frames).try_for_each(|_| draw(&gpu, &mut renderer, &mut stage)).map(|()| frames)?
-        }
+        Some(frames) => play(&gpu, &mut renderer, &mut stage, frames).map(|()| frames)?,
         None => settle(&gpu, &mut renderer, &mut stage)?,
     };
     let steps = args.frames.unwrap_or(flight::FRAMES);
@@ -65,6 +66,19 @@ fn draw(gpu: &Headless, renderer: &mut Renderer, stage: &mut Stage) -> Result<()
         renderer.render(encoder, &mut stage.view, &stage.camera)
     })?;
     renderer.scene.take_errors().into_iter().next().map_or(Ok(()), |error| Err(error.into()))
+}
+
+/// Until the picture has settled, frames come no faster than on a display, so that what loads beside
+/// them has the time that it would have in a game.
+fn play(gpu: &Headless, renderer: &mut Renderer, stage: &mut Stage, frames: u32) -> Result<()> {
+    for _ in 0..frames {
+        let start = Instant::now();
+        draw(gpu, renderer, stage)?;
+        if !renderer.is_settled(&stage.view) {
+            std::thread::sleep(flight::FRAME.saturating_sub(start.elapsed()));
+        }
+    }
+    Ok(())
 }
 
 /// Returns the frames that it took.
