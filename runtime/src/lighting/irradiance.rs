@@ -34,7 +34,7 @@ impl Irradiance {
         Self {
             grid: IrradianceGrid::default(),
             uniform: gpu.uniform_buffer::<IrradianceGrid>("irradiance grid"),
-            probes: gpu.storage_buffer("irradiance probes", 32 * u64::from(probes)),
+            probes: gpu.storage_buffer("irradiance probes", 64 * u64::from(probes)),
         }
     }
 

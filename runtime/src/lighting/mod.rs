@@ -88,19 +88,21 @@ impl Lighting {
         self.bounds = loosely_fitted(self.bounds, all);
     }
 
-    /// Has the maps redrawn where the host's casters have come, gone or moved.
-    fn follow_casters(&mut self, scene: &Scene, casters: Vec<Caster>) {
-        let old = std::mem::replace(&mut self.casters, casters);
+    /// Has the maps redrawn where the host's casters have come, gone or moved. Returns whether any have.
+    fn follow_casters(&mut self, scene: &Scene, casters: Vec<Caster>) -> bool {
+        let (old, mut changed) = (std::mem::replace(&mut self.casters, casters), false);
         for at in 0..old.len().max(self.casters.len()) {
             let pair @ [before, now] = [&old, &self.casters].map(|casters| casters.get(at));
             if now.is_none_or(|now| now.moves || before.is_none_or(|it| it.bounds != now.bounds)) {
                 let boxes = pair.into_iter().flatten().map(|caster| caster.bounds);
                 self.shadows.iter_mut().for_each(|shadows| shadows.touch(boxes.clone()));
+                changed = true;
             }
         }
-        if old != self.casters {
+        if changed {
             self.fit_bounds(scene);
         }
+        changed
     }
 
     /// Runs when depth is complete.
@@ -112,10 +114,10 @@ impl Lighting {
         (casters, draw): (Vec<Caster>, DrawCasters),
     ) {
         let first = !std::mem::replace(&mut self.followed, true);
-        if first {
-            self.follow_casters(lit.context.scene, casters);
-        }
+        let casters_changed = first && self.follow_casters(lit.context.scene, casters);
         self.cast_shadows(recorder, lit, first, draw);
+        self.shadows.iter_mut().for_each(|shadows| shadows.refined |= casters_changed);
+        self.epoch += u64::from(casters_changed);
         if first {
             self.light_world(recorder, lit);
         }

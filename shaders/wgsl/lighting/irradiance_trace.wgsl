@@ -6,7 +6,7 @@ import package::lighting::irradiance::{IN_CELL, LONGEST_WAY, irradiance_grid, pr
 import package::lighting::march::{FAR, Ray, march};
 import package::lighting::sampling::{GOLDEN_RATIO, r2};
 import package::lighting::voxels::radiance_of;
-import package::math::{PI, hash};
+import package::math::{PI, hash, unit};
 import package::sky::sky_radiance;
 import package::types::IRRADIANCE_SIDE;
 
@@ -15,7 +15,7 @@ const RAYS = 64u;
 var<storage, read_write> irradiance_probes: array<u32>;
 var<workgroup> found: array<vec3f, RAYS>;
 var<workgroup> directions: array<vec3f, RAYS>;
-var<workgroup> ways: array<f32, 6>;
+var<workgroup> ways: array<f32, 28>;
 
 // The three rising sides come first.
 fn side_axis(side: u32) -> vec3f {
@@ -51,25 +51,29 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
     if is_kept && clock % irradiance_grid.period != 0u {
         return;
     }
-    let frames = select(1u, min(irradiance_probes[8u * probe + 6u] >> 24u, irradiance_grid.history) + 1u, is_kept);
+    let frames = select(1u, min(irradiance_probes[16u * probe + 6u], irradiance_grid.history) + 1u, is_kept);
     directions[thread] = sphere_direction(thread, r2(clock / irradiance_grid.period));
-    // Six threads go on to measure the ways.
-    for (var turn = 0u; turn < select(1u, 2u, thread < 6u); turn++) {
-        let direction = select(directions[thread], side_axis(thread), turn == 1u);
-        let hit = march(Ray((cell + IN_CELL) * window.w, 0u, direction, select(FAR, LONGEST_WAY * window.w, turn == 1u)));
+    let neighbour = vec3f(vec3u(thread, thread / 3u, thread / 9u) % 3u) - 1.0;
+    let longest = LONGEST_WAY * window.w * length(neighbour);
+    // Some threads go on to measure the ways.
+    for (var turn = 0u; turn < select(1u, 2u, thread < 27u && thread != 13u); turn++) {
+        let direction = select(directions[thread], unit(neighbour), turn == 1u);
+        let hit = march(Ray((cell + IN_CELL) * window.w, 0u, direction, select(FAR, longest, turn == 1u)));
         if turn == 0u {
             found[thread] = select(radiance_of(hit.face), sky_radiance(direction, 0.5), hit.distance == FAR);
         } else {
-            ways[thread] = sqrt(min(hit.distance / window.w, LONGEST_WAY) / LONGEST_WAY);
+            ways[thread] = sqrt(min(hit.distance, longest) / longest);
         }
     }
     storageBarrier();
     workgroupBarrier();
-    let word = &irradiance_probes[8u * probe + min(thread, 7u)];
+    let word = &irradiance_probes[16u * probe + min(thread, 15u)];
     if thread < 6u {
         *word = pack_radiance(mix(unpack_radiance(*word), mean_around(side_axis(thread)), 1.0 / f32(frames)));
-    } else if thread < 8u {
-        let first = 3u * (thread - 6u);
-        *word = pack4x8unorm(vec4f(ways[first], ways[first + 1u], ways[first + 2u], 0.0)) | (frames << 24u);
+    } else if thread == 6u {
+        *word = frames;
+    } else if thread >= 8u && thread < 15u {
+        let first = 4u * (thread - 8u);
+        *word = pack4x8unorm(vec4f(ways[first], ways[first + 1u], ways[first + 2u], ways[first + 3u]));
     }
 }
