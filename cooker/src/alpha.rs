@@ -34,12 +34,7 @@ pub(crate) fn settle(source: &mut Source, settings: &Settings) {
     let is_open = |at: usize| {
         settings.find_cutouts && modes[at].is_none() && materials[at].alpha_mode == AlphaMode::Blend
     };
-    let mut users = vec![Vec::new(); materials.len()];
-    for mesh in &source.table.meshes {
-        for primitive in &source.geometries[mesh.geometry.index()].primitives {
-            users[mesh.materials[primitive.slot as usize].index()].push(primitive);
-        }
-    }
+    let users = source.users();
     let image_of = |&at: &usize| {
         let map = materials[at].maps[MapKind::BaseColor as usize];
         map.map(|map| source.textures[map.texture.index()].image)

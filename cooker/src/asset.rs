@@ -150,6 +150,7 @@ pub(crate) fn build(
         progress((done.fetch_add(texels, Ordering::Relaxed) + texels) as f64 / total.max(1) as f64)
     };
     let jobs = clock.on_pool(|| {
+        textures::measure_stretch(&mut source);
         alpha::settle(&mut source, settings);
         layers::measure(&mut source);
         clips::compress(&mut source);
@@ -221,7 +222,7 @@ fn summarize(table: &Table, bytes: u64, warnings: Vec<String>) -> Summary {
     let geometries =
         || table.geometries.iter().take(table.geometries.len() - table.far_fields.len());
     let shown = table.graph.with_in_place(|graph| {
-        let nodes = graph.scene_nodes(0).into_iter();
+        let nodes = graph.visible_nodes(0).into_iter();
         BTreeSet::from_iter(nodes.filter_map(|node| graph.nodes[node.index()].mesh.get()))
     });
     let info = |mesh: MeshId| table.geometries[table.meshes[mesh.index()].geometry.index()].info;

@@ -1,9 +1,9 @@
 //! An asset as import hands it to the later stages: decoded, in range and finite.
 
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A, Vec4};
-use nanomesh_format::owned::Table;
-use nanomesh_format::page::{Influence, Influences};
-use nanomesh_format::{Placement, Pose, SceneGraph};
+use nanomesh_format::owned::{Mesh, Table};
+use nanomesh_format::page::{Influence, Influences, Morphed};
+use nanomesh_format::{MaterialId, Placement, Pose, SceneGraph};
 
 use crate::fingerprint::Digest;
 use crate::textures::Usage;
@@ -71,6 +71,8 @@ pub struct Primitive {
     pub tangents: Vec<Vec4>,
     /// Two sets of texture coordinates.
     pub uvs: [Vec<Vec2>; 2],
+    /// The most that a map's transform enlarges each set, which the cooker measures after the import.
+    pub uv_stretch: [f32; 2],
     /// Linear colours and alpha.
     pub colors: Vec<Vec4>,
     /// Skin influences: heaviest first, each joint once, summing to 65535, unused ones all zero.
@@ -97,6 +99,8 @@ pub struct Morph {
     pub positions: Vec<Vec3>,
     /// Added to normals.
     pub normals: Vec<Vec3>,
+    /// Added to each [`Morphed`] attribute.
+    pub attributes: [Vec<Vec4>; Morphed::ALL.len()],
 }
 
 impl Clearance {
@@ -117,6 +121,21 @@ impl Clearance {
 }
 
 impl Primitive {
+    /// Whether any morph target changes an attribute.
+    pub(crate) fn morphs_change(&self, attribute: Morphed) -> bool {
+        self.morphs.iter().any(|morph| !morph.attributes[attribute as usize].is_empty())
+    }
+
+    /// Each material that it may have in `mesh`, by default or in a variant.
+    pub(crate) fn materials<'a>(
+        &self,
+        mesh: &'a Mesh,
+    ) -> impl Iterator<Item = MaterialId> + use<'a> {
+        let slot = self.slot;
+        let others = mesh.variants.iter().filter(move |it| it.slot == slot).map(|it| it.material);
+        others.chain([mesh.materials[slot as usize]])
+    }
+
     /// A vertex's position under morph `weights`, and under skinning matrices if there are any.
     #[inline]
     pub(crate) fn posed(&self, vertex: usize, weights: &[f32], joints: &[Affine3A]) -> Vec3 {
@@ -157,6 +176,17 @@ pub(crate) fn normal_matrix(map: &Affine3A) -> Mat3A {
 }
 
 impl Source {
+    /// Per material, the primitives that may have it.
+    pub(crate) fn users(&self) -> Vec<Vec<&Primitive>> {
+        let mut users = vec![Vec::new(); self.table.materials.len()];
+        for mesh in &self.table.meshes {
+            for primitive in &self.geometries[mesh.geometry.index()].primitives {
+                primitive.materials(mesh).for_each(|it| users[it.index()].push(primitive));
+            }
+        }
+        users
+    }
+
     /// Where `pose` puts every vertex of the default scene. `graph` is the table's, or a pack's.
     pub fn vertices(&self, graph: &SceneGraph, pose: &Pose) -> Vec<Vec3> {
         let (nodes, mut vertices) = (pose.world_from_nodes(graph), Vec::new());

@@ -6,13 +6,15 @@ use crate::{
     Channel, Clip, Interpolation, MeshId, NodeId, Property, SceneGraph, Skin, SkinId, Transform,
 };
 
-/// The local transform and morph weights of every node of a graph.
+/// The local transform, morph weights and visibility of every node of a graph.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pose {
     /// Per node, relative to its parent.
     pub transforms: Vec<Transform>,
     /// Per node, the weight of each morph target.
     pub weights: Vec<Vec<f32>>,
+    /// Per node, whether it hides its mesh and light, and those of its descendants.
+    pub hidden: Vec<bool>,
 }
 
 /// One drawing of a mesh.
@@ -34,6 +36,7 @@ impl Pose {
         Self {
             transforms: graph.nodes.iter().map(|node| node.transform).collect(),
             weights: graph.nodes.iter().map(|node| node.weights.to_vec()).collect(),
+            hidden: graph.nodes.iter().map(|node| node.hidden).collect(),
         }
     }
 
@@ -46,6 +49,12 @@ impl Pose {
                 Property::Rotation => &mut transform.rotation,
                 Property::Scale => &mut transform.scale,
                 Property::Weights => &mut self.weights[channel.node.index()],
+                Property::Visible => {
+                    let mut visible = [0.0];
+                    sample(channel, time, &mut visible);
+                    self.hidden[channel.node.index()] = visible == [0.0];
+                    continue;
+                }
             };
             sample(channel, time, value);
         }
@@ -62,6 +71,9 @@ impl Pose {
         for (a, b) in self.weights.iter_mut().flatten().zip(other.weights.iter().flatten()) {
             *a += (b - *a) * share;
         }
+        if share >= 0.5 {
+            self.hidden.clone_from(&other.hidden);
+        }
     }
 
     /// The transform of every node.
@@ -75,8 +87,7 @@ impl Pose {
     pub fn place_nodes(&self, graph: &SceneGraph, world: &mut Vec<Affine3A>) {
         world.clear();
         for (node, &transform) in graph.nodes.iter().zip(&self.transforms) {
-            let local =
-                node.matrix.as_ref().map_or_else(|| transform.into(), |&m| Affine3A::from(m));
+            let local = node.parent_from_node(transform);
             world.push(node.parent.as_ref().map_or(local, |parent| world[parent.index()] * local));
         }
     }
@@ -91,10 +102,16 @@ impl Skin {
 }
 
 impl SceneGraph {
-    /// Every drawing of a mesh in a scene, from [`Pose::world_from_nodes`].
+    /// Every drawing of a mesh in a scene that is not hidden by default, from
+    /// [`Pose::world_from_nodes`].
     pub fn placements(&self, scene: usize, world_from_nodes: &[Affine3A]) -> Vec<Placement> {
+        self.placements_of(&self.visible_nodes(scene), world_from_nodes)
+    }
+
+    /// The same for any `nodes`.
+    pub fn placements_of(&self, nodes: &[NodeId], world_from_nodes: &[Affine3A]) -> Vec<Placement> {
         let mut placements = Vec::new();
-        for id in self.scene_nodes(scene) {
+        for &id in nodes {
             let node = &self.nodes[id.index()];
             let Some(&mesh) = node.mesh.as_ref() else { continue };
             let skin = node.skin.as_ref().copied();
@@ -181,6 +198,13 @@ fn unit(xyzw: Vec4) -> Quat {
 /// bound on the largest eigenvalue of `MᵀM`.
 pub fn stretch(map: &Affine3A) -> f32 {
     ((map.matrix3.transpose() * map.matrix3).abs() * glam::Vec3A::ONE).max_element().sqrt()
+}
+
+/// Whether skinning matrices turn their mesh inside out, as they do under a mirrored root. A mesh has
+/// one winding, so where they disagree most of them decide.
+pub fn mirrors(joints: &[Affine3A]) -> bool {
+    let determinants = joints.iter().map(|joint| joint.matrix3.determinant());
+    determinants.map(|it| i32::from(it < 0.0) - i32::from(it > 0.0)).sum::<i32>() > 0
 }
 
 #[cfg(test)]

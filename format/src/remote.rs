@@ -1,6 +1,6 @@
 //! Scenes that lie far from their origin, as georeferenced ones do.
 
-use glam::{Affine3A, DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
 use crate::{Pose, Scene, SceneGraph};
 
@@ -39,8 +39,7 @@ impl Pose {
     pub fn precise_world_from_nodes(&self, graph: &SceneGraph) -> Vec<DAffine3> {
         let mut world = Vec::<DAffine3>::with_capacity(graph.nodes.len());
         for (node, &transform) in graph.nodes.iter().zip(&self.transforms) {
-            let rounded =
-                node.matrix.as_ref().map_or_else(|| transform.into(), |&m| Affine3A::from(m));
+            let rounded = node.parent_from_node(transform);
             let mut local = rounded.as_daffine3();
             if <[f32; 3]>::from(rounded.translation) == node.transform.translation {
                 local.translation += Vec3::from(node.translation_residual).as_dvec3();

@@ -90,6 +90,8 @@ pub enum Item {
     Texture,
     #[error("hook")]
     Hook,
+    #[error("variant")]
+    Variant,
     #[error("light")]
     Light,
     #[error("clip")]

@@ -19,6 +19,15 @@ pub const MAP_FLAGS: [Flags; MapKind::ALL.len()] = [
     Flags::EMISSIVE_MAP,
     Flags::SPECULAR_MAP,
     Flags::SPECULAR_COLOR_MAP,
+    Flags::CLEARCOAT_MAP,
+    Flags::CLEARCOAT_ROUGHNESS_MAP,
+    Flags::CLEARCOAT_NORMAL_MAP,
+    Flags::SHEEN_COLOR_MAP,
+    Flags::SHEEN_ROUGHNESS_MAP,
+    Flags::TRANSMISSION_MAP,
+    Flags::THICKNESS_MAP,
+    Flags::DIFFUSE_TRANSMISSION_MAP,
+    Flags::DIFFUSE_TRANSMISSION_COLOR_MAP,
 ];
 
 /// The source, with `layers` textures for each map whose flag is on and one for the others.

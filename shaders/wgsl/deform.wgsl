@@ -2,12 +2,15 @@
 // vertex hook. Without the flag `deformed`, every instance is taken as rigid.
 
 import package::cluster::{
-    Cluster, has_stream, influence_count, pool, pool_float, rest_normal, rest_position, rest_tangent,
+    Cluster, UvStream, has_stream, influence_count, pool, pool_float, rest_normal, rest_position, rest_tangent,
+    stream_uv, vertex_color,
 };
 import package::displace::{displaced_point, is_displaced, offset_at};
 import package::math::{linear_part, normal_matrix, transform_point, unit};
 import package::scene::{has_flag, instances, poses, world_from_mesh};
-import package::types::{INSTANCE_DEFORMED, STREAM_NORMAL, STREAM_TANGENT};
+import package::types::{
+    INSTANCE_DEFORMED, MORPHED_COLOR, MORPHED_TANGENT, MORPHED_UVS, STREAM_MORPHED_SHIFT, STREAM_NORMAL, STREAM_TANGENT,
+};
 
 // What a pose does to one vertex: first the two offsets, then the matrix.
 struct Deformation {
@@ -88,6 +91,43 @@ fn posed_position(cluster: Cluster, vertex: u32, pose: u32) -> vec3f {
     return rest;
 }
 
+// Whether the pose changes one of the `MORPHED_` attributes.
+fn morphs(cluster: Cluster, which: u32) -> bool {
+    return has_stream(cluster, 1u << (STREAM_MORPHED_SHIFT + which)) && has_flag(cluster.instance, INSTANCE_DEFORMED);
+}
+
+// What it adds to that attribute at a vertex.
+fn morphed_change(cluster: Cluster, which: u32, vertex: u32) -> vec4f {
+    var sum = vec4f(0.0);
+    if morphs(cluster, which) {
+        let count = morph_count(cluster);
+        let deltas = count * cluster.vertex_count;
+        let earlier = countOneBits((cluster.streams >> STREAM_MORPHED_SHIFT) & ((1u << which) - 1u));
+        let start = cluster.morphs + 2u + 2u * count + 3u * deltas + earlier * (1u + 2u * deltas);
+        for (var index = 0u; index < count; index++) {
+            let at = start + 1u + 2u * (index * cluster.vertex_count + vertex);
+            let change = vec4f(unpack2x16snorm(pool[at]), unpack2x16snorm(pool[at + 1u]));
+            sum += change * morph_weight(cluster, instances[cluster.instance].pose, index);
+        }
+        sum *= pool_float(start);
+    }
+    return sum;
+}
+
+fn posed_color(cluster: Cluster, vertex: u32) -> vec4f {
+    @if(deformed) return saturate(vertex_color(cluster, vertex) + morphed_change(cluster, MORPHED_COLOR, vertex));
+    @if(!deformed) return vertex_color(cluster, vertex);
+}
+
+// `stream` is that of `uv_set`.
+fn posed_uv(cluster: Cluster, stream: UvStream, uv_set: u32, vertex: u32) -> vec2f {
+    @if(deformed) {
+        let change = morphed_change(cluster, MORPHED_UVS, vertex);
+        return stream_uv(stream, vertex) + select(change.xy, change.zw, uv_set != 0u);
+    }
+    @if(!deformed) return stream_uv(stream, vertex);
+}
+
 // The directions at a vertex, in mesh space; zero where the mesh has none.
 struct Frame {
     normal: vec3f,
@@ -99,7 +139,7 @@ fn posed_frame(cluster: Cluster, index: u32) -> Frame {
     if has_stream(cluster, STREAM_NORMAL) {
         frame.normal = rest_normal(cluster, index);
     }
-    @if(normal_map)
+    @if(normal_map || clearcoat_normal_map)
     if has_stream(cluster, STREAM_TANGENT) {
         frame.tangent = rest_tangent(cluster, index);
     }
@@ -108,7 +148,7 @@ fn posed_frame(cluster: Cluster, index: u32) -> Frame {
         let change = deformation(cluster, index, instances[cluster.instance].pose);
         let linear = linear_part(change.skin);
         frame.normal = unit(normal_matrix(linear) * (frame.normal + change.normal));
-        frame.tangent = vec4f(unit(linear * frame.tangent.xyz), frame.tangent.w);
+        frame.tangent = vec4f(unit(linear * (frame.tangent + morphed_change(cluster, MORPHED_TANGENT, index)).xyz), frame.tangent.w);
     }
     return frame;
 }

@@ -36,6 +36,7 @@ struct Paint {
     roughness: f32,
     specular: f32,
     occlusion: f32,
+    translucency: f32,
     unlit: bool,
 }
 
@@ -136,7 +137,7 @@ fn paint_of(cluster: Cluster, voxel: u32) -> Paint {
     return Paint(
         roots * roots, three_fields(glow, 5u) / 31.0 * exp2(field(glow, 15u, 5u) - 15.0), field(first, 29u, 3u) / 7.0,
         field(second, 12u, 5u) / 31.0, field(second, 17u, 4u) / 8.0, field(second, 21u, 4u) / 15.0,
-        field(second, 25u, 1u) != 0.0,
+        field(voxel_word(cluster, voxel, 0u), 24u, 4u) / 15.0, field(second, 25u, 1u) != 0.0,
     );
 }
 

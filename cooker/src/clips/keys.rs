@@ -26,6 +26,7 @@ pub(super) fn compress(channel: &mut Channel, tolerance: f32) {
         Property::Rotation => 1.0,
         Property::Translation | Property::Scale => 0.87,
         Property::Weights => 0.5,
+        Property::Visible => return,
     };
     if channel.interpolation == Interpolation::CubicSpline {
         // Each of two tangents adds under a seventh of the span. A spline between unit quaternions

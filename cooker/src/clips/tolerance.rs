@@ -73,8 +73,9 @@ impl Tolerances {
         Self(tolerances)
     }
 
+    /// Zero for visibility.
     pub fn of(&self, channel: &Channel) -> f32 {
-        self.0[channel.node.index()][channel.property as usize]
+        *self.0[channel.node.index()].get(channel.property as usize).unwrap_or(&0.0)
     }
 }
 
@@ -89,7 +90,7 @@ fn bounds(source: &Source) -> Vec<Bounds> {
             Property::Scale => {
                 own.scale = own.scale.max(largest(channel, |s| s.abs().max_element()))
             }
-            Property::Rotation | Property::Weights => {}
+            Property::Rotation | Property::Weights | Property::Visible => {}
         }
     }
     let mut scales: Vec<f32> = Vec::with_capacity(bounds.len());

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 use nanomesh_format::{
-    AlphaMode, Factors, Filter, Map, MapKind, Material, Pack, PackError, Texture, TextureInfo,
-    Wrap, texels,
+    Factors, Filter, Map, MapKind, MinFilter, Pack, PackError, Texture, TextureInfo, Wrap, texels,
 };
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::factors::{factors, place};
 use super::glb::Glb;
 
 /// Rows of texels that one thread decodes at a time.
@@ -35,27 +35,15 @@ pub(super) fn add(glb: &mut Glb, pack: &Pack) -> Result<BTreeSet<String>, PackEr
         for (kind, map) in
             MapKind::ALL.into_iter().filter_map(|kind| Some((kind, source.map(kind)?)))
         {
-            let (owner, name) = match kind {
-                MapKind::BaseColor => (&mut material["pbrMetallicRoughness"], "baseColorTexture"),
-                MapKind::MetallicRoughness => {
-                    (&mut material["pbrMetallicRoughness"], "metallicRoughnessTexture")
-                }
-                MapKind::Normal => (&mut material, "normalTexture"),
-                MapKind::Occlusion => (&mut material, "occlusionTexture"),
-                MapKind::Emissive => (&mut material, "emissiveTexture"),
-                MapKind::Specular => {
-                    (&mut material["extensions"]["KHR_materials_specular"], "specularTexture")
-                }
-                MapKind::SpecularColor => {
-                    (&mut material["extensions"]["KHR_materials_specular"], "specularColorTexture")
-                }
-            };
+            let (path, name) = place(kind);
+            let owner = path.iter().fold(&mut material, |owner, key| &mut owner[key]);
             owner[name] = texture(glb, map);
+            let Factors { normal_scale, clearcoat_normal_scale, occlusion_strength, .. } =
+                source.factors;
             match kind {
-                MapKind::Normal => owner[name]["scale"] = source.factors.normal_scale.into(),
-                MapKind::Occlusion => {
-                    owner[name]["strength"] = source.factors.occlusion_strength.into()
-                }
+                MapKind::Normal => owner[name]["scale"] = normal_scale.into(),
+                MapKind::ClearcoatNormal => owner[name]["scale"] = clearcoat_normal_scale.into(),
+                MapKind::Occlusion => owner[name]["strength"] = occlusion_strength.into(),
                 _ => {}
             }
             extensions.extend(extension_names(&owner[name]));
@@ -90,54 +78,22 @@ fn png(pack: &Pack, texture: &Texture) -> Result<Vec<u8>, PackError> {
     Ok(png)
 }
 
-fn factors(source: &Material) -> Value {
-    let (factors, default) = (source.factors, Factors::default());
-    let strength = factors.emissive.into_iter().fold(1.0, f32::max);
-    let mut material = json!({
-        "name": source.name.as_str(),
-        "doubleSided": source.double_sided,
-        "emissiveFactor": factors.emissive.map(|channel| channel / strength),
-        "pbrMetallicRoughness": {
-            "baseColorFactor": factors.base_color, "metallicFactor": factors.metallic, "roughnessFactor": factors.roughness,
-        },
-    });
-    match source.alpha_mode {
-        AlphaMode::Opaque => {}
-        AlphaMode::Mask => {
-            (material["alphaMode"], material["alphaCutoff"]) =
-                ("MASK".into(), factors.alpha_cutoff.into())
-        }
-        AlphaMode::Blend => material["alphaMode"] = "BLEND".into(),
-    }
-    let specular =
-        (factors.specular, factors.specular_color) != (default.specular, default.specular_color);
-    let extensions = [
-        (source.unlit, "KHR_materials_unlit", json!({})),
-        (strength > 1.0, "KHR_materials_emissive_strength", json!({"emissiveStrength": strength})),
-        (factors.ior != default.ior, "KHR_materials_ior", json!({"ior": factors.ior})),
-        (
-            specular,
-            "KHR_materials_specular",
-            json!({"specularFactor": factors.specular, "specularColorFactor": factors.specular_color}),
-        ),
-    ];
-    for (_, name, value) in extensions.into_iter().filter(|extension| extension.0) {
-        material["extensions"][name] = value;
-    }
-    material
-}
-
 fn texture(glb: &mut Glb, map: &Map) -> Value {
     let wrap = |wrap| match wrap {
         Wrap::Repeat => 10497,
         Wrap::Mirror => 33648,
         Wrap::Clamp => 33071,
     };
-    let filter = |filter, [nearest, linear]: [u32; 2]| {
-        if filter == Filter::Nearest { nearest } else { linear }
+    let min = match map.sampler.min {
+        MinFilter::Nearest => 9728,
+        MinFilter::Linear => 9729,
+        MinFilter::NearestMipmapNearest => 9984,
+        MinFilter::LinearMipmapNearest => 9985,
+        MinFilter::NearestMipmapLinear => 9986,
+        MinFilter::LinearMipmapLinear => 9987,
     };
     let sampler = json!({"wrapS": wrap(map.sampler.wrap_u), "wrapT": wrap(map.sampler.wrap_v),
-        "magFilter": filter(map.sampler.mag, [9728, 9729]), "minFilter": filter(map.sampler.min, [9984, 9987])});
+        "magFilter": if map.sampler.mag == Filter::Nearest { 9728 } else { 9729 }, "minFilter": min});
     let texture = json!({"source": map.texture.0, "sampler": glb.push("samplers", sampler)});
     let mut info = json!({"index": glb.push("textures", texture), "texCoord": map.uv_set});
     let transform = glam::Affine2::from_cols_array_2d(&map.texture_from_uv);

@@ -1,5 +1,6 @@
 //! Writes a cut of a pack's default scene as a GLB.
 
+mod factors;
 mod glb;
 mod materials;
 

@@ -1,7 +1,7 @@
 //! The nodes that voxels follow: the joints of skins, and whatever a clip moves.
 
 use glam::Affine3A;
-use nanomesh_format::{Joint, NodeId, Property, SceneGraph};
+use nanomesh_format::{Joint, NodeId, SceneGraph};
 
 /// Numbers the nodes that move, as voxels come to need them.
 #[derive(Default)]
@@ -17,7 +17,7 @@ impl Joints {
     pub fn new(graph: &SceneGraph) -> Self {
         let mut leaders = vec![None; graph.nodes.len()];
         let channels = graph.clips.iter().flat_map(|clip| clip.channels.iter());
-        let animated = channels.filter(|c| c.property != Property::Weights).map(|c| c.node);
+        let animated = channels.filter(|c| c.property.moves_node()).map(|c| c.node);
         let bones = graph.skins.iter().flat_map(|skin| skin.joints.iter().map(|joint| joint.node));
         animated.chain(bones).for_each(|node| leaders[node.index()] = Some(node));
         for (index, node) in graph.nodes.iter().enumerate() {

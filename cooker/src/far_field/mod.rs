@@ -14,10 +14,12 @@ mod hierarchy;
 mod joints;
 mod lattice;
 mod merge;
+mod paint;
 mod picture;
 mod plan;
 mod reach;
 mod subject;
+mod suitability;
 mod sums;
 
 use nanomesh_format::owned::FarField;

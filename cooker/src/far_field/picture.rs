@@ -164,6 +164,6 @@ fn draw(sides: &mut [(Picture, Vec<Spot>); 2], part: &Part, spot: Spot, [a, b, c
 fn stops(part: &Part, spot: Spot, seed: u32) -> bool {
     part.paint.is_opaque() || {
         let corners = part.paint.primitive.triangles[spot.triangle as usize];
-        part.paint.opacity(corners, spot.barycentrics()) > noise(seed)
+        part.point(corners, spot.barycentrics()).opacity() > noise(seed)
     }
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::bake::pitch;
 use super::cost::cut_size;
 use super::subject::{Asset, alone};
+use super::suitability::Suitability;
 
 /// The selection error of a level, in widths of its cells. At one pixel of error, cells are then
 /// 0.5 to 0.7 pixels wide, and merge into voxels of about a pixel.
@@ -60,6 +61,7 @@ pub(super) struct Candidate<'a> {
 pub(super) fn candidates<'a>(asset: Asset, hierarchies: &'a [Geometry]) -> Vec<Candidate<'a>> {
     let stored: u64 = hierarchies.iter().map(|g| u64::from(g.info.source_triangles)).sum();
     let (mut candidates, mut served) = (Vec::new(), vec![false; asset.table.meshes.len()]);
+    let suitability = Suitability::new(asset);
     for (index, scene) in (0..).zip(asset.graph.scenes.iter()) {
         let placements = asset.graph.placements(index as usize, asset.nodes);
         let is_one_mesh = matches!(&placements[..], [only] if only.skin.is_none());
@@ -71,13 +73,16 @@ pub(super) fn candidates<'a>(asset: Asset, hierarchies: &'a [Geometry]) -> Vec<C
         // The voxels of a remote scene would be rounded to its coarse coordinates.
         if !is_one_mesh
             && !scene.is_remote()
+            && suitability.holds(&whole.placements)
             && whole.triangles() <= MOST_REPEATS * stored + 1_000_000
         {
             whole.mark_served(&mut served);
             candidates.push(Candidate { budget: whole.budget.max(FREE_VOXELS), ..whole });
         }
     }
-    let meshes = (0..served.len() as u32).map(MeshId).filter(|mesh| !served[mesh.index()]);
+    let meshes = (0..served.len() as u32)
+        .map(MeshId)
+        .filter(|&mesh| !served[mesh.index()] && suitability.holds(&[alone(mesh)]));
     let meshes = meshes.map(|id| Candidate {
         mesh: Some(id),
         ..Candidate::new(asset, hierarchies, vec![alone(id)])

@@ -47,7 +47,7 @@ pub(super) fn surfaces(subject: &Subject, width: f32) -> Grid {
             let mut last = None;
             scatter(corners, density, |weights, _| {
                 let place = grid.lattice.place(a * weights.x + b * weights.y + c * weights.z);
-                if last != Some(place) && (opaque || part.paint.opacity(ids, weights) >= 0.5) {
+                if last != Some(place) && (opaque || part.point(ids, weights).opacity() >= 0.5) {
                     let joint = part.joint(ids[weights.max_position()]);
                     let cell = grid.entry(place, joint);
                     cell.spot.get_or_insert(Spot {

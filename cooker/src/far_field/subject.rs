@@ -1,10 +1,11 @@
 //! What a far field stands in for: placed primitives, flattened into one space.
 
-use glam::{Affine3A, Vec3A};
+use glam::{Affine3A, Vec3, Vec3A};
 use nanomesh_format::owned::Table;
-use nanomesh_format::{Aabb, MeshId, NodeId, Placement, SceneGraph};
+use nanomesh_format::{Aabb, MeshId, NodeId, Placement, SceneGraph, mirrors};
 
 use super::joints::Joints;
+use super::paint::Point;
 use crate::source::{SourceGeometry, normal_matrix};
 use crate::voxels::{Painted, Thumbnail};
 
@@ -28,7 +29,7 @@ pub(super) struct Part<'a> {
     pub normals: Vec<Vec3A>,
     /// The joint of each vertex, or one for all.
     joints: Vec<u16>,
-    /// Its placement turns the winding around.
+    /// Its placement or its skin turns the winding around.
     pub mirrored: bool,
 }
 
@@ -101,7 +102,12 @@ impl<'a> Part<'a> {
         let face = |at| (turn * primitive.posed_normal(at, weights, &bones)).normalize_or_zero();
         let positions = (0..primitive.positions.len()).map(place).collect();
         let normals = (0..primitive.normals.len()).map(face).collect();
-        Self { paint, positions, normals, joints, mirrored: map.matrix3.determinant() < 0.0 }
+        let mirrored = (map.matrix3.determinant() < 0.0) != mirrors(&bones);
+        Self { paint, positions, normals, joints, mirrored }
+    }
+
+    pub fn point(&self, corners: [u32; 3], weights: Vec3) -> Point<'_> {
+        Point { on: &self.paint, corners, weights }
     }
 
     pub fn joint(&self, vertex: u32) -> u16 {

@@ -1,13 +1,11 @@
 //! Sums over samples of the surface, and the voxel that they come to.
 
-use glam::{Mat3A, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
+use glam::{Mat3A, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
 use nanomesh_format::page::Voxel;
 
 use super::picture::Spot;
 use super::subject::Subject;
 
-/// What glTF's default material reflects at normal incidence.
-const DEFAULT_REFLECTANCE: f32 = 0.04;
 /// Where more normals than this share point away from the eye, they are not the surface's own and
 /// say nothing of its shape. Smooth shading alone averts under a tenth.
 const BORROWED: f32 = 0.2;
@@ -18,6 +16,8 @@ pub(super) struct Sums {
     position: Vec4,
     /// The squared distances from that mean.
     scatter: f32,
+    /// Weighted by the sum of the albedo.
+    translucency: f32,
     /// Of the visible side. W counts the unlit samples.
     normal: Vec4,
     /// The normals that point away from the eye that saw them, and in W their number.
@@ -52,17 +52,15 @@ impl Sample {
         let side = if face.dot(to_eye) < 0.0 { -1.0 } else { 1.0 };
         let normal = smooth.unwrap_or(face).normalize_or(Vec3A::Y) * side;
 
-        let (paint, factors) = (part.paint.evaluate(ids, weights), &material.factors);
-        let reflectance = ((factors.ior - 1.0) / (factors.ior + 1.0)).powi(2);
-        let tint = Vec3::from(factors.specular_color).element_sum() / 3.0;
-        let specular = factors.specular * (reflectance * tint).min(1.0) / DEFAULT_REFLECTANCE;
+        let paint = part.point(ids, weights).paint();
         let sums = Sums {
             position: mix(corners).extend(1.0),
             scatter: 0.0,
+            translucency: paint.translucency * paint.albedo.element_sum(),
             normal: normal.extend(f32::from(material.unlit)),
             averted: normal.extend(1.0) * f32::from(normal.dot(to_eye) < 0.0),
             squares: (normal * normal).extend(paint.occlusion),
-            products: (normal * normal.yzx()).extend(specular),
+            products: (normal * normal.yzx()).extend(paint.specular),
             albedo: paint.albedo.extend(paint.metallic * paint.albedo.element_sum()),
             emission: paint.emission.extend(paint.roughness),
         };
@@ -77,6 +75,7 @@ impl Sums {
         let share = other.count() / count.max(1.0);
         self.scatter += other.scatter + apart.length_squared() * self.count() * share;
         self.position = (self.center() + apart * share).extend(count);
+        self.translucency += other.translucency;
         self.normal += other.normal;
         self.averted += other.averted;
         self.squares += other.squares;
@@ -114,6 +113,7 @@ impl Sums {
     pub fn voxel(&self) -> Voxel {
         let share = self.count().recip();
         let (axis, thickness) = self.shape();
+        let albedos = self.albedo.xyz().element_sum().max(f32::MIN_POSITIVE);
         let is_borrowed = self.averted.w > BORROWED * (self.count() + 1.0) + 1.0;
         Voxel {
             position: self.center().into(),
@@ -122,7 +122,8 @@ impl Sums {
             averted: if is_borrowed { self.averted_shares(axis) } else { [0.0; 2] },
             albedo: self.albedo.xyz() * share,
             emission: self.emission.xyz() * share,
-            metallic: self.albedo.w / self.albedo.xyz().element_sum().max(f32::MIN_POSITIVE),
+            metallic: self.albedo.w / albedos,
+            translucency: self.translucency / albedos,
             roughness: self.emission.w * share,
             specular: self.products.w * share,
             occlusion: self.squares.w * share,

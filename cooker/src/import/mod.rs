@@ -49,6 +49,7 @@ pub(crate) fn import(path: &Path, settings: &Settings, reader: &mut Reader) -> R
         extras: file::json::labels(&None, &json.extras).1,
         graph,
         meshes: meshes.meshes,
+        variants: meshes.variants,
         materials: materials.materials,
         cameras: scene::cameras(json)?,
         lights: scene::lights(json)?,

@@ -15,7 +15,7 @@ use super::mesh::claimed_triangles;
 #[derive(Default)]
 pub(crate) struct Size {
     pub triangles: u64,
-    /// Vertices times the streams of each, counting two for a morph target.
+    /// Vertices times the streams of each, counting two or more for a morph target.
     pub values: u64,
     /// Vertices times their morph targets.
     pub deltas: u64,
@@ -36,7 +36,8 @@ pub(crate) fn claimed(path: &Path, reader: &mut Reader) -> Size {
             let [triangles, vertices] =
                 [claimed_triangles(&json, primitive), vertices].map(|n| n.min(1 << 31));
             size.triangles += triangles;
-            size.values += vertices * (primitive.attributes.len() + 2 * targets) as u64;
+            let morphed = primitive.targets.iter().flatten().map(|it| it.len().max(2));
+            size.values += vertices * (primitive.attributes.len() + morphed.sum::<usize>()) as u64;
             size.deltas += vertices * targets as u64;
         }
     }

@@ -104,7 +104,7 @@ impl Gaps {
             },
         );
         let under = |cover: &Part| match cover.material.alpha_mode {
-            AlphaMode::Opaque => Side::Above,
+            AlphaMode::Opaque if cover.material.factors.transmission == 0.0 => Side::Above,
             _ => Side::AboveSeeThrough,
         };
         for (other, along, cosine) in nearest.into_iter().flatten() {

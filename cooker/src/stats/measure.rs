@@ -205,7 +205,7 @@ fn meshes(table: &Table, geometries: &[MeshStats]) -> Vec<MeshStats> {
         ..geometries[mesh.geometry.index()].clone()
     });
     let mut meshes: Vec<_> = named.collect();
-    for node in table.graph.scene_nodes(0).into_iter().map(|id| &table.graph.nodes[id.index()]) {
+    for node in table.graph.visible_nodes(0).into_iter().map(|id| &table.graph.nodes[id.index()]) {
         if let Some(mesh) = node.mesh.as_ref() {
             meshes[mesh.index()].instances += node.instances.len().max(1) as u64;
         }

@@ -45,8 +45,18 @@ fn absorb(factors: &mut Factors, kind: MapKind, texel @ [r, g, b, a]: [u8; 4]) -
         MapKind::Emissive => tint(&mut factors.emissive),
         MapKind::Specular => factors.specular *= share(a),
         MapKind::SpecularColor => tint(&mut factors.specular_color),
+        MapKind::Clearcoat => factors.clearcoat *= share(r),
+        MapKind::ClearcoatRoughness => factors.clearcoat_roughness *= share(g),
+        MapKind::SheenColor => tint(&mut factors.sheen_color),
+        MapKind::SheenRoughness => factors.sheen_roughness *= share(a),
+        MapKind::Transmission => factors.transmission *= share(r),
+        MapKind::Thickness => factors.thickness *= share(g),
+        MapKind::DiffuseTransmission => factors.diffuse_transmission *= share(a),
+        MapKind::DiffuseTransmissionColor => tint(&mut factors.diffuse_transmission_color),
         // These have no factor, so only a map that does nothing can go.
-        MapKind::Normal => return [r, g].iter().all(|code| (126..=129).contains(code)) && b > 128,
+        MapKind::Normal | MapKind::ClearcoatNormal => {
+            return [r, g].iter().all(|code| (126..=129).contains(code)) && b > 128;
+        }
         MapKind::Occlusion => return r >= 254,
     }
     true

@@ -2,6 +2,7 @@
 
 use glam::{Affine2, Vec2};
 use nanomesh_format::Map;
+use nanomesh_format::page::Morphed;
 
 use crate::fingerprint::Digest;
 use crate::source::Primitive;
@@ -22,11 +23,12 @@ pub(super) struct Footprint {
 }
 
 impl Footprint {
-    /// None where the triangles tile the texture many times over.
+    /// None where the triangles tile the texture many times over, or slide across it.
     pub fn of(uses: &[(&Primitive, Map)]) -> Option<Self> {
         let mut this = Self { rows: Box::new([[0; _]; SIDE]) };
         let mut budget = MOST_OVERDRAW * (SIDE * SIDE) as i64;
         for (primitive, map) in uses {
+            (!primitive.morphs_change(Morphed::Uvs)).then_some(())?;
             let (uvs, transform) = (&primitive.uvs[map.uv_set as usize], map.texture_from_uv);
             let cells_from_uv = Affine2::from_scale(Vec2::splat(SIDE as f32))
                 * Affine2::from_cols_array_2d(&transform);

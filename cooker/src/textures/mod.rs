@@ -7,6 +7,7 @@ mod fold;
 mod footprint;
 mod mips;
 mod plan;
+mod stretch;
 mod texture;
 mod usage;
 
@@ -20,6 +21,7 @@ use nanomesh_format::{PackWriter, TextureId};
 pub(crate) use plan::{Job, plan, relist};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+pub(crate) use stretch::measure_stretch;
 pub(crate) use texture::CookedTexture;
 pub(crate) use usage::Usage;
 

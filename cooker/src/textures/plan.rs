@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::Usage;
 use super::footprint::Footprint;
-use super::texture::Target;
+use super::texture::{Shown, Target};
 use crate::fingerprint::Digest;
 use crate::settings::Settings;
-use crate::source::{Source, SourceTexture};
+use crate::source::{Source, SourceImage, SourceTexture};
 
 /// An asset that shows less of an image than this probably shares it with others, as the pieces of
 /// a kit do. It is then kept whole, so that their packs have the same texture and load it once.
@@ -56,16 +56,18 @@ pub(crate) fn plan(source: &mut Source, settings: &Settings) -> Vec<Job> {
     source.textures.iter().zip(footprints).map(job).collect()
 }
 
-/// Per image. One that is small or is magnified as pixel art shows each of its texels large.
+/// Per image.
 fn targets(source: &Source, settings: &Settings) -> Vec<Target> {
-    let mut is_magnified =
-        Vec::from_iter(source.images.iter().map(|it| it.texels() <= SMALL_TEXELS));
+    let by_size =
+        |it: &SourceImage| if it.texels() <= SMALL_TEXELS { Shown::Large } else { Shown::Filtered };
+    let mut shown = Vec::from_iter(source.images.iter().map(by_size));
     for map in source.table.materials.iter().flat_map(|material| material.maps.iter().flatten()) {
-        is_magnified[source.textures[map.texture.index()].image] |=
-            map.sampler.mag == Filter::Nearest;
+        if [map.sampler.mag, map.sampler.min.parts().0].contains(&Filter::Nearest) {
+            shown[source.textures[map.texture.index()].image] = Shown::Unfiltered;
+        }
     }
-    let images = source.images.iter().zip(is_magnified);
-    images.map(|(image, magnified)| Target::new(settings, &image.names, magnified)).collect()
+    let images = source.images.iter().zip(shown);
+    images.map(|(image, shown)| Target::new(settings, image, shown)).collect()
 }
 
 /// Puts occlusion into the unused red of metallic-roughness maps. Returns the image of the first
@@ -79,7 +81,7 @@ fn pack_occlusion(source: &mut Source, targets: &[Target]) -> FxHashMap<usize, u
             let texture = textures[material.maps[kind as usize]?.texture.index()];
             (texture.usage == usage).then_some(texture.image)
         };
-        let occlusion = image(MapKind::Occlusion, Usage::Occlusion);
+        let occlusion = image(MapKind::Occlusion, Usage::Red);
         let metal = image(MapKind::MetallicRoughness, Usage::MetallicRoughness);
         let lookups = [MapKind::Occlusion, MapKind::MetallicRoughness]
             .map(|kind| material.maps[kind as usize].map(|map| (map.uv_set, map.texture_from_uv)));
@@ -96,7 +98,7 @@ fn pack_occlusion(source: &mut Source, targets: &[Target]) -> FxHashMap<usize, u
     }
     let partner = |image: usize| partners.get(&image).copied().flatten();
     let mut has_occlusion = vec![false; images.len()];
-    used_as(Usage::Occlusion).for_each(|texture| has_occlusion[texture.image] = true);
+    used_as(Usage::Red).for_each(|texture| has_occlusion[texture.image] = true);
     let pair = |&SourceTexture { image, .. }: &SourceTexture| match has_occlusion[image] {
         true => Some((image, image)),
         false => Some((image, partner(image).filter(|&other| partner(other) == Some(image))?)),
@@ -105,7 +107,7 @@ fn pack_occlusion(source: &mut Source, targets: &[Target]) -> FxHashMap<usize, u
     let hosts: FxHashMap<_, _> = occlusions.iter().map(|(&host, &image)| (image, host)).collect();
     relist(source, |texture @ SourceTexture { image, usage }, _, _| {
         let host = match usage {
-            Usage::Occlusion => hosts.get(&image).copied(),
+            Usage::Red => hosts.get(&image).copied(),
             Usage::MetallicRoughness => occlusions.contains_key(&image).then_some(image),
             _ => None,
         };
@@ -135,20 +137,15 @@ pub(crate) fn relist(
 
 /// Per texture. An image in a file of its own is kept whole, since other assets may show the rest.
 fn footprints(source: &Source, targets: &[Target]) -> Vec<Option<Footprint>> {
-    let Source { table, geometries, images, textures, .. } = source;
-    let (mut uses, mut is_drawn) =
-        (vec![Vec::new(); textures.len()], vec![false; table.materials.len()]);
-    for mesh in &table.meshes {
-        for primitive in &geometries[mesh.geometry.index()].primitives {
-            let material = mesh.materials[primitive.slot as usize].index();
-            is_drawn[material] = true;
-            for &map in table.materials[material].maps.iter().flatten() {
-                uses[map.texture.index()].push((primitive, map));
-            }
+    let Source { table, images, textures, .. } = source;
+    let (mut uses, users) = (vec![Vec::new(); textures.len()], source.users());
+    for (material, users) in table.materials.iter().zip(&users) {
+        for &map in material.maps.iter().flatten() {
+            uses[map.texture.index()].extend(users.iter().map(|&primitive| (primitive, map)));
         }
     }
     // A material that no mesh has is there for the host, which may put it on any.
-    let spare = table.materials.iter().zip(is_drawn).filter(|(_, is_drawn)| !is_drawn);
+    let spare = table.materials.iter().zip(&users).filter(|(_, users)| users.is_empty());
     for map in spare.flat_map(|(material, _)| material.maps.iter().flatten()) {
         uses[map.texture.index()].clear();
     }

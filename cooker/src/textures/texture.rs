@@ -13,6 +13,7 @@ use super::{Usage, fold};
 use crate::cache::Cache;
 use crate::fingerprint;
 use crate::settings::{Settings, TextureFamily, TextureQuality};
+use crate::source::SourceImage;
 use crate::voxels::Thumbnail;
 
 /// For plain texels. Higher levels find little more.
@@ -25,6 +26,19 @@ const COMPACT_ALLOWANCE: f64 = 1.1;
 const TRIAL_STRIDES: [u32; 3] = [512, 128, 32];
 /// `small` lets a bit be worth this many times the usual error.
 const SMALL_LAMBDA: f32 = 4.0;
+/// An unfiltered image of up to this size is kept texel for texel, in at most 5 MiB. A larger one
+/// is too if blocks would need it resampled.
+const PIXEL_ART_TEXELS: u64 = 1024 * 1024;
+
+/// How an image's texels reach the screen.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shown {
+    Filtered,
+    /// They are few, and so each is large.
+    Large,
+    /// Through a sampler that takes the nearest.
+    Unfiltered,
+}
 
 /// The settings that a texture depends on.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -41,12 +55,17 @@ pub(crate) struct CookedTexture {
 }
 
 impl Target {
-    /// For the image of these `names`. A `magnified` one loses nothing, unless it is told to.
-    pub fn new(settings: &Settings, names: &[String], magnified: bool) -> Self {
-        let usual = if magnified { TextureQuality::High } else { settings.texture_quality };
-        let own = settings.image(names);
+    /// An image whose texels show loses little or nothing, unless it is told to.
+    pub fn new(settings: &Settings, image: &SourceImage, shown: Shown) -> Self {
+        let usual =
+            if shown == Shown::Filtered { settings.texture_quality } else { TextureQuality::High };
+        let fills_blocks = image.size.iter().all(|side| side.is_multiple_of(4));
+        let is_exact =
+            shown == Shown::Unfiltered && (image.texels() <= PIXEL_ART_TEXELS || !fills_blocks);
+        let own = settings.image(&image.names);
+        let family = if is_exact { TextureFamily::Rgba } else { settings.textures };
         Self {
-            family: own.textures.unwrap_or(settings.textures),
+            family: own.textures.unwrap_or(family),
             quality: own.texture_quality.unwrap_or(usual),
             max_side: own.max_texture_size.unwrap_or(settings.max_texture_size),
         }
@@ -69,7 +88,7 @@ impl Target {
         let format = match self.family {
             TextureFamily::Rgba => TextureFormat::Rgba8,
             _ if is_tiny => TextureFormat::Rgba8,
-            TextureFamily::Bc if usage == Usage::Occlusion => TextureFormat::Bc4,
+            TextureFamily::Bc if usage == Usage::Red => TextureFormat::Bc4,
             TextureFamily::Bc if usage == Usage::Normal => TextureFormat::Bc5,
             TextureFamily::Bc => TextureFormat::Bc7,
             TextureFamily::Astc => TextureFormat::Astc4x4,

@@ -18,10 +18,12 @@ pub(crate) enum Usage {
     /// A tangent-space normal.
     Normal,
     /// A linear value in red.
-    Occlusion,
+    Red,
+    /// A linear value in green.
+    Green,
     /// Linear values in green and blue.
     MetallicRoughness,
-    /// Both of those.
+    /// Linear values in red, green and blue.
     Packed,
     /// A linear value in alpha.
     Alpha,
@@ -72,9 +74,8 @@ impl Usage {
         match self {
             Self::Blended | Self::Masked { .. } => {}
             Self::Color | Self::Normal | Self::Packed => texels.for_each(|texel| texel[3] = 255),
-            Self::Occlusion => {
-                texels.for_each(|texel| *texel = [texel[0], texel[0], texel[0], 255])
-            }
+            Self::Red => texels.for_each(|texel| *texel = [texel[0], texel[0], texel[0], 255]),
+            Self::Green => texels.for_each(|texel| *texel = [texel[1], texel[1], texel[1], 255]),
             Self::MetallicRoughness => texels.for_each(|texel| [texel[0], texel[3]] = [255; 2]),
             Self::Alpha => texels.for_each(|texel| *texel = [texel[3]; 4]),
             Self::Glossiness { factor } => texels.for_each(|texel| {

@@ -75,7 +75,7 @@ fn parts<'a>(
 ) -> Vec<Painted<'a>> {
     let part = |primitive: &'a crate::source::Primitive| {
         let material = &materials[mesh.materials[primitive.slot as usize].index()];
-        (material.alpha_mode != AlphaMode::Blend)
+        (material.alpha_mode != AlphaMode::Blend && !material.factors.is_clear())
             .then(|| Painted::new(primitive, material, thumbnails))
     };
     mesh.geometry.primitives.iter().filter_map(part).collect()

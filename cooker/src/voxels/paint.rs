@@ -46,23 +46,12 @@ impl Layer<'_> {
     }
 }
 
-/// A material at one point, with its factors applied.
-pub struct Paint {
-    pub albedo: Vec3,
-    pub emission: Vec3,
-    pub metallic: f32,
-    pub roughness: f32,
-    pub occlusion: f32,
-}
-
 /// A primitive with its material.
 pub struct Painted<'a> {
     pub primitive: &'a Primitive,
     pub material: &'a Material,
-    base_color: Option<Layer<'a>>,
-    emissive: Option<Layer<'a>>,
-    metallic_roughness: Option<Layer<'a>>,
-    occlusion: Option<Layer<'a>>,
+    /// By [`MapKind`].
+    layers: [Option<Layer<'a>>; MapKind::ALL.len()],
 }
 
 impl<'a> Painted<'a> {
@@ -80,64 +69,48 @@ impl<'a> Painted<'a> {
                 wrap: [map.sampler.wrap_u, map.sampler.wrap_v],
             })
         };
-        Self {
-            primitive,
-            material,
-            base_color: layer(MapKind::BaseColor),
-            emissive: layer(MapKind::Emissive),
-            metallic_roughness: layer(MapKind::MetallicRoughness),
-            occlusion: layer(MapKind::Occlusion),
-        }
+        Self { primitive, material, layers: MapKind::ALL.map(layer) }
     }
 
     /// Whether the material's factors alone do not give the colours.
     pub fn varies(&self) -> bool {
-        self.base_color.is_some() || self.emissive.is_some() || !self.primitive.colors.is_empty()
+        [MapKind::BaseColor, MapKind::Emissive].iter().any(|&it| self.layers[it as usize].is_some())
+            || !self.primitive.colors.is_empty()
     }
 
     /// What multiplies the base colour factor and the emissive factor at a point of a triangle;
     /// none where the alpha test cuts the point away.
     pub fn at(&self, corners: [u32; 3], weights: Vec3) -> Option<[Vec3; 2]> {
         let base = self.base(corners, weights);
-        (self.opacity_of(base.w) > 0.0).then(|| [base.truncate(), self.glow(corners, weights)])
+        let glow = || self.color(MapKind::Emissive, corners, weights).truncate();
+        (self.coverage(base.w) > 0.0).then(|| [base.truncate(), glow()])
     }
 
     pub fn is_opaque(&self) -> bool {
-        self.material.alpha_mode == AlphaMode::Opaque
+        self.material.alpha_mode == AlphaMode::Opaque && self.material.factors.transmission == 0.0
     }
 
-    /// The share of what lies behind a point that it hides.
-    pub fn opacity(&self, corners: [u32; 3], weights: Vec3) -> f32 {
-        self.opacity_of(self.base(corners, weights).w)
+    /// The base colour's map times the vertices' colours.
+    pub fn base(&self, corners: [u32; 3], weights: Vec3) -> Vec4 {
+        self.color(MapKind::BaseColor, corners, weights)
+            * mix(&self.primitive.colors, corners, weights, Vec4::ONE)
     }
 
-    pub fn evaluate(&self, corners: [u32; 3], weights: Vec3) -> Paint {
-        let data = |layer: &Option<Layer>, channel: usize| {
-            layer
-                .as_ref()
-                .map_or(1.0, |layer| f32::from(layer.texel(corners, weights)[channel]) / 255.0)
-        };
-        let factors = &self.material.factors;
-        Paint {
-            albedo: (self.base(corners, weights) * Vec4::from(factors.base_color)).truncate(),
-            emission: self.glow(corners, weights) * Vec3::from(factors.emissive),
-            metallic: (data(&self.metallic_roughness, 2) * factors.metallic).clamp(0.0, 1.0),
-            roughness: data(&self.metallic_roughness, 1) * factors.roughness,
-            occlusion: 1.0 + (data(&self.occlusion, 0) - 1.0) * factors.occlusion_strength,
-        }
+    /// A map of colours; white if there is none.
+    #[inline]
+    pub fn color(&self, kind: MapKind, corners: [u32; 3], weights: Vec3) -> Vec4 {
+        self.layers[kind as usize].as_ref().map_or(Vec4::ONE, |it| it.color(corners, weights))
     }
 
-    fn base(&self, corners: [u32; 3], weights: Vec3) -> Vec4 {
-        let texel =
-            self.base_color.as_ref().map_or(Vec4::ONE, |layer| layer.color(corners, weights));
-        texel * mix(&self.primitive.colors, corners, weights, Vec4::ONE)
+    /// A map of linear values; ones if there is none.
+    #[inline]
+    pub fn data(&self, kind: MapKind, corners: [u32; 3], weights: Vec3) -> Vec4 {
+        let texel = self.layers[kind as usize].as_ref().map(|it| it.texel(corners, weights));
+        texel.map_or(Vec4::ONE, |texel| Vec4::from(texel.map(f32::from)) / 255.0)
     }
 
-    fn glow(&self, corners: [u32; 3], weights: Vec3) -> Vec3 {
-        self.emissive.as_ref().map_or(Vec3::ONE, |layer| layer.color(corners, weights).truncate())
-    }
-
-    fn opacity_of(&self, alpha: f32) -> f32 {
+    /// The share of a point that is there at all, by the `alpha` of [`base`](Self::base).
+    pub fn coverage(&self, alpha: f32) -> f32 {
         let (factors, mode) = (&self.material.factors, self.material.alpha_mode);
         match alpha * factors.base_color[3] {
             alpha if mode == AlphaMode::Blend => alpha,

@@ -10,8 +10,13 @@ use crate::{Interpolation, NodeId, Property};
 
 /// Keyframes are few bytes beside geometry, so they can afford a thorough search.
 const ZSTD_LEVEL: i32 = 9;
-const PROPERTIES: [Property; 4] =
-    [Property::Translation, Property::Rotation, Property::Scale, Property::Weights];
+const PROPERTIES: [Property; 5] = [
+    Property::Translation,
+    Property::Rotation,
+    Property::Scale,
+    Property::Weights,
+    Property::Visible,
+];
 const INTERPOLATIONS: [Interpolation; 3] =
     [Interpolation::Step, Interpolation::Linear, Interpolation::CubicSpline];
 /// A grid's step is two to the power of its code less this. Code 0 takes a float's bits as they are.
@@ -130,7 +135,7 @@ impl Writer {
         });
         let order = 1 + u32::from(second > first);
         let (property, interpolation) = (channel.property as u32, channel.interpolation as u32);
-        let kind = property | interpolation << 2 | order << 4;
+        let kind = property | interpolation << 3 | order << 5;
         self.header([channel.node.0, kind, grid, keys as u32, values.len() as u32]);
         let index = |time: &f32| times.partition_point(|&it| it < time.to_bits() as i32) as i32;
         self.differences([Plane::Times; 2], channel.times.iter().map(index).collect(), 1, 1);
@@ -180,15 +185,15 @@ impl Reader<'_> {
 
     fn channel(&mut self, times: &[i32]) -> Option<Channel> {
         let [node, kind, grid, keys, count] = self.header()?;
-        (grid <= 2 * GRID_BIAS as u32 && kind >> 4 <= 2).then_some(())?;
+        (grid <= 2 * GRID_BIAS as u32 && kind >> 5 <= 2).then_some(())?;
         let indices = self.sums([Plane::Times; 2], keys, 1, 1)?;
         let width = width(keys as usize, count as usize);
-        let values = self.sums([Plane::Low, Plane::High], count, width, kind >> 4)?;
+        let values = self.sums([Plane::Low, Plane::High], count, width, kind >> 5)?;
         let time = |index: i32| Some(to_float(*times.get(index as usize)?, 0));
         Some(Channel {
             node: NodeId(node),
-            property: PROPERTIES[kind as usize & 3],
-            interpolation: *INTERPOLATIONS.get(kind as usize >> 2 & 3)?,
+            property: *PROPERTIES.get(kind as usize & 7)?,
+            interpolation: *INTERPOLATIONS.get(kind as usize >> 3 & 3)?,
             times: indices.into_iter().map(time).collect::<Option<_>>()?,
             values: values.into_iter().map(|value| to_float(value, grid)).collect(),
         })

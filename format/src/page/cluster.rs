@@ -1,6 +1,8 @@
 //! A cluster as plain floats.
 
-use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A, Vec4};
+use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
+
+use crate::mirrors;
 
 /// The most joints that move one vertex.
 pub const MAX_INFLUENCES: usize = 8;
@@ -24,6 +26,24 @@ pub struct ClusterMorph {
     pub target: u32,
     /// Per vertex, the change of the position and of the normal at weight one.
     pub deltas: Vec<[Vec3; 2]>,
+    /// The same of each [`Morphed`] attribute; empty for one that it leaves as it is.
+    pub attributes: [Vec<Vec4>; Morphed::ALL.len()],
+}
+
+/// What a morph target may change besides positions and normals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Morphed {
+    /// The tangent, in X, Y and Z.
+    Tangent,
+    /// The colour and alpha.
+    Color,
+    /// The first UV set in X and Y, and the second in Z and W.
+    Uvs,
+}
+
+impl Morphed {
+    /// In the order of [`ClusterMorph::attributes`].
+    pub const ALL: [Self; 3] = [Self::Tangent, Self::Color, Self::Uvs];
 }
 
 /// Triangles of one material. Each stream is empty or has a value per vertex.
@@ -87,12 +107,18 @@ impl Cluster {
         })
     }
 
-    /// Applies morph `weights`, then the skinning matrices `joints` unless there are none.
+    /// Applies morph `weights`, then the skinning matrices `joints` unless there are none. Where
+    /// those [mirror](mirrors) it, the triangles are turned so that they stay counter-clockwise.
     pub fn deform(&mut self, weights: &[f32], joints: &[Affine3A]) {
         for morph in &self.morphs {
             let weight = weights.get(morph.target as usize).copied().unwrap_or(0.0);
             self.positions.iter_mut().zip(&morph.deltas).for_each(|(p, d)| *p += d[0] * weight);
             self.normals.iter_mut().zip(&morph.deltas).for_each(|(n, d)| *n += d[1] * weight);
+            let [tangents, colors, uvs] = &morph.attributes;
+            self.tangents.iter_mut().zip(tangents).for_each(|(t, d)| *t += d.with_w(0.0) * weight);
+            self.colors.iter_mut().zip(colors).for_each(|(c, d)| *c += d * weight);
+            self.uvs[0].iter_mut().zip(uvs).for_each(|(uv, d)| *uv += d.xy() * weight);
+            self.uvs[1].iter_mut().zip(uvs).for_each(|(uv, d)| *uv += d.zw() * weight);
         }
         for (vertex, influences) in
             self.influences.iter().enumerate().filter(|_| !joints.is_empty())
@@ -103,10 +129,15 @@ impl Cluster {
                 *normal = skin.matrix3.inverse().transpose() * *normal;
             }
             if let Some(tangent) = self.tangents.get_mut(vertex) {
-                *tangent =
-                    (skin.matrix3 * tangent.truncate()).normalize_or(Vec3::X).extend(tangent.w);
+                *tangent = (skin.matrix3 * tangent.truncate()).extend(tangent.w);
             }
         }
+        if !self.influences.is_empty() && mirrors(joints) {
+            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            self.tangents.iter_mut().for_each(|tangent| tangent.w = -tangent.w);
+        }
+        self.tangents.iter_mut().for_each(|t| *t = t.truncate().normalize_or(Vec3::X).extend(t.w));
+        self.colors.iter_mut().for_each(|color| *color = color.clamp(Vec4::ZERO, Vec4::ONE));
         self.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Z));
     }
 }

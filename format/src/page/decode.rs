@@ -9,8 +9,8 @@ use super::quantize::{
 use super::streams::{Links, Predictor, coding};
 use super::topology::Region;
 use super::{
-    ClusterHeader, DecodedPage, MAX_INFLUENCES, MAX_PAGE_WORDS, MAX_TRIANGLES, Streams, guides,
-    positions, voxel_codec,
+    ClusterHeader, DecodedPage, MAX_INFLUENCES, MAX_PAGE_WORDS, MAX_TRIANGLES, Morphed, Streams,
+    guides, positions, voxel_codec,
 };
 use crate::{PackErrorKind, PageInfo};
 
@@ -100,7 +100,8 @@ impl Decoder<'_> {
         let attributes = self.offset();
         let streams = self.attributes(stored, normal_bits, &grid.values, linear)?
             | position_words(grid.size) as u32
-            | (stored.influences() as u32) << Streams::INFLUENCE_SHIFT;
+            | (stored.influences() as u32) << Streams::INFLUENCE_SHIFT
+            | stored.0 & ((1 << Morphed::ALL.len()) - 1) << Streams::MORPHED_SHIFT;
         let header = ClusterHeader {
             min: grid.point(grid.min),
             step: grid.step,
@@ -117,6 +118,9 @@ impl Decoder<'_> {
             skin: self.skin(stored.influences())?,
             morphs: self.morphs(morph_count, linear)?,
         };
+        for _ in Morphed::ALL.into_iter().filter(|&attribute| stored.morphs(attribute)) {
+            self.morphed_attribute(morph_count)?;
+        }
         self.reader.end_cluster().map(|()| header)
     }
 
@@ -287,6 +291,18 @@ impl Decoder<'_> {
             }
         }
         Ok(at as u32)
+    }
+
+    fn morphed_attribute(&mut self, targets: usize) -> Result<(), Malformed> {
+        let (scale, words) = (self.reader.bits(32), 2 * targets * self.region.contexts.len());
+        ensure(f32::from_bits(scale).is_finite() && self.words.len() + words <= self.limit)?;
+        self.words.push(scale);
+        for _ in 0..targets {
+            for [x, y, z, w] in self.stream(coding::NOISY)? {
+                self.words.extend([pack_halves(x, y), pack_halves(z, w)]);
+            }
+        }
+        Ok(())
     }
 
     fn offset(&self) -> u32 {

@@ -1,6 +1,6 @@
 //! Quantizes clusters and codes them into planes.
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 use zstd::zstd_safe::CParameter;
 
 use super::planes::{MARK, PLANES, Plane, PlaneWriter, zigzag};
@@ -10,8 +10,8 @@ use super::quantize::{
 use super::streams::{Links, Predictor, coding};
 use super::topology::TopologyEncoder;
 use super::{
-    Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Streams, Voxel, VoxelCluster, guides,
-    positions, voxel_codec,
+    Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Morphed, Streams, Voxel, VoxelCluster,
+    guides, positions, voxel_codec,
 };
 use crate::{Compressed, Cone, PageInfo};
 
@@ -246,7 +246,20 @@ impl PageEncoder {
             });
             self.stream(coding::NOISY, |v| snorm(morph.deltas[v][1] * 0.5));
         }
-        2 + cluster.morphs.len() * (2 + 3 * self.topology.order.len())
+        let attributes = morphed(cluster).map(|it| self.morphed_attribute(cluster, it));
+        attributes.sum::<usize>() + 2 + cluster.morphs.len() * (2 + 3 * self.topology.order.len())
+    }
+
+    fn morphed_attribute(&mut self, cluster: &Cluster, attribute: Morphed) -> usize {
+        let targets = || cluster.morphs.iter().map(|morph| &morph.attributes[attribute as usize]);
+        let sizes = targets().flatten().map(|change| change.abs().max_element());
+        let scale = sizes.fold(f32::MIN_POSITIVE, f32::max);
+        self.writer.bits(scale.to_bits(), 32);
+        let snorm = |change: &Vec4| (change / scale * 32767.0).to_array().map(nearest);
+        let code = |changes: &Vec<Vec4>| {
+            self.stream(coding::NOISY, |v| changes.get(v).map_or([0; 4], snorm))
+        };
+        1 + 2 * targets().map(code).sum::<usize>()
     }
 
     /// Puts points on the coarsest grid that holds them all, and writes its exponent.
@@ -297,5 +310,15 @@ fn flags(cluster: &Cluster, influences: usize) -> Streams {
         (cluster.colors.len(), Streams::COLOR),
     ];
     let flags = present.iter().filter(|(count, _)| *count > 0).map(|(_, flag)| flag).sum::<u32>();
-    Streams(flags | (influences as u32) << Streams::INFLUENCE_SHIFT)
+    let morphed = morphed(cluster).map(|attribute| 1 << attribute as u32).sum::<u32>();
+    Streams(
+        flags | (influences as u32) << Streams::INFLUENCE_SHIFT | morphed << Streams::MORPHED_SHIFT,
+    )
+}
+
+/// The attributes that any of the cluster's targets changes.
+fn morphed(cluster: &Cluster) -> impl Iterator<Item = Morphed> {
+    Morphed::ALL.into_iter().filter(|&attribute| {
+        cluster.morphs.iter().any(|morph| !morph.attributes[attribute as usize].is_empty())
+    })
 }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{UVec3, Vec2, Vec3, Vec4};
 
 use super::quantize::{from_octahedral, unpack_snorm16};
-use super::{Cluster, ClusterMorph, Influence, Influences, Voxel};
+use super::{Cluster, ClusterMorph, Influence, Influences, Morphed, Voxel};
 use crate::{Aabb, Cone};
 
 /// The 16 words that describe a cluster. A page starts with an array of them.
@@ -26,7 +26,9 @@ use crate::{Aabb, Cone};
 ///   [`Streams::influences`] words per vertex, each a joint (low half) and a weight out of 65535.
 /// - At `morphs`, unless it is 0: a count `N`, a float `scale`, `N` pairs of a target and, as a
 ///   float, its longest displacement here, then for each target three words per vertex. Those
-///   are six snorm16: the position's change over `scale`, and half the normal's.
+///   are six snorm16: the position's change over `scale`, and half the normal's. Each attribute
+///   that [`Streams::morphs`] follows: a float, then for each target two words per vertex, which are
+///   four snorm16 of its change over that float.
 ///
 /// A cluster of [`Streams::VOXELS`] has `T` = `V` [`Voxel`]s at `triangles`, and may have a skin.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -78,6 +80,8 @@ impl Streams {
     pub const UV_SHIFT: u32 = 4;
     /// The lowest of the four bits that count influences.
     pub const INFLUENCE_SHIFT: u32 = 12;
+    /// The lowest of a bit for each [`Morphed`] attribute.
+    pub const MORPHED_SHIFT: u32 = 16;
 
     /// Whether one of the flags above is set.
     pub fn has(self, flag: u32) -> bool {
@@ -92,6 +96,11 @@ impl Streams {
     /// Words per UV of a set: 0, 1 or 2.
     pub fn uv_words(self, set: usize) -> usize {
         (self.0 >> Self::UV_SHIFT) as usize >> (2 * set) & 3
+    }
+
+    /// Whether morph targets change an attribute.
+    pub fn morphs(self, attribute: Morphed) -> bool {
+        self.has(1 << Self::MORPHED_SHIFT << attribute as u32)
     }
 
     /// Influences per vertex, 0 to 8.
@@ -214,20 +223,30 @@ impl DecodedPage {
 
     fn morphs(&self, cluster: usize) -> Vec<ClusterMorph> {
         let header = &self.headers()[cluster];
-        let (at, size) = (header.morphs as usize, 3 * usize::from(header.vertex_count));
+        let (at, vertices) = (header.morphs as usize, usize::from(header.vertex_count));
         let delta = |words: &[u32]| {
             let [a, b, c] = [0, 1, 2].map(|i| unpack_snorm16(words[i]));
             [a.extend(b.x) * f32::from_bits(self.words[at + 1]), Vec3::new(b.y, c.x, c.y) * 2.0]
         };
         let morph = |(index, target)| {
-            let first = at + 2 + 2 * self.words[at] as usize + index * size;
-            ClusterMorph {
-                target,
-                deltas: self.words[first..][..size].chunks(3).map(delta).collect(),
-            }
+            let count = self.words[at] as usize;
+            let mut rest = &self.words[at + 2 + 2 * count..];
+            let mut take = |words: usize| rest.split_off(..words).expect("the decoder wrote it");
+            let own = |width: usize| index * vertices * width..(index + 1) * vertices * width;
+            let deltas = take(3 * count * vertices)[own(3)].chunks(3).map(delta).collect();
+            let attributes = Morphed::ALL.map(|attribute| match header.streams.morphs(attribute) {
+                true => changes(take(1)[0], &take(2 * count * vertices)[own(2)]),
+                false => Vec::new(),
+            });
+            ClusterMorph { target, deltas, attributes }
         };
         self.morph_targets(cluster).enumerate().map(morph).collect()
     }
+}
+
+fn changes(scale: u32, words: &[u32]) -> Vec<Vec4> {
+    let change = |&[low, high]: &[u32; 2]| Vec4::from((unpack_snorm16(low), unpack_snorm16(high)));
+    words.as_chunks().0.iter().map(|words| change(words) * f32::from_bits(scale)).collect()
 }
 
 fn position(header: &ClusterHeader, words: &[u32]) -> Vec3 {

@@ -17,7 +17,7 @@ mod topology;
 mod voxel;
 mod voxel_codec;
 
-pub use cluster::{Cluster, ClusterMorph, Influence, Influences, MAX_INFLUENCES};
+pub use cluster::{Cluster, ClusterMorph, Influence, Influences, MAX_INFLUENCES, Morphed};
 pub use decode::decode;
 pub use encode::{EncodedClusters, PageEncoder, Precision};
 pub use layout::{ClusterHeader, DecodedPage, Streams};

@@ -10,7 +10,7 @@ use crate::{Aabb, Cone};
 ///
 /// In GPU memory it is four words. Their fields are, from the lowest bit:
 ///
-/// 1. X and Y (12 and 12 bits), in steps from the cluster's `min`;
+/// 1. X and Y (12 and 12 bits), in steps from the cluster's `min`, and translucency (4);
 /// 2. the square roots of the albedo (7, 7 and 7), the radius in quarter steps (5), the square
 ///    root of the thickness (3) and metalness (3);
 /// 3. the octahedral axis plus 31, over 31 (6 and 6), roughness (5), specular (4), occlusion (4),
@@ -46,6 +46,8 @@ pub struct Voxel {
     pub specular: f32,
     /// The share of indirect light that arrives.
     pub occlusion: f32,
+    /// The share of its diffuse light that leaves by the other side.
+    pub translucency: f32,
     /// The albedo is shown without lighting.
     pub unlit: bool,
     /// Indexes [`FarField::joints`](crate::FarField), where that is not empty.
@@ -69,11 +71,11 @@ pub struct VoxelCluster {
 
 /// The word, lowest bit and width of each field.
 #[rustfmt::skip]
-pub(super) const FIELDS: [[u32; 3]; 22] = [
+pub(super) const FIELDS: [[u32; 3]; 23] = [
     [0, 0, 12], [0, 12, 12], [3, 20, 12],
     [1, 0, 7], [1, 7, 7], [1, 14, 7], [1, 21, 5], [1, 26, 3], [1, 29, 3], [2, 26, 1],
     [2, 0, 6], [2, 6, 6], [2, 12, 5], [2, 17, 4], [2, 21, 4], [2, 25, 1],
-    [3, 0, 5], [3, 5, 5], [3, 10, 5], [3, 15, 5], [2, 27, 2], [2, 29, 2],
+    [3, 0, 5], [3, 5, 5], [3, 10, 5], [3, 15, 5], [2, 27, 2], [2, 29, 2], [0, 24, 4],
 ];
 
 pub(super) type Fields = [i32; FIELDS.len()];
@@ -126,7 +128,7 @@ impl Voxel {
             share(self.metallic, 7.0), self.one_sided.into(),
             u, v, share(self.roughness, 31.0), share(self.specular * 8.0 / 15.0, 15.0),
             share(self.occlusion, 15.0), self.unlit.into(),
-            er, eg, eb, exponent + 15, front, back,
+            er, eg, eb, exponent + 15, front, back, share(self.translucency, 15.0),
         ];
         fields
     }
@@ -148,6 +150,7 @@ impl Voxel {
             roughness: number(12) / 31.0,
             specular: number(13) / 8.0,
             occlusion: number(14) / 15.0,
+            translucency: number(22) / 15.0,
             unlit: fields[15] != 0,
             emission: triple(16) / 31.0 * power_of_two(fields[19] as i32 - 15),
             joint,

@@ -78,6 +78,8 @@ records! {
         Scale,
         /// One float per morph target.
         Weights,
+        /// One float, which is zero while the node is hidden.
+        Visible,
     }
 
     /// What happens between keyframes.
@@ -113,6 +115,13 @@ records! {
         pub median: f32,
         /// The largest.
         pub worst: f32,
+    }
+}
+
+impl Property {
+    /// Whether it is part of the node's transform.
+    pub fn moves_node(self) -> bool {
+        matches!(self, Self::Translation | Self::Rotation | Self::Scale)
     }
 }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 
-use crate::{Aabb, Blob, GeometryId, List, MaterialId, PageId, Sphere, Text};
+use crate::{Aabb, Blob, GeometryId, List, MaterialId, PageId, Sphere, Text, VariantMaterial};
 
 /// The most children of a [`BvhNode`].
 pub const BVH_FAN_OUT: usize = 8;
@@ -32,6 +32,8 @@ tables! {
         pub morph_names: List<Text>,
         /// Voxel bricks, finest first.
         pub voxels: List<VoxelLevel>,
+        /// What variants change of its materials.
+        pub variants: List<VariantMaterial>,
     }
 
     /// One cluster hierarchy. It has no groups where the source has no triangles.

@@ -1,11 +1,8 @@
-//! Materials and textures, with glTF's meanings.
+//! Materials, with glTF's meanings.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 
-use crate::{Blob, Digest, List, Optional, Text, TextureId};
-
-/// The longest side of a texture.
-pub const MAX_TEXTURE_SIDE: u32 = 16384;
+use crate::{MaterialId, Optional, Sampler, Text, TextureId, VariantId};
 
 tables! {
     /// A metallic-roughness material.
@@ -25,16 +22,6 @@ tables! {
         pub unlit: bool,
         /// The maps, indexed by [`MapKind`].
         pub maps: [Optional<Map>; MapKind::ALL.len()],
-    }
-
-    /// An image with its mips, in a GPU format.
-    pub struct Texture {
-        /// Names the content, so that packs which share it load it once.
-        pub digest: Digest,
-        /// Size and format.
-        pub info: TextureInfo,
-        /// Finest first, and perhaps not down to one texel. Each holds rows of blocks without padding.
-        pub mips: List<Blob>,
     }
 }
 
@@ -63,6 +50,40 @@ records! {
         pub specular: f32,
         /// The index of refraction.
         pub ior: f32,
+        /// The strength of a clear layer over the rest.
+        pub clearcoat: f32,
+        /// Its perceptual roughness.
+        pub clearcoat_roughness: f32,
+        /// Scales the X and Y of its normal map.
+        pub clearcoat_normal_scale: f32,
+        /// What the fibres of cloth reflect; black for none.
+        pub sheen_color: [f32; 3],
+        /// Their perceptual roughness.
+        pub sheen_roughness: f32,
+        /// The share of the diffuse light that passes straight through instead, as in glass.
+        pub transmission: f32,
+        /// How deep the volume under the surface is, in mesh space; zero for a thin wall.
+        pub thickness: f32,
+        /// What is left of white light after `attenuation_distance` in that volume.
+        pub attenuation_color: [f32; 3],
+        /// In world space, and infinite where nothing is absorbed.
+        pub attenuation_distance: f32,
+        /// The share of the diffuse light that leaves by the other side, as in a leaf.
+        pub diffuse_transmission: f32,
+        /// Colours that share, in place of the base colour.
+        pub diffuse_transmission_color: [f32; 3],
+    }
+
+    /// The material that one of a mesh's slots has in a variant.
+    #[derive(Pod, Zeroable, Eq)]
+    #[repr(C)]
+    pub struct VariantMaterial {
+        /// The variant.
+        pub variant: VariantId,
+        /// Indexes [`Mesh::materials`](crate::Mesh).
+        pub slot: u32,
+        /// What takes that one's place.
+        pub material: MaterialId,
     }
 
     /// How a material uses alpha.
@@ -96,6 +117,24 @@ records! {
         Specular,
         /// Specular colour.
         SpecularColor,
+        /// The clearcoat's strength in red.
+        Clearcoat,
+        /// Its roughness in green.
+        ClearcoatRoughness,
+        /// Its tangent-space normal.
+        ClearcoatNormal,
+        /// Sheen colour.
+        SheenColor,
+        /// Sheen roughness in alpha.
+        SheenRoughness,
+        /// Transmission in red.
+        Transmission,
+        /// Thickness in green.
+        Thickness,
+        /// Diffuse transmission in alpha.
+        DiffuseTransmission,
+        /// Its colour.
+        DiffuseTransmissionColor,
     }
 
     /// A material's use of a texture.
@@ -110,92 +149,6 @@ records! {
         pub uv_set: u32,
         /// The columns of the affine map from the vertex's UV to the texture's.
         pub texture_from_uv: [[f32; 2]; 3],
-    }
-
-    /// How a texture is sampled.
-    #[derive(NoUninit, Default, Eq, Hash)]
-    #[repr(C)]
-    pub struct Sampler {
-        /// Along U.
-        pub wrap_u: Wrap,
-        /// Along V.
-        pub wrap_v: Wrap,
-        /// When magnified.
-        pub mag: Filter,
-        /// When minified.
-        pub min: Filter,
-    }
-
-    /// What lies outside a texture.
-    #[derive(NoUninit, Default, Eq, Hash)]
-    #[repr(u8)]
-    pub enum Wrap {
-        /// Copies of it.
-        #[default]
-        Repeat,
-        /// Mirrored copies.
-        Mirror,
-        /// Its edge.
-        Clamp,
-    }
-
-    /// How texels are combined.
-    #[derive(NoUninit, Default, Eq, Hash)]
-    #[repr(u8)]
-    pub enum Filter {
-        /// Interpolated.
-        #[default]
-        Linear,
-        /// The nearest one.
-        Nearest,
-    }
-
-    /// Size and format of a [`Texture`].
-    #[derive(NoUninit, Eq, Hash)]
-    #[repr(C)]
-    pub struct TextureInfo {
-        /// Texels across the finest mip, a whole number of blocks.
-        pub width: u32,
-        /// Texels down the finest mip, a whole number of blocks.
-        pub height: u32,
-        /// The block format.
-        pub format: TextureFormat,
-        /// The transfer function of red, green and blue.
-        pub color_space: ColorSpace,
-    }
-
-    /// A GPU texture format.
-    #[derive(NoUninit, Eq, Hash)]
-    #[repr(u16)]
-    pub enum TextureFormat {
-        /// Eight bits a channel, uncompressed.
-        Rgba8,
-        /// BC7.
-        Bc7,
-        /// ASTC in 4×4 blocks.
-        Astc4x4,
-        /// ETC2 without alpha.
-        Etc2Rgb,
-        /// ETC2 with EAC alpha.
-        Etc2Rgba,
-        /// BC1, opaque.
-        Bc1,
-        /// BC4: red alone, for occlusion.
-        Bc4,
-        /// BC5: the X and Y of a unit normal. A GPU samples blue as zero, and Z is to be rebuilt.
-        Bc5,
-        /// ASTC in 8×8 blocks.
-        Astc8x8,
-    }
-
-    /// A transfer function.
-    #[derive(NoUninit, Eq, Hash)]
-    #[repr(u16)]
-    pub enum ColorSpace {
-        /// None.
-        Linear,
-        /// sRGB.
-        Srgb,
     }
 }
 
@@ -213,13 +166,36 @@ impl Default for Factors {
             specular_color: [1.0; 3],
             specular: 1.0,
             ior: 1.5,
+            clearcoat: 0.0,
+            clearcoat_roughness: 0.0,
+            clearcoat_normal_scale: 1.0,
+            sheen_color: [0.0; 3],
+            sheen_roughness: 0.0,
+            transmission: 0.0,
+            thickness: 0.0,
+            attenuation_color: [1.0; 3],
+            attenuation_distance: f32::INFINITY,
+            diffuse_transmission: 0.0,
+            diffuse_transmission_color: [1.0; 3],
         }
+    }
+}
+
+impl Factors {
+    /// Whether it transmits most light, and so is to cast no shadow and bounce none.
+    pub fn is_clear(&self) -> bool {
+        self.transmission >= 0.5
+    }
+
+    /// What its dielectric reflects head-on, before the specular factors.
+    pub fn reflectance(&self) -> f32 {
+        ((self.ior - 1.0) / (self.ior + 1.0)).powi(2)
     }
 }
 
 impl MapKind {
     /// Every kind, in the order of [`Material::maps`].
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 16] = [
         Self::BaseColor,
         Self::MetallicRoughness,
         Self::Normal,
@@ -227,79 +203,45 @@ impl MapKind {
         Self::Emissive,
         Self::Specular,
         Self::SpecularColor,
+        Self::Clearcoat,
+        Self::ClearcoatRoughness,
+        Self::ClearcoatNormal,
+        Self::SheenColor,
+        Self::SheenRoughness,
+        Self::Transmission,
+        Self::Thickness,
+        Self::DiffuseTransmission,
+        Self::DiffuseTransmissionColor,
     ];
+
+    /// Every kind again, from the one that a picture misses most.
+    pub const BY_IMPORTANCE: [Self; Self::ALL.len()] = [
+        Self::BaseColor,
+        Self::Transmission,
+        Self::MetallicRoughness,
+        Self::Normal,
+        Self::Emissive,
+        Self::DiffuseTransmission,
+        Self::SheenColor,
+        Self::Clearcoat,
+        Self::DiffuseTransmissionColor,
+        Self::Thickness,
+        Self::Occlusion,
+        Self::SpecularColor,
+        Self::Specular,
+        Self::ClearcoatNormal,
+        Self::ClearcoatRoughness,
+        Self::SheenRoughness,
+    ];
+
+    /// A material is drawn with this many maps at most, the most important. A shader is sure of
+    /// 16 textures, and light, depth and a vertex hook take the others.
+    pub const MOST_DRAWN: usize = 9;
 }
 
 impl Material {
     /// The map of this kind, if there is one.
     pub fn map(&self, kind: MapKind) -> Option<&Map> {
         self.maps[kind as usize].as_ref()
-    }
-}
-
-impl Wrap {
-    /// The texel that is read at `index` of a row of `count`.
-    #[inline]
-    pub fn texel(self, index: i64, count: u32) -> u32 {
-        let count = i64::from(count);
-        // Most are within the row, and a division is slow.
-        if (0..count).contains(&index) {
-            return index as u32;
-        }
-        let turned = index.rem_euclid(2 * count);
-        (match self {
-            Self::Repeat => turned % count,
-            Self::Mirror => turned.min(2 * count - 1 - turned),
-            Self::Clamp => index.clamp(0, count - 1),
-        }) as u32
-    }
-}
-
-impl TextureFormat {
-    /// Every format, in the order of their numbers.
-    pub const ALL: [Self; 9] = {
-        use TextureFormat::*;
-        [Rgba8, Bc7, Astc4x4, Etc2Rgb, Etc2Rgba, Bc1, Bc4, Bc5, Astc8x8]
-    };
-
-    /// Texels along a block's side.
-    pub fn block_side(self) -> u32 {
-        match self {
-            Self::Rgba8 => 1,
-            Self::Astc8x8 => 8,
-            _ => 4,
-        }
-    }
-
-    /// Bytes in a block.
-    pub fn block_bytes(self) -> u32 {
-        match self {
-            Self::Rgba8 => 4,
-            Self::Etc2Rgb | Self::Bc1 | Self::Bc4 => 8,
-            Self::Bc5 | Self::Bc7 | Self::Astc4x4 | Self::Astc8x8 | Self::Etc2Rgba => 16,
-        }
-    }
-}
-
-impl ColorSpace {
-    /// Both, in the order of their numbers.
-    pub const ALL: [Self; 2] = [Self::Linear, Self::Srgb];
-}
-
-impl TextureInfo {
-    /// Width and height of a mip in texels.
-    pub fn mip_size(&self, mip: u32) -> [u32; 2] {
-        [self.width, self.height].map(|side| (side >> mip).max(1))
-    }
-
-    /// Bytes of a mip.
-    pub fn mip_bytes(&self, mip: u32) -> u32 {
-        let [across, down] = self.mip_size(mip).map(|side| side.div_ceil(self.format.block_side()));
-        across * down * self.format.block_bytes()
-    }
-
-    /// The length of a full chain of mips.
-    pub fn max_mips(&self) -> u32 {
-        self.width.max(self.height).max(1).ilog2() + 1
     }
 }

@@ -10,6 +10,7 @@ mod geometry;
 mod in_place;
 mod material;
 mod scene;
+mod texture;
 mod v1;
 mod validate;
 
@@ -19,6 +20,7 @@ pub use geometry::*;
 pub use in_place::{InPlace, List, Optional, Text};
 pub use material::*;
 pub use scene::*;
+pub use texture::*;
 pub(crate) use v1::upgrade as upgrade_v1;
 pub(crate) use validate::validate;
 
@@ -28,8 +30,9 @@ pub mod owned {
     pub use super::animation::twins::{Channel, Clip, Skin, SkinBounds};
     pub use super::far_field::twins::FarField;
     pub use super::geometry::twins::{Geometry, Mesh, Page};
-    pub use super::material::twins::{Material, Texture};
+    pub use super::material::twins::Material;
     pub use super::scene::twins::{Camera, Light, Node, Scene, SceneGraph};
+    pub use super::texture::twins::Texture;
     pub use super::twins::Table;
 }
 
@@ -46,6 +49,8 @@ ids! {
     MaterialId,
     /// Indexes [`Table::textures`].
     TextureId,
+    /// Indexes [`Table::variants`].
+    VariantId,
     /// Indexes [`Table::cameras`].
     CameraId,
     /// Indexes [`Table::lights`].
@@ -118,6 +123,8 @@ tables! {
         pub lights: List<Light>,
         /// What stands in for scenes and meshes far away.
         pub far_fields: List<FarField>,
+        /// The names of the sets of materials that its meshes can change into.
+        pub variants: List<Text>,
     }
 }
 
@@ -143,5 +150,10 @@ impl Table {
     /// The first material of this name.
     pub fn find_material(&self, name: &str) -> Option<MaterialId> {
         self.materials.iter().position(|m| m.name == name).map(|i| MaterialId(i as u32))
+    }
+
+    /// The first variant of this name.
+    pub fn find_variant(&self, name: &str) -> Option<VariantId> {
+        self.variants.iter().position(|variant| variant == name).map(|i| VariantId(i as u32))
     }
 }

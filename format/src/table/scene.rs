@@ -44,7 +44,7 @@ tables! {
         pub parent: Optional<NodeId>,
         /// Relative to the parent.
         pub transform: Transform,
-        /// Used in place of `transform` by a node that no clip moves, since it can hold a shear.
+        /// Where no clip moves the node, the file's matrix, which can hold a shear that `transform` cannot.
         pub matrix: Optional<Matrix>,
         /// What rounding to 32 bits took from the translation, in a file with
         /// [far](crate::FAR_FROM_ORIGIN) nodes.
@@ -61,6 +61,8 @@ tables! {
         pub camera: Optional<CameraId>,
         /// The light here, shining along -Z.
         pub light: Optional<LightId>,
+        /// Its mesh and light are not shown, nor those of its descendants.
+        pub hidden: bool,
     }
 
     /// A camera.
@@ -189,6 +191,20 @@ impl From<Affine3A> for Matrix {
     }
 }
 
+impl Node {
+    /// Its place in its parent, were it to have `transform`. A matrix keeps its shear.
+    #[inline]
+    pub fn parent_from_node(&self, transform: Transform) -> Affine3A {
+        let Some(matrix) = self.matrix.get().map(Affine3A::from) else { return transform.into() };
+        if transform == self.transform {
+            return matrix;
+        }
+        let shear = Affine3A::from(self.transform).matrix3.inverse() * matrix.matrix3;
+        let posed = Affine3A::from(transform);
+        if shear.is_finite() { Affine3A { matrix3: posed.matrix3 * shear, ..posed } } else { posed }
+    }
+}
+
 impl twins::SceneGraph {
     /// Calls `read` with the graph as a pack would hold it, which [`Pose`](crate::Pose) works on.
     pub fn with_in_place<R>(&self, read: impl FnOnce(&SceneGraph) -> R) -> R {
@@ -198,7 +214,7 @@ impl twins::SceneGraph {
 }
 
 impl SceneGraph {
-    /// The nodes that a scene shows, parents first; none where there is no such scene.
+    /// The nodes of a scene, parents first and hidden ones too; none where there is no such scene.
     pub fn scene_nodes(&self, scene: usize) -> Vec<NodeId> {
         let mut shown = vec![false; self.nodes.len()];
         for root in self.scenes.get(scene).into_iter().flat_map(|scene| scene.roots.iter()) {
@@ -208,6 +224,20 @@ impl SceneGraph {
             shown[index] |= node.parent.as_ref().is_some_and(|parent| shown[parent.index()]);
         }
         (0..self.nodes.len() as u32).map(NodeId).filter(|node| shown[node.index()]).collect()
+    }
+
+    /// Those of them that are not hidden in the default pose.
+    pub fn visible_nodes(&self, scene: usize) -> Vec<NodeId> {
+        let mut hidden = Vec::from_iter(self.nodes.iter().map(|node| node.hidden));
+        self.hide_descendants(&mut hidden);
+        self.scene_nodes(scene).into_iter().filter(|node| !hidden[node.index()]).collect()
+    }
+
+    /// Takes a flag for each node, and sets it below those that have it.
+    pub fn hide_descendants(&self, hidden: &mut [bool]) {
+        for (index, node) in self.nodes.iter().enumerate().take(hidden.len()) {
+            hidden[index] |= node.parent.as_ref().is_some_and(|parent| hidden[parent.index()]);
+        }
     }
 
     /// The first node of this name.

@@ -8,10 +8,10 @@ use rkyv::rancor::Failure;
 use rkyv::util::AlignedVec;
 
 use crate::{
-    Aabb, AlphaMode, Blob, BoneBounds, BvhNode, CameraId, Digest, Emitter, Factors, GeometryId,
+    Aabb, AlphaMode, Blob, BoneBounds, BvhNode, CameraId, Digest, Emitter, GeometryId,
     GeometryInfo, Group, GroupRef, InPlace, Interpolation, Joint, Lens, Level, LightId, List, Map,
-    MaterialId, Matrix, MeshId, NodeId, Optional, PageId, PageInfo, Property, SkinId, Text,
-    TextureInfo, Tightness, Transform, VoxelLevel,
+    MapKind, MaterialId, Matrix, MeshId, NodeId, Optional, PageId, PageInfo, Property, SkinId,
+    Text, TextureInfo, Tightness, Transform, VoxelLevel,
 };
 
 /// The bytes of today's table for those of a version 1 table.
@@ -45,7 +45,7 @@ frozen! {
         geometries: List<Geometry>, pages: List<Page>, skin_bounds: List<SkinBounds>,
         materials: List<Material>, textures: List<Texture>, cameras: List<Camera>,
         lights: List<Light>,
-    } with { far_fields: Vec::new() };
+    } with { far_fields: Vec::new(), variants: Vec::new() };
 
     SceneGraph { nodes: List<Node>, scenes: List<Scene>, skins: List<Skin>, clips: List<Clip> };
     Node {
@@ -53,7 +53,7 @@ frozen! {
         matrix: Optional<Matrix>, mesh: Optional<MeshId>, skin: Optional<SkinId>,
         weights: List<f32>, instances: List<Transform>, camera: Optional<CameraId>,
         light: Optional<LightId>,
-    } with { translation_residual: [0.0; 3] };
+    } with { translation_residual: [0.0; 3], hidden: false };
     Scene { name: Text, extras: Text, roots: List<NodeId>, bounds: Aabb };
     Camera { name: Text, extras: Text, lens: Lens };
     Light { name: Text, extras: Text, emitter: Emitter };
@@ -61,7 +61,7 @@ frozen! {
     Mesh {
         name: Text, extras: Text, geometry: GeometryId, materials: List<MaterialId>,
         morph_names: List<Text>, voxels: List<VoxelLevel>,
-    };
+    } with { variants: Vec::new() };
     Geometry {
         info: GeometryInfo, groups: List<Group>, bvh: List<BvhNode>, levels: List<Level>,
         joint_bounds: List<Aabb>, morph_reach: List<f32>,
@@ -82,9 +82,38 @@ frozen! {
 
     Material {
         name: Text, extras: Text, factors: Factors, alpha_mode: AlphaMode, double_sided: bool,
-        unlit: bool, maps: [Optional<Map>; 7],
+        unlit: bool, maps: Maps,
     };
     Texture { digest: Digest, info: TextureInfo, mips: List<Blob> };
+}
+
+#[derive(rkyv::bytecheck::CheckBytes)]
+#[bytecheck(crate = rkyv::bytecheck)]
+#[repr(C)]
+struct Factors([f32; 17]);
+
+/// Today's factors start with these.
+impl InPlace for Factors {
+    type Owned = crate::Factors;
+
+    fn copied_out(&self) -> Self::Owned {
+        let mut factors = [crate::Factors::default()];
+        bytemuck::cast_slice_mut(&mut factors)[..self.0.len()].copy_from_slice(&self.0);
+        factors[0]
+    }
+}
+
+#[derive(rkyv::bytecheck::CheckBytes)]
+#[bytecheck(crate = rkyv::bytecheck)]
+#[repr(C)]
+struct Maps([Optional<Map>; 7]);
+
+impl InPlace for Maps {
+    type Owned = [Option<Map>; MapKind::ALL.len()];
+
+    fn copied_out(&self) -> Self::Owned {
+        std::array::from_fn(|kind| self.0.get(kind)?.get())
+    }
 }
 
 // SAFETY: it has C layout, and holds only what the `Table` of today may hold.
@@ -98,7 +127,7 @@ macro_rules! sizes {
 }
 
 sizes!(
-    Aabb 24, Blob 24, BoneBounds 32, BvhNode 48, Digest 16, Emitter 32, Factors 68, GeometryInfo 44,
+    Aabb 24, Blob 24, BoneBounds 32, BvhNode 48, Digest 16, Emitter 32, GeometryInfo 44,
     Group 64, GroupRef 8, Joint 52, Lens 20, Level 28, Map 36, Matrix 48, PageInfo 8,
     TextureInfo 12, Tightness 8, Transform 40, VoxelLevel 32
 );

@@ -141,6 +141,12 @@ fn meshes(table: &Table) -> Checked {
         );
         let known = mesh.materials.iter().all(|id| id.index() < table.materials.len());
         require!(known, "mesh {index} names a missing material");
+        let fits = mesh.variants.iter().all(|it| {
+            it.variant.index() < table.variants.len()
+                && (it.slot as usize) < mesh.materials.len()
+                && it.material.index() < table.materials.len()
+        });
+        require!(fits, "a variant of mesh {index} names something missing");
     }
     Ok(())
 }
@@ -205,6 +211,7 @@ fn animation(table: &Table) -> Checked {
                 Property::Translation | Property::Scale => 3,
                 Property::Rotation => 4,
                 Property::Weights => node.weights.len(),
+                Property::Visible => 1,
             });
             let parts = if channel.interpolation == Interpolation::CubicSpline { 3 } else { 1 };
             let values = width.map(|width| width * parts * channel.times.len());

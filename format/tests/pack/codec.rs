@@ -39,6 +39,9 @@ pub fn clusters() -> impl Strategy<Value = Cluster> {
         let morph = ClusterMorph {
             target: 3,
             deltas: when(6).map(|p| [direction(p) * 2.0, -direction(p)]).collect(),
+            // Each comes with another stream, so that any of them may be missing.
+            attributes: [1, 4, 2]
+                .map(|bit| when(bit).map(|p| tangent(p) * f32::from(bit)).collect()),
         };
         Cluster {
             slot: streams.into(),
@@ -115,6 +118,12 @@ proptest! {
                 let used = |all: &Influences| all.iter().copied().filter(|i| i.weight > 0).collect::<Vec<_>>();
                 prop_assert!(got.influences.get(v).is_none_or(|i| used(i) == used(&influences(p))));
                 prop_assert!(got.morphs.iter().all(|m| m.target == 3 && m.deltas[v][0].distance(direction(p) * 2.0) < 1e-4));
+                for (got, sent) in got.morphs.iter().zip(&sent.morphs) {
+                    for ((got, sent), scale) in got.attributes.iter().zip(&sent.attributes).zip([1.0, 4.0, 2.0]) {
+                        prop_assert_eq!(got.is_empty(), sent.is_empty());
+                        prop_assert!(got.get(v).is_none_or(|change| change.distance(tangent(p) * scale) < 2e-4));
+                    }
+                }
             }
         }
     }

@@ -56,6 +56,7 @@ fn pack_with(change: impl FnOnce(&mut Table)) -> Vec<u8> {
         geometry: GeometryId(0),
         materials: vec![MaterialId(0)],
         morph_names: Vec::new(),
+        variants: Vec::new(),
         voxels: Vec::new(),
     };
     let mut table = Table {

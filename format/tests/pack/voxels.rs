@@ -23,6 +23,7 @@ fn clusters() -> impl Strategy<Value = VoxelCluster> {
                 metallic: s[10],
                 roughness: s[11],
                 specular: 1.0,
+                translucency: 0.4,
                 occlusion: s[0],
                 unlit: s[1] < 0.5,
                 averted: [s[2], s[9]],

@@ -56,7 +56,9 @@ impl Specialization {
             ShadeSource::Transformed => Flags::MAP_TRANSFORMS,
             ShadeSource::Voxels => Flags::VOXELS,
         };
-        shader.with(flags | source).with_material(self.layers, self.kind.hook.map(|hook| hook.0))
+        shader
+            .with(flags | source | self.kind.lobes)
+            .with_material(self.layers, self.kind.hook.map(|hook| hook.0))
     }
 }
 
@@ -69,7 +71,8 @@ pub(super) fn gather<'a>(
     let (mut batches, mut open) = (Vec::<Batch>::new(), FxHashMap::default());
     for member @ (_, class) in classes {
         let samplers = class.maps.map(|map| map.map(|(_, sampler)| sampler));
-        let latest = open.entry((samplers, class.hook, class.source)).or_insert(usize::MAX);
+        let latest =
+            open.entry((samplers, class.hook, class.source, class.lobes)).or_insert(usize::MAX);
         match batches.get_mut(*latest).filter(|it| it.members.len() < it.specialization.layers) {
             Some(batch) => batch.members.push(member),
             None => {

@@ -25,7 +25,8 @@ pub(super) fn draw(
         for phase in [PHASE_EARLY, PHASE_LATE] {
             // The shader's alpha is 0, so this blend adds.
             let layer = |class: &_| {
-                let state = RasterState { color, blend: true, ..face_culling(class) };
+                let blend = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+                let state = RasterState { color, blend, ..face_culling(class) };
                 Shader::raster(hardware::Corner, hardware::AddLayer, state)
             };
             bins.draw(&mut render, phase, (), layer);

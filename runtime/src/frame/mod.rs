@@ -1,9 +1,12 @@
 //! One frame of one view: cull, rasterize, light, shade, resolve.
 
 mod batches;
+mod blend;
 mod debug;
 mod exposure;
+mod glass;
 mod host;
+mod layers;
 mod motion;
 mod pick;
 mod present;
@@ -30,8 +33,9 @@ use crate::lighting::{HostLight, Lighting};
 use crate::settings::ViewMode;
 use crate::stats::Pass;
 use crate::visibility::Request;
+use layers::Layers;
 use present::Picture;
-use shade::{Layers, Shading};
+use shade::Shading;
 use state::State;
 use taa::Pace;
 
@@ -78,7 +82,7 @@ pub(crate) fn render(
         Default::default()
     };
     let shade = |recorder: &mut Recorder, state: &State, layers| {
-        Shading { context, state, in_view, light: &light }.draw(recorder, layers);
+        layers::draw(recorder, &Shading { context, state, in_view, light: &light }, layers);
     };
     let hosts_light = lighting.bind_for_host(recorder.gpu, lit, &state.lit_view(context, for_host));
     let mut picture = None;

@@ -1,7 +1,7 @@
-//! Shades each bin's tiles, then blends over the result.
+//! Shades each bin's tiles.
 
-use nanomesh_shaders::passes::shade::{blended, tiles};
-use nanomesh_shaders::{DEBUG_NORMALS, Flags, PHASE_BLENDED};
+use nanomesh_shaders::passes::shade::tiles;
+use nanomesh_shaders::{DEBUG_NORMALS, Flags};
 use wgpu::CompareFunction;
 
 use super::batches::{self, Batch, Specialization};
@@ -11,20 +11,18 @@ use super::tiles::arguments_offset;
 use crate::context::Context;
 use crate::gpu::{
     Gpu, PipelineKey, RasterState, Recorder, Render, Resources, Shader, bind, clear_color,
-    keep_color,
 };
 use crate::gpu_scene::InView;
 use crate::lighting::ShadingInputs;
 use crate::scene::{MaterialKind, ShadeSource};
 use crate::settings::Profile;
 use crate::stats::Pass;
-use crate::visibility::bin_offset;
 
 const DISPATCH_TILES: Shader<tiles::ShadeBlock> = Shader::compute(tiles::ShadeBlock);
 
 impl Method {
     /// Every draw of a pass must name the same attachments.
-    fn state(self, compare: CompareFunction) -> RasterState {
+    pub fn state(self, compare: CompareFunction) -> RasterState {
         let depth = (self.profile != Profile::Desktop).then_some((BIN_DEPTH_FORMAT, compare));
         RasterState { color: Some(self.color), depth, keeps_depth: true, ..Default::default() }
     }
@@ -38,12 +36,6 @@ impl Method {
         Shader::raster(tiles::TileCorner, tiles::ShadeFragment, self.state(CompareFunction::Equal))
     }
 
-    fn blend(self) -> Shader<(blended::Corner, blended::Blend)> {
-        let cull = Some(wgpu::Face::Back);
-        let state = RasterState { blend: true, cull, ..self.state(CompareFunction::Always) };
-        Shader::raster(blended::Corner, blended::Blend, state)
-    }
-
     fn opaque_key(self, flags: Flags, specialization: Specialization) -> PipelineKey {
         match self.profile {
             Profile::Desktop => specialization.apply(DISPATCH_TILES.with(flags)).key,
@@ -51,33 +43,24 @@ impl Method {
         }
     }
 
-    /// Those of the sky, of each kind of material, and of the plain ones that stand in for new kinds.
+    /// Those of the sky, of each opaque kind of material, and of the plain ones that stand in for new kinds.
     pub fn pipelines(
         self,
         flags: Flags,
         kinds: &[MaterialKind],
         bank_textures: u32,
     ) -> impl Iterator<Item = PipelineKey> {
-        let of_kind = move |&kind: &MaterialKind| match kind.blended {
-            true => Specialization::new(kind, 0).apply(self.blend().with(flags)).key,
-            false => self.opaque_key(flags, Specialization::new(kind, bank_textures)),
-        };
+        let opaque = kinds.iter().filter(|kind| !kind.blended);
+        let opaque = opaque
+            .map(move |&kind| self.opaque_key(flags, Specialization::new(kind, bank_textures)));
         let sky = match self.profile {
             Profile::Desktop => DISPATCH_TILES.with(Flags::SKY).key,
             _ => self.background().key,
         };
         let plain =
             [false, true].map(|voxels| self.opaque_key(flags, Specialization::plain(voxels)));
-        [sky].into_iter().chain(plain).chain(kinds.iter().map(of_kind))
+        [sky].into_iter().chain(plain).chain(opaque)
     }
-}
-
-/// The host's passes may come between the two.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Layers {
-    All,
-    Opaque,
-    Blended,
 }
 
 pub(super) struct Shading<'a> {
@@ -88,33 +71,23 @@ pub(super) struct Shading<'a> {
 }
 
 impl Shading<'_> {
-    pub fn draw(&self, recorder: &mut Recorder, layers: Layers) {
-        let blended =
-            if layers == Layers::Opaque { Vec::new() } else { self.blended_batches(recorder.gpu) };
-        if layers != Layers::Blended {
-            let opaque = self.opaque_batches(recorder.gpu);
-            self.state.tiles.classify(recorder, &opaque, self.state.resources(self.context));
-            if self.context.settings.profile != Profile::Desktop {
-                return self.blend(&mut self.draw_tiles(recorder, &opaque), &blended);
-            }
-            self.dispatch_tiles(recorder, &opaque);
-        }
-        if !blended.is_empty() {
-            let color = keep_color(&self.state.targets.color);
-            self.blend(&mut recorder.render(Pass::Blend, color, self.bin_depth()), &blended);
-        }
+    /// Lists the tiles of each batch that it returns.
+    pub fn classify(&self, recorder: &mut Recorder) -> Vec<Batch<'_>> {
+        let batches = self.opaque_batches(recorder.gpu);
+        self.state.tiles.classify(recorder, &batches, self.state.resources(self.context));
+        batches
     }
 
-    fn flags(&self) -> Flags {
+    pub fn flags(&self) -> Flags {
         let unshaded = Flags::UNSHADED.when(!self.state.mode.is_lit());
         self.light.flags | self.context.deformation() | unshaded
     }
 
-    fn method(&self) -> Method {
+    pub fn method(&self) -> Method {
         self.state.targets.needs.method
     }
 
-    fn shows_blended_as_opaque(&self) -> bool {
+    pub fn shows_blended_as_opaque(&self) -> bool {
         self.state.uniform.debug_view == DEBUG_NORMALS
     }
 
@@ -140,18 +113,7 @@ impl Shading<'_> {
         })
     }
 
-    fn blended_batches(&self, Gpu { pipelines, hooks, .. }: &Gpu) -> Vec<Batch<'_>> {
-        let classes =
-            self.in_view.blend.iter().copied().filter(|_| !self.shows_blended_as_opaque());
-        batches::gather(classes, |kind| {
-            Some(Specialization::new(kind.with_hooks(&hooks.material), 0)).filter(|it| {
-                !self.state.is_compiling
-                    || pipelines.is_ready(&it.apply(self.method().blend().with(self.flags())).key)
-            })
-        })
-    }
-
-    fn resources<'r>(&'r self, bin: u32, batch: Option<&'r Batch>) -> impl Resources {
+    pub fn resources<'r>(&'r self, bin: u32, batch: Option<&'r Batch>) -> impl Resources {
         let material = batch.map(|batch| batch.resources(self.context.gpu_scene));
         (
             bind!(bin_index: bin),
@@ -171,7 +133,7 @@ impl Shading<'_> {
         batches.iter().map(move |batch| (batch.bin(), batch.specialization.apply(lit), Some(batch)))
     }
 
-    fn dispatch_tiles(&self, recorder: &mut Recorder, batches: &[Batch]) {
+    pub fn dispatch_tiles(&self, recorder: &mut Recorder, batches: &[Batch]) {
         let (mut pass, arguments) = (recorder.compute(Pass::Shade), &self.state.tiles.arguments);
         let sky = [(0, DISPATCH_TILES.with(Flags::SKY), None)];
         for (bin, shader, batch) in sky.into_iter().chain(self.jobs(DISPATCH_TILES, batches)) {
@@ -184,7 +146,7 @@ impl Shading<'_> {
         }
     }
 
-    fn bin_depth(&self) -> Option<wgpu::RenderPassDepthStencilAttachment<'_>> {
+    pub fn bin_depth(&self) -> Option<wgpu::RenderPassDepthStencilAttachment<'_>> {
         let ops =
             wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard };
         let view = self.state.targets.bin_depth.as_ref()?;
@@ -195,7 +157,7 @@ impl Shading<'_> {
         })
     }
 
-    fn draw_tiles<'r>(&self, recorder: &'r mut Recorder, batches: &[Batch]) -> Render<'r> {
+    pub fn draw_tiles<'r>(&self, recorder: &'r mut Recorder, batches: &[Batch]) -> Render<'r> {
         let color = clear_color(&self.state.targets.color);
         let mut render = recorder.render(Pass::Shade, color, self.bin_depth());
         render.bind(self.method().background(), self.resources(0, None));
@@ -205,15 +167,5 @@ impl Shading<'_> {
             render.pass.draw_indirect(&self.state.tiles.arguments, arguments_offset(bin));
         }
         render
-    }
-
-    fn blend(&self, render: &mut Render, batches: &[Batch]) {
-        let lists = &self.state.visibility.culler.lists;
-        for slice in lists.bins(PHASE_BLENDED).step_by(lists.blend_classes.max(1) as usize) {
-            for (number, shader, batch) in self.jobs(self.method().blend(), batches) {
-                render.bind(shader, self.resources(slice + number, batch));
-                render.pass.draw_indirect(&lists.buffers.bins, bin_offset(slice + number));
-            }
-        }
     }
 }

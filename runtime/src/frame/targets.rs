@@ -1,8 +1,11 @@
 //! The screen-sized textures that a view shades into.
 
+use std::sync::OnceLock;
+
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
+use super::glass::GlassTargets;
 use crate::gpu::{Gpu, Resources, bind};
 use crate::settings::Profile;
 
@@ -31,6 +34,8 @@ pub(super) struct Targets {
     pub exact: Option<TextureView>,
     /// Where shading is drawn, each pixel's bin as a depth.
     pub bin_depth: Option<TextureView>,
+    /// Made when glass first refracts.
+    pub glass: OnceLock<GlassTargets>,
 }
 
 impl Targets {
@@ -40,6 +45,7 @@ impl Targets {
         let Method { profile, color } = needs.method;
         Self {
             needs,
+            glass: OnceLock::new(),
             color: texture(
                 "color",
                 color,

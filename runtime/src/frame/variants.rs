@@ -9,7 +9,7 @@ use glam::UVec2;
 use nanomesh_shaders::Flags;
 
 use super::targets::{COLOR_FORMAT, Method};
-use super::{batches, motion, present, taa, tiles};
+use super::{batches, blend, motion, present, taa, tiles};
 use crate::device::Capabilities;
 use crate::gpu::{Gpu, PipelineKey, Pipelines, SCATTER_PATCHES};
 use crate::gpu_scene::DRAIN_FEEDBACK;
@@ -103,6 +103,7 @@ impl Variants {
         keys.extend([CULL_LIGHTS.key, tiles::classify_shader(device, method.profile).key]);
         for light in lighting.shading_flags() {
             keys.extend(method.pipelines(light | deformation, &self.kinds, self.bank_textures));
+            keys.extend(blend::pipelines(method, light | deformation, &self.kinds));
         }
         // The largest take longest, so they go first.
         keys.reverse();

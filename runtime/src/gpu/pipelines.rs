@@ -205,8 +205,7 @@ fn create_render_pipeline(
     [label, vertex, fragment]: [&str; 3],
     state: &RasterState,
 ) -> wgpu::RenderPipeline {
-    let blend = state.blend.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-    let write_mask = wgpu::ColorWrites::ALL;
+    let (blend, write_mask) = (state.blend, wgpu::ColorWrites::ALL);
     let target = |format| Some(wgpu::ColorTargetState { format, blend, write_mask });
     let targets =
         Vec::from_iter([state.color, state.second_color].into_iter().flatten().map(target));

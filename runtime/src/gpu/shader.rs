@@ -28,8 +28,7 @@ pub(crate) struct RasterState {
     pub vertex_only: bool,
     pub color: Option<wgpu::TextureFormat>,
     pub second_color: Option<wgpu::TextureFormat>,
-    /// Blends premultiplied colour over the target.
-    pub blend: bool,
+    pub blend: Option<wgpu::BlendState>,
     /// Depth is written wherever the test passes.
     pub depth: Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
     /// Tests depth and leaves it as it is.

@@ -173,6 +173,7 @@ impl Instances {
         let written = self.poses.edit(record.pose..record.pose + posed);
         let (bones, weights) = written.split_at_mut(3 * pose.bones.len());
         bones.as_chunks_mut().0.iter_mut().zip(&pose.bones).for_each(|(to, it)| *to = rows_of(it));
+        bones.iter_mut().filter(|_| pose.mirrors).for_each(|row| *row = -*row);
         bytemuck::cast_slice_mut(weights)[..pose.weights.len()].copy_from_slice(&pose.weights);
         record.flags |= INSTANCE_DEFORMED;
         record.scale *= pose.stretch();
@@ -199,18 +200,19 @@ fn rigid_record(instance: &Instance, pack: &PackRows) -> shaders::Instance {
     let root = pack.pack.table().geometries[instance.geometry.index()].bvh.first();
     let (row, word) = (pack.rows.start, pack.rows.start * 4);
     let drawn = instance.drawn_bounds().is_some() && root.is_some();
-    let mirrored = instance.world_from_mesh.matrix3.determinant() < 0.0;
+    let (world_from_mesh, bounds) = with_the_bones_mirror(instance);
+    let mirrored = world_from_mesh.matrix3.determinant() < 0.0;
     let (slots, kind) = match instance.links.far_field {
         Some((index, _)) => (pack.layout.far_fields[index], INSTANCE_FAR_FIELD),
         None => (pack.layout.slots[instance.mesh.index()], 0),
     };
     let caster = if instance.moved.is_some() { MOVING_CASTER } else { STILL_CASTER };
-    let rows = rows_of(&instance.world_from_mesh);
+    let rows = rows_of(&world_from_mesh);
     shaders::Instance {
         world_from_mesh: rows,
         previous_world_from_mesh: rows,
-        min: instance.local_bounds.min.into(),
-        max: instance.local_bounds.max.into(),
+        min: bounds.min.into(),
+        max: bounds.max.into(),
         scale: stretch(&instance.world_from_mesh),
         flags: kind
             | ((instance.effects.fade * 255.0).round() as u32) << INSTANCE_FADE_SHIFT
@@ -227,6 +229,16 @@ fn rigid_record(instance: &Instance, pack: &PackRows) -> shaders::Instance {
         root_children: root.map_or(0, |root| root.children),
         stand_in: instance.links.stand_in.map_or(NONE, slot),
         ..Default::default()
+    }
+}
+
+/// Its transform and box as the GPU has them. Bones that mirror are negated there, and so is the
+/// space that they map into. Shaders then learn of any mirror from the transform alone.
+fn with_the_bones_mirror(instance: &Instance) -> (Affine3A, Aabb) {
+    let (map, [min, max]) = (instance.world_from_mesh, instance.local_bounds.corners());
+    match instance.deformation.as_ref().is_some_and(|pose| pose.mirrors) {
+        true => (Affine3A { matrix3: -map.matrix3, ..map }, Aabb::new(-max, -min)),
+        false => (map, instance.local_bounds),
     }
 }
 

@@ -34,6 +34,7 @@ pub use host::{Caster, LightModule};
 pub(crate) use host::{DrawCasters, HostLight};
 pub(crate) use inputs::{LastPicture, LitView};
 pub(crate) use passes::Passes;
+pub(crate) use targets::linear_sampler;
 pub(crate) use view::{ShadingInputs, ViewLighting};
 
 use crate::gpu::{Gpu, Recorder};

@@ -189,8 +189,11 @@ impl Scene {
         let own = links.own.map(|own| {
             (own, as_cooked && self.morph_distance(instance, &[]) <= self.source_of(own).error)
         });
-        if let Some((model, _)) = instance.node {
-            let strays = !as_cooked || !self.is_in_place(instance, model);
+        if let Some((model, node)) = instance.node {
+            let strays = match self.models[model].rig.hiding.hides(node) {
+                true => instance.visible,
+                false => !as_cooked || !self.is_in_place(instance, model),
+            };
             self.instances[id].links.strays = strays;
             self.count_stray(model, links.strays, strays);
         }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use glam::Affine2;
 use nanomesh_format::{AlphaMode, Factors, Map, MapKind, MaterialId, MeshId, Sampler};
-use nanomesh_shaders::{self as shaders, MAX_SHADE_BINS};
+use nanomesh_shaders::{self as shaders, Flags, MAX_SHADE_BINS};
 use rustc_hash::FxHashSet;
 use slotmap::SlotMap;
 
@@ -67,6 +67,7 @@ pub(crate) struct ShadeClass {
     pub hook: Option<HookId>,
     pub blended: bool,
     pub source: ShadeSource,
+    pub lobes: Flags,
 }
 
 /// What a material's shader depends on.
@@ -76,6 +77,8 @@ pub(crate) struct MaterialKind {
     pub hook: Option<HookId>,
     pub blended: bool,
     pub source: ShadeSource,
+    /// The flags of the lobes that it has besides the base's.
+    pub lobes: Flags,
 }
 
 /// Where a shader finds a surface's paint.
@@ -91,6 +94,10 @@ pub(crate) enum ShadeSource {
 }
 
 impl MaterialKind {
+    pub fn is_glass(&self) -> bool {
+        self.lobes.contains(Flags::TRANSMISSION)
+    }
+
     /// As a renderer with `hooks` draws it: without one that has been removed.
     pub fn with_hooks<H>(self, hooks: &BTreeMap<u32, H>) -> Self {
         Self { hook: self.hook.filter(|hook| hooks.contains_key(&hook.0)), ..self }
@@ -100,7 +107,8 @@ impl MaterialKind {
 impl ShadeClass {
     pub fn kind(&self) -> MaterialKind {
         let maps = self.maps.map(|map| map.is_some());
-        MaterialKind { maps, hook: self.hook, blended: self.blended, source: self.source }
+        let Self { hook, blended, source, lobes, .. } = *self;
+        MaterialKind { maps, hook, blended, source, lobes }
     }
 }
 
@@ -140,22 +148,23 @@ impl MaterialEntry {
     }
 
     pub fn classes(&self) -> (RasterClass, ShadeClass) {
-        let Material { alpha_mode, double_sided, hook, .. } = self.material;
-        let maps = self.maps.map(|map| map.map(|(texture, map)| (texture, map.sampler)));
+        let (Material { alpha_mode, hook, .. }, drawn) = (self.material, self.drawn_maps());
+        let (double_sided, lobes) = (self.material.shows_back_faces(), self.material.lobes());
+        let maps = drawn.map(|map| map.map(|(texture, map)| (texture, map.sampler)));
         let mask = (alpha_mode == AlphaMode::Mask).then_some(maps[MapKind::BaseColor as usize]);
-        let blended = alpha_mode == AlphaMode::Blend;
+        let blended = self.material.is_blended();
         let is_plain = |map: &Map| {
             map.uv_set == 0
                 && Affine2::from_cols_array_2d(&map.texture_from_uv) == Affine2::IDENTITY
         };
-        let source = match self.maps.iter().flatten().all(|(_, map)| is_plain(map)) {
+        let source = match drawn.iter().flatten().all(|(_, map)| is_plain(map)) {
             _ if self.voxels => ShadeSource::Voxels,
             true => ShadeSource::Plain,
             false => ShadeSource::Transformed,
         };
         (
             RasterClass { mask, double_sided, voxels: self.voxels },
-            ShadeClass { maps, hook, blended, source },
+            ShadeClass { maps, hook, blended, source, lobes },
         )
     }
 }
@@ -214,14 +223,18 @@ impl Materials {
         )
     }
 
-    /// Voxels bring their own colours, so this only gives them their classes.
+    /// Voxels bring their own colours, so this only gives them their classes. They pay for
+    /// translucency only where one of the pack's `materials` has it.
     pub(super) fn add_for_voxels(
         &mut self,
         pack: PackId,
+        materials: &[nanomesh_format::Material],
         room: &Room,
         log: &mut Vec<Change>,
     ) -> Result<MaterialKey, Error> {
-        let (factors, alpha_mode, double_sided, unlit, hook) = Default::default();
+        let is_translucent = materials.iter().any(|it| it.factors.diffuse_transmission > 0.0);
+        let factors = Factors { diffuse_transmission: is_translucent.into(), ..Factors::default() };
+        let (alpha_mode, double_sided, unlit, hook) = Default::default();
         let material = Material { factors, alpha_mode, double_sided, unlit, hook };
         self.insert(MaterialEntry { voxels: true, ..MaterialEntry::new(pack, material) }, room, log)
     }

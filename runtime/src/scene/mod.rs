@@ -10,6 +10,7 @@ mod effects;
 mod far_field;
 mod instances;
 mod lights;
+mod lobes;
 mod maps;
 mod materials;
 mod models;
@@ -23,6 +24,7 @@ mod rig;
 mod room;
 mod sky;
 mod textures;
+mod variants;
 
 pub(crate) use changes::Change;
 pub use effects::{Displacement, Effects, Placed, VertexHookId};

@@ -6,7 +6,7 @@ use glam::{Affine3A, DAffine3, Vec3};
 use nanomesh_format::{NodeId, Pose};
 
 use super::far_field::Whole;
-use super::rig::{Rig, model_from_mesh};
+use super::rig::{Hiding, Rig, model_from_mesh};
 use super::{Instance, InstanceId, Light, LightId, PackId, Player, Scene};
 use crate::camera::Camera;
 use crate::error::{Error, Item};
@@ -29,6 +29,13 @@ pub(super) struct Model {
     pub whole: Option<Whole>,
     lights: Vec<(NodeId, Option<LightId>)>,
     visible: bool,
+    hiding: Hiding,
+}
+
+impl Model {
+    fn shows(&self, node: NodeId) -> bool {
+        self.visible && !self.hiding.hides(node)
+    }
 }
 
 impl Scene {
@@ -61,6 +68,7 @@ impl Scene {
             whole: None,
             lights: rig.lit_nodes.iter().map(|&node| (node, None)).collect(),
             visible: true,
+            hiding: Hiding::default(),
         });
         self.loaded_mut(pack)?.models.insert(id);
         let placed =
@@ -96,12 +104,12 @@ impl Scene {
         Ok(())
     }
 
-    /// Shows or hides a model's instances and lights.
+    /// Shows or hides a model's instances and lights, but for those that its pose hides.
     pub fn show_model(&mut self, id: ModelId, visible: bool) -> Result<(), Error> {
         let rig = self.rig(id)?.clone();
         self.models[id].visible = visible;
-        for instance in self.models[id].instances.clone() {
-            drop(self.set_visible(instance, visible));
+        for (part, instance) in rig.parts.iter().zip(self.models[id].instances.clone()) {
+            drop(self.set_visible(instance, self.models[id].shows(part.node)));
         }
         self.place_lights(id, &rig);
         Ok(())
@@ -114,6 +122,7 @@ impl Scene {
         let mut pose = self.scratch.pose.take().unwrap_or_else(|| rig.rest.clone());
         pose.transforms.clone_from(&rig.rest.transforms);
         pose.weights.clone_from(&rig.rest.weights);
+        pose.hidden.clone_from(&rig.rest.hidden);
         player.move_pose(rig.graph(), &mut pose)?;
         self.apply_pose(id, &rig, &pose, !player.is_fading())?;
         self.scratch.pose = Some(pose);
@@ -131,7 +140,7 @@ impl Scene {
         self.models.get(id).map_or(&[], |model| &model.instances)
     }
 
-    /// A model's lights, unless it is hidden.
+    /// A model's lights, but for hidden ones.
     pub fn model_lights(&self, id: ModelId) -> impl Iterator<Item = LightId> {
         self.models.get(id).into_iter().flat_map(|model| &model.lights).filter_map(|light| light.1)
     }
@@ -194,10 +203,12 @@ impl Scene {
         cooked: bool,
     ) -> Result<(), Error> {
         let graph = rig.graph();
-        let (needed, actual) = (graph.nodes.len(), pose.transforms.len().min(pose.weights.len()));
+        let actual = pose.transforms.len().min(pose.weights.len()).min(pose.hidden.len());
+        let needed = graph.nodes.len();
         if actual < needed {
             return Err(Error::PoseMismatch { what: Item::Node, needed, actual });
         }
+        self.hide_nodes(id, rig, &pose.hidden);
         rig.place_nodes(pose, &mut self.models[id].model_from_nodes);
         self.place(id, rig);
         let (mut bones, mut skin) = (std::mem::take(&mut self.scratch.bones), None);
@@ -219,6 +230,21 @@ impl Scene {
         self.scratch.bones = bones;
         self.pose_whole(id, rig, pose);
         Ok(())
+    }
+
+    /// Touches only the instances whose nodes change, so that the host's own choices stay.
+    fn hide_nodes(&mut self, id: ModelId, rig: &Rig, hidden: &[bool]) {
+        if self.models[id].hiding.own == hidden {
+            return;
+        }
+        let before =
+            std::mem::replace(&mut self.models[id].hiding, Hiding::new(rig.graph(), hidden));
+        for (index, part) in rig.parts.iter().enumerate() {
+            let model = &self.models[id];
+            if model.hiding.hides(part.node) != before.hides(part.node) {
+                drop(self.set_visible(model.instances[index], model.shows(part.node)));
+            }
+        }
     }
 
     /// Moves those instances that are not where their nodes say, and the lights.
@@ -244,10 +270,12 @@ impl Scene {
             let source =
                 table.graph.nodes[node.index()].light.as_ref().zip(self.world_from_node(id, *node));
             let light =
-                source.filter(|_| self.models[id].visible).map(|(light, world_from_node)| Light {
-                    emitter: table.lights[light.index()].emitter,
-                    position: world_from_node.translation.into(),
-                    direction: world_from_node.transform_vector3(Vec3::NEG_Z),
+                source.filter(|_| self.models[id].shows(*node)).map(|(light, world_from_node)| {
+                    Light {
+                        emitter: table.lights[light.index()].emitter,
+                        position: world_from_node.translation.into(),
+                        direction: world_from_node.transform_vector3(Vec3::NEG_Z),
+                    }
                 });
             match (*placed, light) {
                 (Some(id), Some(light)) => drop(self.set_light(id, light)),

@@ -51,8 +51,9 @@ impl Scene {
             Ok(())
         });
         let added = added.and_then(|()| {
-            let voxels = (!table.far_fields.is_empty())
-                .then(|| self.materials.add_for_voxels(id, &self.room, &mut self.log));
+            let voxels = (!table.far_fields.is_empty()).then(|| {
+                self.materials.add_for_voxels(id, &table.materials, &self.room, &mut self.log)
+            });
             voxels.transpose().map(|key| materials.extend(key))
         });
         let far_fields = table.far_fields.iter().enumerate();

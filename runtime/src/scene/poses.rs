@@ -1,7 +1,7 @@
 //! Bone matrices and morph weights of one instance.
 
 use glam::{Affine3A, Vec3A};
-use nanomesh_format::{Aabb, Geometry, SkinId, stretch};
+use nanomesh_format::{Aabb, Geometry, SkinId, mirrors, stretch};
 
 use super::{Instance, InstanceId, Scene};
 use crate::error::{Error, Item};
@@ -12,6 +12,8 @@ pub(crate) struct Deformation {
     pub weights: Vec<f32>,
     /// The skin whose main-bone bounds hold, since the pose is one that they were cooked for.
     pub cooked: Option<SkinId>,
+    /// The bones turn the mesh inside out.
+    pub mirrors: bool,
 }
 
 /// The rows of four floats that hold a pose.
@@ -104,7 +106,7 @@ impl Scene {
         self.room.resize_pose(held, rows(bones.len(), weights.len()))?;
         instance.log(id, &mut self.log);
         let deformation = instance.deformation.get_or_insert_default();
-        deformation.cooked = cooked;
+        (deformation.cooked, deformation.mirrors) = (cooked, mirrors(bones));
         bones.clone_into(&mut deformation.bones);
         deformation.weights.clear();
         deformation.weights.extend(weights);

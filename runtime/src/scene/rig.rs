@@ -10,13 +10,35 @@ pub(super) struct Rig {
     /// Which of the pack's scenes.
     pub scene: usize,
     pub rest: Pose,
+    /// Of that pose.
+    pub hiding: Hiding,
     /// Model space is the pack's, from this point.
     pub anchor: DVec3,
-    /// Each placed relative to its node.
+    /// Each placed relative to its node. Those that are hidden at rest are among them.
     pub parts: Vec<Placement>,
     pub lit_nodes: Vec<NodeId>,
     /// Which of the pack's far fields stands in for the scene.
     pub far_field: Option<usize>,
+}
+
+/// Which nodes a pose hides.
+#[derive(Clone, Default)]
+pub(super) struct Hiding {
+    /// As the pose has it.
+    pub own: Vec<bool>,
+    inherited: Vec<bool>,
+}
+
+impl Hiding {
+    pub fn new(graph: &SceneGraph, own: &[bool]) -> Self {
+        let mut inherited = own.to_vec();
+        graph.hide_descendants(&mut inherited);
+        Self { own: own.to_vec(), inherited }
+    }
+
+    pub fn hides(&self, node: NodeId) -> bool {
+        self.inherited.get(node.index()) == Some(&true)
+    }
 }
 
 /// Room that posing reuses.
@@ -29,9 +51,9 @@ pub(super) struct Scratch {
 impl Rig {
     pub fn new(pack: &Arc<Pack>, scene: usize) -> Self {
         let graph = &pack.table().graph;
-        let mut lit_nodes = graph.scene_nodes(scene);
+        let (mut lit_nodes, rest) = (graph.scene_nodes(scene), Pose::rest(graph));
+        let parts = graph.placements_of(&lit_nodes, &vec![Affine3A::IDENTITY; graph.nodes.len()]);
         lit_nodes.retain(|id| graph.nodes[id.index()].light.is_some());
-        let parts = graph.placements(scene, &vec![Affine3A::IDENTITY; graph.nodes.len()]);
         let far_field = pack
             .table()
             .far_fields
@@ -40,7 +62,8 @@ impl Rig {
         Self {
             pack: pack.clone(),
             scene,
-            rest: Pose::rest(graph),
+            hiding: Hiding::new(graph, &rest.hidden),
+            rest,
             anchor: graph.anchor(scene),
             parts,
             lit_nodes,

@@ -3,7 +3,7 @@
 //! The `tables` buffer is addressed in 16-byte *rows*, or in *words* where a field says so.
 
 use glam::{Vec3, Vec4};
-use nanomesh_format::page::{ClusterHeader, Streams, Voxel};
+use nanomesh_format::page::{ClusterHeader, Morphed, Streams, Voxel};
 use nanomesh_format::{BoneBounds, BvhNode, Group, MapKind};
 
 shared! {
@@ -22,6 +22,10 @@ shared! {
         STREAM_VOXELS: u32 = Streams::VOXELS;
         STREAM_UV_SHIFT: u32 = Streams::UV_SHIFT;
         STREAM_INFLUENCE_SHIFT: u32 = Streams::INFLUENCE_SHIFT;
+        STREAM_MORPHED_SHIFT: u32 = Streams::MORPHED_SHIFT;
+        MORPHED_TANGENT: u32 = Morphed::Tangent as u32;
+        MORPHED_COLOR: u32 = Morphed::Color as u32;
+        MORPHED_UVS: u32 = Morphed::Uvs as u32;
 
         VOXEL_WORDS: u32 = Voxel::WORDS as u32;
         VOXEL_LEAST_THICKNESS: f32 = Voxel::LEAST_THICKNESS;
@@ -48,8 +52,12 @@ shared! {
 
         MATERIAL_DOUBLE_SIDED: u32 = 1;
         MATERIAL_MASKED: u32 = 2;
+        /// It is drawn over the opaque picture, for its alpha or for its transmission.
         MATERIAL_BLENDED: u32 = 4;
         MATERIAL_UNLIT: u32 = 8;
+        /// It casts no shadow.
+        MATERIAL_CLEAR: u32 = 16;
+        MATERIAL_IGNORES_ALPHA: u32 = 32;
 
         /// Masks are tested in no mip with fewer texels a side. In those, leaves have melted into a
         /// mean alpha that passes everywhere or nowhere, so a crown would thin out and then fill up.
@@ -62,6 +70,15 @@ shared! {
         MAP_EMISSIVE: u32 = MapKind::Emissive as u32;
         MAP_SPECULAR: u32 = MapKind::Specular as u32;
         MAP_SPECULAR_COLOR: u32 = MapKind::SpecularColor as u32;
+        MAP_CLEARCOAT: u32 = MapKind::Clearcoat as u32;
+        MAP_CLEARCOAT_ROUGHNESS: u32 = MapKind::ClearcoatRoughness as u32;
+        MAP_CLEARCOAT_NORMAL: u32 = MapKind::ClearcoatNormal as u32;
+        MAP_SHEEN_COLOR: u32 = MapKind::SheenColor as u32;
+        MAP_SHEEN_ROUGHNESS: u32 = MapKind::SheenRoughness as u32;
+        MAP_TRANSMISSION: u32 = MapKind::Transmission as u32;
+        MAP_THICKNESS: u32 = MapKind::Thickness as u32;
+        MAP_DIFFUSE_TRANSMISSION: u32 = MapKind::DiffuseTransmission as u32;
+        MAP_DIFFUSE_TRANSMISSION_COLOR: u32 = MapKind::DiffuseTransmissionColor as u32;
 
         /// The most words in one run of a scattered upload.
         PATCH_WORDS: u32 = 256;
@@ -129,8 +146,17 @@ shared! {
         /// Materials with the same textures, samplers and hook share one. The sky's is 0.
         shade_bin: u32,
         blend_class: u32,
-        padding: u32,
-        padding_2: u32,
+        /// The roughness that its reflections are traced for.
+        traced_roughness: f32,
+        transmission: f32,
+        /// Its strength, its roughness and its normal map's scale; then the index of refraction under it.
+        clearcoat: Vec4,
+        /// Colour and roughness.
+        sheen: Vec4,
+        /// Colour and share.
+        diffuse_transmission: Vec4,
+        /// How often the volume halves each channel in one world unit, and its thickness.
+        volume: Vec4,
         transforms: [MapTransform; MapKind::ALL.len()],
     }
 }

@@ -12,7 +12,7 @@ import package::types::{
     Visible, BINS_PER_CLASS, BIN_DEFORMED, BIN_FADING, BIN_MASKED_SOFTWARE, BIN_SMALL, COUNT_BINS, COUNT_FALLBACKS,
     COUNT_FARTHEST, COUNT_NEAREST, COUNT_OVERFLOWS, COUNT_TRIANGLES, COUNT_VISIBLE, COUNT_VOXELS, CULL_BLENDED,
     CULL_BLENDED_AS_OPAQUE, CULL_CONES, CULL_TO_SOFTWARE, HEADER_WORDS, INSTANCE_DEFORMED,
-    MATERIAL_BLENDED, MATERIAL_DOUBLE_SIDED, MATERIAL_MASKED, NONE, PHASE_EARLY, PHASE_LATE,
+    MATERIAL_BLENDED, MATERIAL_CLEAR, MATERIAL_DOUBLE_SIDED, MATERIAL_MASKED, NONE, PHASE_EARLY, PHASE_LATE,
     SMALL_TRIANGLE_BITS, SOFTWARE_EXTENT, FIRST_CLASS_BIN, UNFADED,
 };
 import package::voxel::holds_voxels;
@@ -75,7 +75,7 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
     let placed = place_box(placement, bounds.min, bounds.max);
     let shape = displaced_box(instance, placed);
     let one_sided = culls(CULL_CONES) && (flags & MATERIAL_DOUBLE_SIDED) == 0u && largest_offset(instance, placed) == 0.0;
-    let unwanted = culls(CULL_BLENDED) && (flags & MATERIAL_BLENDED) != 0u;
+    let unwanted = culls(CULL_BLENDED) && (flags & MATERIAL_CLEAR) != 0u;
     if unwanted || (one_sided && faces_away(bounds, placement, shape.center)) {
         return;
     }
@@ -98,7 +98,7 @@ fn visit_cluster(instance: u32, member: u32, fallback: bool) {
 }
 
 fn is_blended(flags: u32) -> bool {
-    return (flags & MATERIAL_BLENDED) != 0u && !culls(CULL_BLENDED_AS_OPAQUE);
+    return (flags & MATERIAL_BLENDED) != 0u && !culls(CULL_BLENDED | CULL_BLENDED_AS_OPAQUE);
 }
 
 // A `compact` cluster is small enough for the compute rasterizer.

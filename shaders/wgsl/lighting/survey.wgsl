@@ -7,16 +7,12 @@ import package::lists::{id_index, id_triangle, visible, visible_cluster};
 import package::scene::{has_flag, materials};
 import package::shade::motion::previous_position;
 import package::shade::surface::{surface_at, triangle_surface, visibility};
-import package::types::{INSTANCE_MOVING, MAP_METALLIC_ROUGHNESS, NONE, Placement};
+import package::types::{INSTANCE_MOVING, NONE, Placement};
 import package::view::world_from_pixel;
 import package::voxel::{holds_voxels, paint_of, splat_normal, splat_of};
 
 var new_guide: texture_storage_2d<r32uint, write>;
 var<storage, read_write> placements: array<Placement>;
-
-// A map is not read here, and may make any part of its surface this much smoother than the factor.
-// Shading fades the reflection out where the surface turns out to be rough.
-const MAPPED_ROUGHNESS = 0.15;
 
 // A voxel is about a pixel wide, and its middle stands for all of it.
 fn normal_at(id: u32, pixel: vec2u) -> vec3f {
@@ -31,10 +27,7 @@ fn roughness_of(id: u32) -> f32 {
     if holds_voxels(cluster) {
         return paint_of(cluster, id_triangle(id)).roughness;
     }
-    let material = &materials[visible[id_index(id)].material];
-    let mapped = ((material.maps >> MAP_METALLIC_ROUGHNESS) & 1u) != 0u;
-    let is_lambertian = material.specular.a + material.finish.x == 0.0;
-    return select(material.finish.y * select(1.0, MAPPED_ROUGHNESS, mapped), 1.0, is_lambertian);
+    return materials[visible[id_index(id)].material].traced_roughness;
 }
 
 @compute @workgroup_size(8, 8)

@@ -1,6 +1,7 @@
 // The alpha test of masked materials, which both rasterizers share.
 
-import package::cluster::{Cluster, stream_uv, uv_stream, vertex_color};
+import package::cluster::{Cluster, uv_stream};
+import package::deform::{posed_color, posed_uv};
 import package::scene::materials;
 import package::types::{COARSEST_MASK, MAP_BASE_COLOR};
 
@@ -10,8 +11,8 @@ import package::types::{COARSEST_MASK, MAP_BASE_COLOR};
 // The mask's UV at a vertex, and the alpha that multiplies it there.
 fn mask_attributes(cluster: Cluster, material: u32, vertex: u32) -> vec3f {
     let transform = materials[material].transforms[MAP_BASE_COLOR];
-    let uv = vec3f(stream_uv(uv_stream(cluster, transform.uv_set), vertex), 1.0);
-    let alpha = materials[material].base_color.a * vertex_color(cluster, vertex).a;
+    let uv = vec3f(posed_uv(cluster, uv_stream(cluster, transform.uv_set), transform.uv_set, vertex), 1.0);
+    let alpha = materials[material].base_color.a * posed_color(cluster, vertex).a;
     return vec3f(dot(transform.u, uv), dot(transform.v, uv), alpha);
 }
 

@@ -3,6 +3,9 @@
 import package::math::{PI, max_component, unit};
 import package::shade::material::Sample;
 
+// A punctual light has no highlight on a perfect mirror.
+const SMOOTHEST = 0.04;
+
 struct Brdf {
     diffuse: vec3f,
     // The specular reflectance at normal and at grazing incidence.
@@ -21,7 +24,7 @@ fn brdf_of(sample: Sample, reflectance: f32) -> Brdf {
         mix(dielectric, sample.base_color.rgb, metallic),
         mix(sample.specular, 1.0, metallic),
         vec2f(max_component(dielectric), sample.specular),
-        clamp(sample.roughness, 0.04, 1.0),
+        clamp(sample.roughness, SMOOTHEST, 1.0),
     );
 }
 
@@ -62,11 +65,16 @@ fn lobe_albedo(roughness: f32, nv: f32) -> vec2f {
     return saturate(vec2f(-1.04, 1.04) * edge + fit.zw);
 }
 
+// The share of uniform light that the dielectric does not reflect.
+fn diffuse_share(brdf: Brdf, nv: f32) -> f32 {
+    return 1.0 - dot(brdf.coat, lobe_albedo(brdf.roughness, saturate(nv)));
+}
+
 // The shares of the mean radiance over the diffuse and over the specular lobe that reach the eye.
 fn indirect_shares(brdf: Brdf, nv: f32) -> mat2x3f {
     let albedo = lobe_albedo(brdf.roughness, saturate(nv));
     // Gives back what a rough surface scatters more than once.
     let regained = 1.0 + brdf.f0 * (1.0 / (albedo.x + albedo.y) - 1.0);
     let reflected = (brdf.f0 * albedo.x + brdf.f90 * albedo.y) * regained;
-    return mat2x3f(brdf.diffuse * (1.0 - dot(brdf.coat, albedo)), reflected);
+    return mat2x3f(brdf.diffuse * diffuse_share(brdf, nv), reflected);
 }

@@ -61,16 +61,20 @@ fn derived_tangent(surface: Surface, uv: Uv) -> vec4f {
     return vec4f(tangent, sign(dot(cross(surface.normal, tangent), up)));
 }
 
-fn mapped_normal(surface: Surface, lookup: Lookup) -> vec3f {
-    let uv = map_uv(lookup, MAP_NORMAL);
+fn lookup_at(surface: Surface) -> Lookup {
+    return Lookup(surface.material, material_layer(surface.material), surface_uv(surface, 0u), surface_uv(surface, 1u));
+}
+
+// The normal that a map's `texel` at `uv` gives, with its X and Y times `scale`.
+fn mapped_normal(surface: Surface, uv: Uv, texel: vec4f, scale: f32) -> vec3f {
     var frame = surface.tangent;
     if frame.w == 0.0 {
         frame = derived_tangent(surface, uv);
     }
-    var stored = normal_map(lookup.layer, uv.at, uv.dx, uv.dy).xyz * 2.0 - 1.0;
+    var stored = texel.xyz * 2.0 - 1.0;
     // BC5 has no blue.
     stored.z = select(stored.z, sqrt(saturate(1.0 - dot(stored.xy, stored.xy))), stored.z == -1.0);
-    let tilt = stored.xy * materials[surface.material].finish.z;
+    let tilt = stored.xy * scale;
     let tangent = unit(frame.xyz - surface.normal * dot(surface.normal, frame.xyz));
     return unit(tangent * tilt.x + cross(surface.normal, tangent) * (frame.w * tilt.y) + surface.normal * stored.z);
 }
@@ -85,11 +89,12 @@ fn sample_voxel(surface: Surface) -> Sample {
 
 fn sample_material(surface: Surface) -> Sample {
     let material = &materials[surface.material];
-    let lookup = Lookup(surface.material, material_layer(surface.material), surface_uv(surface, 0u), surface_uv(surface, 1u));
+    let lookup = lookup_at(surface);
     // The normal comes first, after which little of the surface is needed.
     var normal = surface.normal;
     @if(normal_map) {
-        normal = mapped_normal(surface, lookup);
+        let uv = map_uv(lookup, MAP_NORMAL);
+        normal = mapped_normal(surface, uv, normal_map(lookup.layer, uv.at, uv.dx, uv.dy), material.finish.z);
     }
     let finish = material.finish;
     let emission = material.emission;

@@ -1,7 +1,7 @@
 // Rebuilds the surface under a pixel from its id, with analytic barycentrics and gradients.
 
-import package::cluster::{Cluster, has_stream, stream_uv, triangle_indices, uv_stream, vertex_color};
-import package::deform::{Frame, posed_frame, world_triangle};
+import package::cluster::{Cluster, has_stream, triangle_indices, uv_stream};
+import package::deform::{Frame, posed_color, posed_frame, posed_uv, world_triangle};
 import package::displace::{displaced_normal, is_displaced};
 import package::lists::{id_index, id_triangle, visible, visible_cluster};
 import package::math::{linear_part, max_component, normal_matrix, unit};
@@ -135,8 +135,9 @@ fn triangle_surface(id: u32, pixel: vec2u) -> Surface {
 
 fn surface_uv(surface: Surface, uv_set: u32) -> Uv {
     let stream = uv_stream(surface.cluster, uv_set);
-    let origin = stream_uv(stream, surface.indices.x);
-    let edges = mat2x2f(stream_uv(stream, surface.indices.y) - origin, stream_uv(stream, surface.indices.z) - origin);
+    let origin = posed_uv(surface.cluster, stream, uv_set, surface.indices.x);
+    let second = posed_uv(surface.cluster, stream, uv_set, surface.indices.y);
+    let edges = mat2x2f(second - origin, posed_uv(surface.cluster, stream, uv_set, surface.indices.z) - origin);
     return Uv(origin + edges * surface.weights.at.yz, edges * surface.weights.dx.yz, edges * surface.weights.dy.yz);
 }
 
@@ -144,7 +145,7 @@ fn surface_color(surface: Surface) -> vec4f {
     if !has_stream(surface.cluster, STREAM_COLOR) {
         return vec4f(1.0);
     }
-    let a = vertex_color(surface.cluster, surface.indices.x);
-    let b = vertex_color(surface.cluster, surface.indices.y);
-    return mat3x4f(a, b, vertex_color(surface.cluster, surface.indices.z)) * surface.weights.at;
+    let a = posed_color(surface.cluster, surface.indices.x);
+    let b = posed_color(surface.cluster, surface.indices.y);
+    return mat3x4f(a, b, posed_color(surface.cluster, surface.indices.z)) * surface.weights.at;
 }

@@ -27,7 +27,7 @@ pub(in crate::geometry) struct Point {
 pub(in crate::geometry) struct Wedge {
     pub point: u32,
     pub kind: u32,
-    /// The source vertex that gives the tangent and the morphed normals.
+    /// The source vertex that gives the tangent and what morphs do to the attributes.
     pub source: u32,
 }
 
@@ -177,8 +177,7 @@ impl<'a> Builder<'a> {
             let other = self.patch.wedges[index as usize];
             other.kind == wedge.kind
                 && self.patch.values[index as usize * values.len()..][..values.len()] == *values
-                && (other.source == wedge.source
-                    || source.tangent(other.source) == source.tangent(wedge.source))
+                && (other.source == wedge.source || source.shade_alike(other.source, wedge.source))
         };
         let link = |index: u32| (index != NONE).then_some(index);
         let siblings =

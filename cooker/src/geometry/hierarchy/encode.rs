@@ -1,10 +1,12 @@
 //! Encodes the clusters of a group as soon as they are final, so that their floats can be freed.
 
 use glam::{Vec3, Vec4, Vec4Swizzles};
-use nanomesh_format::page::{Cluster, ClusterMorph, EncodedClusters, PageEncoder, Precision};
+use nanomesh_format::page::{
+    Cluster, ClusterMorph, EncodedClusters, Morphed, PageEncoder, Precision,
+};
 use nanomesh_format::{Group, Level};
 
-use crate::geometry::cluster::{Patch, Piece};
+use crate::geometry::cluster::{Patch, Piece, Wedge};
 use crate::geometry::prepare::{Grid, Prepared};
 
 /// A simplified cluster's UVs may have a step that slides its texture by this share of its error, ...
@@ -98,6 +100,16 @@ fn morph(prepared: &Prepared, patch: &Patch<u8>, target: usize) -> Option<Cluste
     };
     let deltas = (patch.wedges.iter())
         .map(|w| [delta(patch.points[w.point as usize].id, false), delta(w.source, true)]);
-    let moves = deltas.clone().any(|deltas| deltas != [Vec3::ZERO; 2]);
-    moves.then(|| ClusterMorph { target: target as u32, deltas: deltas.collect() })
+    let attributes = Morphed::ALL.map(|attribute| {
+        let change = |wedge: &Wedge| {
+            let (primitive, index) = prepared.source.vertex(wedge.source);
+            let stream = primitive.morphs.get(target).map(|it| &it.attributes[attribute as usize]);
+            stream.and_then(|stream| stream.get(index)).copied().unwrap_or_default()
+        };
+        let changes = patch.wedges.iter().map(change);
+        if changes.clone().any(|it| it != Vec4::ZERO) { changes.collect() } else { Vec::new() }
+    });
+    let changes = deltas.clone().any(|deltas| deltas != [Vec3::ZERO; 2])
+        || attributes.iter().any(|changes| !changes.is_empty());
+    changes.then(|| ClusterMorph { target: target as u32, deltas: deltas.collect(), attributes })
 }

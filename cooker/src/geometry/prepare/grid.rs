@@ -109,7 +109,8 @@ pub(super) fn precision(
     let uv_exponent = |set: usize| {
         let uvs = primitives.iter().flat_map(|primitive| &primitive.uvs[set]);
         let reach = uvs.map(|uv| uv.abs().max_element()).fold(0.0, f32::max);
-        Grid::reaching(reach).0.max(-(settings.uv_bits as i32))
+        let stretch = primitives.iter().map(|it| it.uv_stretch[set]).fold(1.0, f32::max);
+        Grid::reaching(reach).0.max(Grid::within(stretch.recip()).0 - settings.uv_bits as i32)
     };
     let displacements =
         primitives.iter().flat_map(|p| &p.morphs).flat_map(|morph| &morph.positions);

@@ -178,6 +178,19 @@ impl<'a> Source<'a> {
             .map(move |morph| morph.positions.get(index).copied().unwrap_or_default())
     }
 
+    /// Whether two vertices have the same tangent, and change their attributes alike under morphs.
+    #[inline]
+    pub fn shade_alike(&self, a: u32, b: u32) -> bool {
+        let changes = |vertex: u32| {
+            let (primitive, index) = self.vertex(vertex);
+            primitive.morphs.iter().map(move |morph| {
+                let others = morph.attributes.each_ref().map(|all| all.get(index).copied());
+                (morph.normals.get(index).copied(), others)
+            })
+        };
+        self.tangent(a) == self.tangent(b) && (self.morph_targets == 0 || changes(a).eq(changes(b)))
+    }
+
     /// The attributes of a vertex that is used by a triangle of `kind`.
     #[inline]
     pub fn values(

@@ -44,7 +44,7 @@ impl Poses {
         let mut poses = vec![Pose::rest(graph); 1 + SKIN_POSES];
         let mut keys = FxHashMap::<_, Vec<Vec4>>::default();
         let channels = graph.clips.iter().flat_map(|clip| clip.channels.iter());
-        for channel in channels.filter(|channel| channel.property != Property::Weights) {
+        for channel in channels.filter(|channel| channel.property.moves_node()) {
             let values = key_values(channel)
                 .map(|v| Vec4::new(v[0], v[1], v[2], v.get(3).copied().unwrap_or(0.0)));
             keys.entry((channel.node, channel.property)).or_default().extend(values);

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, PointAttribute};
-use gltf::json::mesh::Primitive;
 use serde::Deserialize;
 
 use super::{Accessor, Gltf};
 use crate::import::error::{Result, get, invalid};
-use crate::import::file::json::extension;
+use crate::import::file::json::{Primitive, extension};
 use crate::limits;
+
+pub(crate) const EXTENSION: &str = "KHR_draco_mesh_compression";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,8 +29,8 @@ pub(crate) struct Draco {
 impl Draco {
     /// `None` if the primitive is not compressed.
     pub fn decode(gltf: &Gltf, primitive: &Primitive) -> Result<Option<Self>> {
-        let others = primitive.extensions.as_ref().map(|extensions| &extensions.others);
-        let Some(json) = extension::<Extension>(others, "KHR_draco_mesh_compression")? else {
+        let others = primitive.extensions.as_ref();
+        let Some(json) = extension::<Extension>(others, EXTENSION)? else {
             return Ok(None);
         };
         let mesh = decompress(gltf.view(json.buffer_view)?)?;

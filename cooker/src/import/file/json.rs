@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use glam::DVec3;
-use gltf::json::{self, Extras};
+use gltf::json::mesh::{Mode, Semantic};
+use gltf::json::validation::Checked;
+use gltf::json::{self, Extras, Index};
 use nanomesh_format::FAR_FROM_ORIGIN;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value};
 
+use super::lenient;
 use crate::import::error::{ImportError, Result, invalid};
 use crate::import::materials::json::Material;
 
@@ -23,7 +26,7 @@ pub(crate) struct Document {
     pub cameras: Vec<json::Camera>,
     pub images: Vec<json::Image>,
     pub materials: Vec<Material>,
-    pub meshes: Vec<json::Mesh>,
+    pub meshes: Vec<Mesh>,
     pub nodes: Vec<json::Node>,
     pub samplers: Vec<json::texture::Sampler>,
     pub scene: Option<usize>,
@@ -73,6 +76,28 @@ pub(crate) struct Scene {
 }
 
 #[derive(Deserialize)]
+pub(crate) struct Mesh {
+    pub name: Option<String>,
+    pub extras: Extras,
+    pub primitives: Vec<Primitive>,
+    pub weights: Option<Vec<f32>>,
+}
+
+/// The accessor of each attribute of a primitive or a morph target.
+pub(crate) type Accessors = BTreeMap<Checked<Semantic>, Index<json::Accessor>>;
+
+#[derive(Deserialize)]
+pub(crate) struct Primitive {
+    pub attributes: Accessors,
+    pub indices: Option<Index<json::Accessor>>,
+    pub material: Option<usize>,
+    #[serde(default)]
+    pub mode: Checked<Mode>,
+    pub targets: Option<Vec<Accessors>>,
+    pub extensions: Option<Map<String, Value>>,
+}
+
+#[derive(Deserialize)]
 pub(crate) struct Texture {
     pub sampler: Option<usize>,
     pub source: Option<usize>,
@@ -104,7 +129,8 @@ pub(crate) struct Channel {
 #[derive(Deserialize)]
 pub(crate) struct Target {
     pub node: Option<usize>,
-    pub path: json::validation::Checked<json::animation::Property>,
+    pub path: String,
+    pub extensions: Option<Map<String, Value>>,
 }
 
 /// Names of extensions whose contents are not read.
@@ -120,7 +146,7 @@ impl Document {
         struct FarNodes {
             nodes: Vec<FarNode>,
         }
-        let mut document: Self = serde_json::from_str(text).or_else(|error| {
+        let (mut document, text): (Self, _) = lenient::parse(text).or_else(|error| {
             // Other versions have another layout, and their version is the better message.
             if let Ok(Header { asset }) = serde_json::from_str(text) {
                 asset.check()?;
@@ -134,7 +160,7 @@ impl Document {
             .flat_map(|node| node.translation.iter().flatten().chain(node.matrix.iter().flatten()));
         if numbers.any(|number| number.abs() > FAR_FROM_ORIGIN) {
             document.far_nodes =
-                serde_json::from_str::<FarNodes>(text).map_err(ImportError::Json)?.nodes;
+                serde_json::from_str::<FarNodes>(&text).map_err(ImportError::Json)?.nodes;
         }
         Ok(document)
     }
@@ -161,7 +187,7 @@ pub(crate) fn extension<T: DeserializeOwned>(
     name: &str,
 ) -> Result<Option<T>> {
     let value = others.and_then(|others| others.get(name));
-    value.map(T::deserialize).transpose().map_err(|error| invalid!("{name}: {error}"))
+    value.map(lenient::convert).transpose().map_err(|error| invalid!("{name}: {error}"))
 }
 
 /// The name and the extras of an object, as a pack stores them.

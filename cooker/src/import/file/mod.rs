@@ -2,6 +2,7 @@
 
 mod container;
 pub(super) mod json;
+mod lenient;
 mod uri;
 
 use std::io::ErrorKind::NotFound;

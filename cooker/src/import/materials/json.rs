@@ -54,6 +54,16 @@ pub(crate) struct Extensions {
     pub specular_glossiness: Option<SpecularGlossiness>,
     #[serde(rename = "KHR_materials_unlit")]
     pub unlit: Option<Unread>,
+    #[serde(rename = "KHR_materials_clearcoat")]
+    pub clearcoat: Clearcoat,
+    #[serde(rename = "KHR_materials_sheen")]
+    pub sheen: Sheen,
+    #[serde(rename = "KHR_materials_transmission")]
+    pub transmission: Transmission,
+    #[serde(rename = "KHR_materials_volume")]
+    pub volume: Volume,
+    #[serde(rename = "KHR_materials_diffuse_transmission")]
+    pub diffuse_transmission: DiffuseTransmission,
     #[serde(flatten)]
     pub unread: Unread,
 }
@@ -86,6 +96,50 @@ pub(crate) struct SpecularGlossiness {
     pub specular_factor: Color,
     pub glossiness_factor: Option<f32>,
     pub specular_glossiness_texture: Option<TextureUse>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Clearcoat {
+    pub clearcoat_factor: Option<f32>,
+    pub clearcoat_texture: Option<TextureUse>,
+    pub clearcoat_roughness_factor: Option<f32>,
+    pub clearcoat_roughness_texture: Option<TextureUse>,
+    pub clearcoat_normal_texture: Option<TextureUse>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Sheen {
+    pub sheen_color_factor: Color,
+    pub sheen_color_texture: Option<TextureUse>,
+    pub sheen_roughness_factor: Option<f32>,
+    pub sheen_roughness_texture: Option<TextureUse>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Transmission {
+    pub transmission_factor: Option<f32>,
+    pub transmission_texture: Option<TextureUse>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Volume {
+    pub thickness_factor: Option<f32>,
+    pub thickness_texture: Option<TextureUse>,
+    pub attenuation_distance: Option<f32>,
+    pub attenuation_color: Color,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct DiffuseTransmission {
+    pub diffuse_transmission_factor: Option<f32>,
+    pub diffuse_transmission_texture: Option<TextureUse>,
+    pub diffuse_transmission_color_factor: Color,
+    pub diffuse_transmission_color_texture: Option<TextureUse>,
 }
 
 #[derive(Deserialize)]

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use gltf::json::texture::{self, MagFilter, MinFilter, WrappingMode};
+use gltf::json::texture::{self, MagFilter, WrappingMode};
 use gltf::json::validation::Checked::{self, Valid};
-use nanomesh_format::{Filter, Map, Sampler, TextureId, Wrap};
+use nanomesh_format::{Filter, Map, MinFilter, Sampler, TextureId, Wrap};
 use rustc_hash::FxHashMap;
 
 use super::json::{TextureTransform, TextureUse};
@@ -131,18 +131,25 @@ fn columns(transform: &TextureTransform) -> [[f32; 2]; 3] {
 }
 
 fn sampler(json: &texture::Sampler) -> Sampler {
-    use MinFilter::{Nearest, NearestMipmapNearest};
+    use texture::MinFilter::*;
     let wrap = |mode: Checked<WrappingMode>| match mode {
         Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,
         Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
         _ => Wrap::Repeat,
     };
-    let filter = |is_nearest| if is_nearest { Filter::Nearest } else { Filter::Linear };
+    let is_blocky = json.mag_filter == Some(Valid(MagFilter::Nearest));
     Sampler {
         wrap_u: wrap(json.wrap_s),
         wrap_v: wrap(json.wrap_t),
-        mag: filter(json.mag_filter == Some(Valid(MagFilter::Nearest))),
-        // NEAREST_MIPMAP_LINEAR is OpenGL's default, which exporters write without meaning it.
-        min: filter(matches!(json.min_filter, Some(Valid(Nearest | NearestMipmapNearest)))),
+        mag: if is_blocky { Filter::Nearest } else { Filter::Linear },
+        min: match json.min_filter {
+            Some(Valid(Nearest)) => MinFilter::Nearest,
+            Some(Valid(Linear)) => MinFilter::Linear,
+            Some(Valid(NearestMipmapNearest)) => MinFilter::NearestMipmapNearest,
+            Some(Valid(LinearMipmapNearest)) => MinFilter::LinearMipmapNearest,
+            // With linear magnification it is OpenGL's default, which exporters write without meaning it.
+            Some(Valid(NearestMipmapLinear)) if is_blocky => MinFilter::NearestMipmapLinear,
+            _ => MinFilter::LinearMipmapLinear,
+        },
     }
 }

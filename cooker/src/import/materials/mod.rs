@@ -1,25 +1,25 @@
 //! Materials, all brought to metallic-roughness.
 
+mod factors;
 pub(super) mod json;
 mod maps;
+mod needs;
 
 use std::path::Path;
 
 use json::TextureUse;
 use maps::Images;
 use nanomesh_format::owned::Material;
-use nanomesh_format::{AlphaMode, Factors, MapKind};
+use nanomesh_format::{AlphaMode, MapKind};
+pub(super) use needs::{Needs, TangentSpace};
 
 use super::Warnings;
 use super::data::Gltf;
-use super::error::{ImportError, Result, Within, check_finite};
+use super::error::{ImportError, Result, Within};
 use super::file::Reader;
 use super::file::json::labels;
 use crate::source::{SourceImage, SourceTexture};
 use crate::textures::Usage;
-
-/// So high that the reflectance at normal incidence is the specular colour itself.
-const MIRROR_IOR: f32 = 10_000.0;
 
 pub(super) struct Materials {
     /// The file's, then the default material if a primitive needs it.
@@ -27,15 +27,6 @@ pub(super) struct Materials {
     pub needs: Vec<Needs>,
     pub images: Vec<SourceImage>,
     pub textures: Vec<SourceTexture>,
-}
-
-/// The vertex streams that a material reads.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Needs {
-    /// The glTF UV set that becomes each of the pack's two.
-    pub uv_sets: [Option<u32>; 2],
-    /// The pack's UV set that the normal map uses.
-    pub tangents: Option<usize>,
 }
 
 type Slots<'a> = [(MapKind, &'a Option<TextureUse>, Usage); MapKind::ALL.len()];
@@ -70,7 +61,7 @@ fn convert(
     let mut material = Material {
         name,
         extras,
-        factors: factors(json),
+        factors: factors::of(json)?,
         alpha_mode: match json.alpha_mode.as_deref() {
             Some("MASK") => AlphaMode::Mask,
             Some("BLEND") => AlphaMode::Blend,
@@ -80,7 +71,6 @@ fn convert(
         unlit: json.extensions.unlit.is_some(),
         maps: Default::default(),
     };
-    check_finite("a factor", bytemuck::cast_slice(&[material.factors]))?;
     for (kind, texture, usage) in slots(json, &material) {
         if let Some(texture) =
             texture.as_ref().filter(|_| !material.unlit || kind == MapKind::BaseColor)
@@ -94,38 +84,9 @@ fn convert(
         // The glossiness factor is in the texture.
         material.factors.roughness = 1.0;
     }
-    let needs = assign_uv_sets(&mut material, warnings);
+    let needs = Needs::assign(&mut material, warnings);
+    check_map_count(&material, warnings);
     Ok((material, needs))
-}
-
-fn factors(json: &json::Material) -> Factors {
-    let (pbr, extensions) = (&json.pbr_metallic_roughness, &json.extensions);
-    let share = |value: Option<f32>| value.unwrap_or(1.0).clamp(0.0, 1.0);
-    let strength = extensions.emission.emissive_strength.unwrap_or(1.0);
-    let factors = Factors {
-        base_color: pbr.base_color_factor.or(1.0),
-        emissive: json.emissive_factor.or(0.0).map(|channel: f32| (channel * strength).max(0.0)),
-        metallic: share(pbr.metallic_factor),
-        roughness: share(pbr.roughness_factor),
-        normal_scale: json.normal_texture.as_ref().and_then(|map| map.scale).unwrap_or(1.0),
-        occlusion_strength: share(json.occlusion_texture.as_ref().and_then(|map| map.strength)),
-        alpha_cutoff: json.alpha_cutoff.unwrap_or(0.5),
-        specular_color: extensions.specular.specular_color_factor.or(1.0),
-        specular: share(extensions.specular.specular_factor),
-        ior: match extensions.refraction.ior {
-            Some(0.0) => MIRROR_IOR,
-            ior => ior.unwrap_or(1.5).max(1.0),
-        },
-    };
-    extensions.specular_glossiness.as_ref().map_or(factors, |gloss| Factors {
-        base_color: gloss.diffuse_factor.or(1.0),
-        metallic: 0.0,
-        roughness: 1.0 - share(gloss.glossiness_factor),
-        specular_color: gloss.specular_factor.or(1.0),
-        specular: 1.0,
-        ior: MIRROR_IOR,
-        ..factors
-    })
 }
 
 /// Which texture of the file feeds each map, and how it is prepared.
@@ -148,36 +109,42 @@ fn slots<'a>(json: &'a json::Material, material: &Material) -> Slots<'a> {
             )
         }
     };
+    let json::Extensions { clearcoat, sheen, transmission, volume, .. } = &json.extensions;
+    let diffuse = &json.extensions.diffuse_transmission;
     [
         (MapKind::BaseColor, base, base_usage),
         (MapKind::MetallicRoughness, rough, rough_usage),
         (MapKind::Normal, &json.normal_texture, Usage::Normal),
-        (MapKind::Occlusion, &json.occlusion_texture, Usage::Occlusion),
+        (MapKind::Occlusion, &json.occlusion_texture, Usage::Red),
         (MapKind::Emissive, &json.emissive_texture, Usage::Color),
         (MapKind::Specular, &specular.specular_texture, Usage::Alpha),
         (MapKind::SpecularColor, tint, Usage::Color),
+        (MapKind::Clearcoat, &clearcoat.clearcoat_texture, Usage::Red),
+        (MapKind::ClearcoatRoughness, &clearcoat.clearcoat_roughness_texture, Usage::Green),
+        (MapKind::ClearcoatNormal, &clearcoat.clearcoat_normal_texture, Usage::Normal),
+        (MapKind::SheenColor, &sheen.sheen_color_texture, Usage::Color),
+        (MapKind::SheenRoughness, &sheen.sheen_roughness_texture, Usage::Alpha),
+        (MapKind::Transmission, &transmission.transmission_texture, Usage::Red),
+        (MapKind::Thickness, &volume.thickness_texture, Usage::Green),
+        (MapKind::DiffuseTransmission, &diffuse.diffuse_transmission_texture, Usage::Alpha),
+        (
+            MapKind::DiffuseTransmissionColor,
+            &diffuse.diffuse_transmission_color_texture,
+            Usage::Color,
+        ),
     ]
 }
 
-/// Renumbers the maps' UV sets to the two that a pack has. The first set is kept even where no map
-/// reads it, since a host may draw the mesh with a material of its own.
-fn assign_uv_sets(material: &mut Material, warnings: &mut Warnings) -> Needs {
-    let is_read = |set| material.maps.iter().flatten().any(|map| map.uv_set == set);
-    let mut uv_sets = [0, 1].map(|set| is_read(set).then_some(set));
-    for slot in &mut material.maps {
-        let Some(map) = slot else { continue };
-        let holding = |wanted| uv_sets.iter().position(|&set| set == wanted);
-        match holding(Some(map.uv_set)).or(holding(None)) {
-            Some(place) => (uv_sets[place], map.uv_set) = (Some(map.uv_set), place as u32),
-            None => {
-                warnings.insert("maps that need a third UV set are left out".into());
-                *slot = None;
-            }
-        }
-    }
-    uv_sets[0].get_or_insert(0);
-    Needs {
-        uv_sets,
-        tangents: material.maps[MapKind::Normal as usize].map(|map| map.uv_set as usize),
+/// Names the maps that a shader has no room for.
+fn check_map_count(material: &Material, warnings: &mut Warnings) {
+    let kinds = MapKind::BY_IMPORTANCE.iter().filter(|&&it| material.maps[it as usize].is_some());
+    let spare = Vec::from_iter(kinds.skip(MapKind::MOST_DRAWN).map(|kind| format!("{kind:?}")));
+    if !spare.is_empty() {
+        warnings.insert(format!(
+            "material {:?} has over {} maps, and is drawn without these: {}",
+            material.name,
+            MapKind::MOST_DRAWN,
+            spare.join(", ")
+        ));
     }
 }

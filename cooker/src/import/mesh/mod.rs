@@ -1,23 +1,25 @@
 //! Meshes: which of them share a geometry, and decoding each geometry once.
 
 mod influences;
+mod morphs;
 mod primitive;
 mod shading;
 mod triangles;
+mod variants;
 
-use gltf::json::mesh::{MorphTarget, Semantic};
+use gltf::json::mesh::{Mode, Semantic};
 use gltf::json::validation::Checked::Valid;
-use gltf::json::{self, mesh::Mode};
+use nanomesh_format::GeometryId;
 use nanomesh_format::owned::Mesh;
-use nanomesh_format::{GeometryId, MaterialId};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 pub(super) use self::triangles::claimed as claimed_triangles;
+use self::variants::{Choices, Slots};
 use super::Warnings;
-use super::data::{Gltf, map_in_order};
-use super::error::{Result, Within, check_limit, get, invalid};
-use super::file::json::labels;
+use super::data::{Gltf, draco, map_in_order};
+use super::error::{Result, Within, check_limit, invalid};
+use super::file::json::{self, Accessors, labels};
 use super::materials::Needs;
 use crate::limits;
 use crate::source::SourceGeometry;
@@ -26,12 +28,13 @@ pub(super) struct Meshes {
     /// One for each of the file's.
     pub meshes: Vec<Mesh>,
     pub geometries: Vec<SourceGeometry>,
+    pub variants: Vec<String>,
 }
 
 /// A primitive that has triangles, with all that decides how it is decoded.
 struct Part<'a> {
     index: usize,
-    json: &'a json::mesh::Primitive,
+    json: &'a json::Primitive,
     slot: u32,
     needs: Needs,
     /// Whether some node skins the mesh, and some primitive has joints.
@@ -47,10 +50,12 @@ pub(super) fn import(gltf: &Gltf, needs: &[Needs], warnings: &mut Warnings) -> R
     for mesh in skinned_nodes.filter_map(|node| node.mesh) {
         skinned.get_mut(mesh.value()).into_iter().for_each(|skinned| *skinned = true);
     }
+    let variant_names = variants::names(document)?;
     let (mut meshes, mut distinct, mut ids) = (Vec::new(), Vec::new(), FxHashMap::default());
     for (index, json) in document.meshes.iter().enumerate() {
-        let found = parts(gltf, json, needs, skinned[index], warnings);
-        let (parts, materials) = found.within("mesh", index, json.name.as_deref())?;
+        let found = parts(json, (document, needs, variant_names.len()), skinned[index], warnings);
+        let (parts, Slots { materials, variants, .. }) =
+            found.within("mesh", index, json.name.as_deref())?;
         let geometry =
             *ids.entry(parts.iter().map(Part::key).collect::<Vec<_>>()).or_insert_with(|| {
                 distinct.push((index, parts));
@@ -58,7 +63,15 @@ pub(super) fn import(gltf: &Gltf, needs: &[Needs], warnings: &mut Warnings) -> R
             });
         let (name, extras) = labels(&json.name, &json.extras);
         let morph_names = morph_names(&extras);
-        meshes.push(Mesh { name, extras, geometry, materials, morph_names, voxels: Vec::new() });
+        meshes.push(Mesh {
+            name,
+            extras,
+            geometry,
+            materials,
+            morph_names,
+            voxels: Vec::new(),
+            variants,
+        });
     }
     let claimed = distinct
         .iter()
@@ -68,23 +81,21 @@ pub(super) fn import(gltf: &Gltf, needs: &[Needs], warnings: &mut Warnings) -> R
     let geometries = map_in_order(&distinct, |_, (mesh, parts)| {
         decode(gltf, parts).within("mesh", mesh, document.meshes[*mesh].name.as_deref())
     })?;
-    Ok(Meshes { meshes, geometries })
+    Ok(Meshes { meshes, geometries, variants: variant_names })
 }
 
-/// The parts of a mesh, and the material of each of their slots.
+/// The parts of a mesh, and their slots. The file has so many `variants`.
 fn parts<'a>(
-    gltf: &Gltf,
     mesh: &'a json::Mesh,
-    needs: &[Needs],
+    (document, needs, variants): (&json::Document, &[Needs], usize),
     has_skin: bool,
     warnings: &mut Warnings,
-) -> Result<(Vec<Part<'a>>, Vec<MaterialId>)> {
-    let has =
-        |json: &json::mesh::Primitive, semantic| json.attributes.contains_key(&Valid(semantic));
+) -> Result<(Vec<Part<'a>>, Slots)> {
+    let has = |json: &json::Primitive, semantic| json.attributes.contains_key(&Valid(semantic));
     let skinned = has_skin && mesh.primitives.iter().any(|json| has(json, Semantic::Joints(0)));
     let morph_targets = morph_targets(mesh);
     check_limit("morph targets", morph_targets as u64, limits::MORPH_TARGETS)?;
-    let (mut parts, mut materials, mut slots) = (Vec::new(), Vec::new(), FxHashMap::default());
+    let (mut parts, mut slots) = (Vec::new(), Slots::default());
     for (index, json) in mesh.primitives.iter().enumerate() {
         let Valid(mode) = json.mode else {
             return Err(invalid!("primitive {index} has an unknown mode"));
@@ -94,34 +105,26 @@ fn parts<'a>(
         } else if !has(json, Semantic::Positions) {
             warnings.insert("primitives without positions are left out".into());
         } else {
-            let known = &gltf.json.materials;
-            let material =
-                json.material.map(|id| get(known, "material", id.value()).map(|_| id.value()));
-            let material = material.transpose()?.unwrap_or(known.len());
-            let slot = *slots.entry(material).or_insert_with(|| {
-                materials.push(MaterialId(material as u32));
-                materials.len() as u32 - 1
-            });
-            parts.push(Part { index, json, slot, needs: needs[material], skinned, morph_targets });
+            let choices = Choices::of(json, document.materials.len(), variants);
+            let choices = choices.within("primitive", index, None)?;
+            let (needs, slot) = (choices.needs(needs, warnings), slots.of(choices));
+            parts.push(Part { index, json, slot, needs, skinned, morph_targets });
         }
     }
-    Ok((parts, materials))
+    Ok((parts, slots))
 }
 
 impl Part<'_> {
     /// Equal for parts that decode to the same primitive.
     fn key(&self) -> impl Eq + std::hash::Hash + use<> {
-        let json::mesh::Primitive { attributes, indices, mode, targets, extensions, .. } =
-            self.json;
-        let attributes: Vec<_> =
-            attributes.iter().map(|(name, id)| (name.clone(), id.value())).collect();
-        let ids = |target: &MorphTarget| {
-            [target.positions, target.normals].map(|id| id.map(|id| id.value()))
+        let json::Primitive { attributes, indices, mode, targets, extensions, .. } = self.json;
+        let ids = |all: &Accessors| {
+            Vec::from_iter(all.iter().map(|(name, id)| (name.clone(), id.value())))
         };
         let targets: Vec<_> = targets.iter().flatten().map(ids).collect();
-        let draco = extensions.as_ref().map(|extensions| extensions.others.clone());
+        let draco = extensions.as_ref().and_then(|all| all.get(draco::EXTENSION)).cloned();
         let source =
-            (attributes, indices.map(|id| id.value()), mode.unwrap() as u32, targets, draco);
+            (ids(attributes), indices.map(|id| id.value()), mode.unwrap() as u32, targets, draco);
         (source, self.slot, self.needs, self.skinned, self.morph_targets)
     }
 }

@@ -2,14 +2,15 @@
 
 use bytemuck::{Pod, cast_vec};
 use glam::{Vec3, Vec4};
-use gltf::json::mesh::{MorphTarget, Semantic};
+use gltf::json::mesh::Semantic;
 use gltf::json::validation::Checked::Valid;
 use rayon::prelude::*;
 
-use super::{Part, influences, shading, triangles};
+use super::{Part, influences, morphs, shading, triangles};
 use crate::import::data::draco::Draco;
 use crate::import::data::{Accessor, Gltf, Rows};
 use crate::import::error::{Result, invalid};
+use crate::import::file::json;
 use crate::source::{Morph, Primitive};
 
 /// Beyond this, squared lengths overflow.
@@ -21,7 +22,7 @@ pub(super) const VERTICES_PER_TASK: usize = 1 << 14;
 /// The attributes of a primitive, compressed or not.
 pub(super) struct Attributes<'a> {
     pub gltf: &'a Gltf,
-    json: &'a gltf::json::mesh::Primitive,
+    json: &'a json::Primitive,
     draco: Option<Draco>,
     pub rows: Rows,
 }
@@ -54,19 +55,6 @@ impl Attributes<'_> {
         };
         Ok(without_garbage(accessor.read(&self.rows)?).into_iter().map(color).collect())
     }
-
-    fn morph(&self, target: &MorphTarget, base: &Primitive) -> Result<Morph> {
-        let mut morph = Morph::default();
-        if let Some(id) = target.positions {
-            morph.positions =
-                coordinates(&self.gltf.accessor(id.value())?, &self.rows, &base.triangles)?;
-        }
-        if let Some(id) = target.normals.filter(|_| !base.normals.is_empty()) {
-            morph.normals =
-                vectors(without_garbage::<3>(self.gltf.accessor(id.value())?.read(&self.rows)?));
-        }
-        Ok(morph)
-    }
 }
 
 pub(super) fn decode(gltf: &Gltf, part: &Part) -> Result<Primitive> {
@@ -84,7 +72,7 @@ pub(super) fn decode(gltf: &Gltf, part: &Part) -> Result<Primitive> {
         primitive.positions = coordinates(&positions, &attributes.rows, &primitive.triangles)?;
     }
     primitive.normals = vectors(attributes.stream::<3>(Semantic::Normals)?);
-    for (uvs, set) in primitive.uvs.iter_mut().zip(part.needs.uv_sets) {
+    for (uvs, set) in primitive.uvs.iter_mut().zip(part.needs.uv_sets()) {
         let Some(set) = set else { continue };
         *uvs = vectors(attributes.stream::<2>(Semantic::TexCoords(set))?);
     }
@@ -96,19 +84,19 @@ pub(super) fn decode(gltf: &Gltf, part: &Part) -> Result<Primitive> {
     if part.skinned {
         primitive.influences = influences::read(&attributes)?;
     }
-    let morphs = json.targets.iter().flatten().map(|target| attributes.morph(target, &primitive));
-    primitive.morphs = morphs.collect::<Result<_>>()?;
+    let morph = |target| morphs::read(&attributes, target, &primitive, part.needs.uv_sets());
+    primitive.morphs = json.targets.iter().flatten().map(morph).collect::<Result<_>>()?;
     primitive.morphs.resize_with(part.morph_targets, Morph::default);
     shading::complete(&mut primitive, part.needs.tangents);
     Ok(primitive)
 }
 
 /// Reinterprets arrays as vectors of the same size and alignment.
-fn vectors<V: Pod, const N: usize>(arrays: Vec<[f32; N]>) -> Vec<V> {
+pub(super) fn vectors<V: Pod, const N: usize>(arrays: Vec<[f32; N]>) -> Vec<V> {
     cast_vec(arrays)
 }
 
-fn without_garbage<const N: usize>(mut values: Vec<[f32; N]>) -> Vec<[f32; N]> {
+pub(super) fn without_garbage<const N: usize>(mut values: Vec<[f32; N]>) -> Vec<[f32; N]> {
     values.as_flattened_mut().par_chunks_mut(N * VERTICES_PER_TASK).for_each(|chunk| {
         chunk
             .iter_mut()
@@ -118,7 +106,11 @@ fn without_garbage<const N: usize>(mut values: Vec<[f32; N]>) -> Vec<[f32; N]> {
 }
 
 /// Positions or their morph deltas. Only those that no triangle uses may be out of range.
-fn coordinates(accessor: &Accessor, rows: &Rows, triangles: &[[u32; 3]]) -> Result<Vec<Vec3>> {
+pub(super) fn coordinates(
+    accessor: &Accessor,
+    rows: &Rows,
+    triangles: &[[u32; 3]],
+) -> Result<Vec<Vec3>> {
     let mut points: Vec<Vec3> = vectors(accessor.read::<f32, 3>(rows)?);
     let is_sound = |point: &Vec3| point.abs().cmplt(Vec3::splat(LARGEST_COORDINATE)).all();
     if points.par_chunks(VERTICES_PER_TASK).all(|chunk| chunk.iter().all(is_sound)) {

@@ -4,19 +4,20 @@ use glam::{Vec3, Vec4};
 use meshopt::{TangentOptions, generate_tangents};
 use rayon::prelude::*;
 
+use super::morphs::carry_tangents;
 use super::primitive::VERTICES_PER_TASK;
+use crate::import::materials::TangentSpace;
 use crate::source::Primitive;
 
-/// `normal_map` is the UV set of the material's normal map, if it has one.
-pub(super) fn complete(primitive: &mut Primitive, normal_map: Option<usize>) {
+/// `space` is that of the material's normal map, if it has one. A primitive that is shaded flat gets
+/// no tangents: shading derives each triangle's, in whatever pose it is.
+pub(super) fn complete(primitive: &mut Primitive, space: Option<TangentSpace>) {
     mend_normals(primitive);
-    match normal_map.filter(|&set| !primitive.uvs[set].is_empty()) {
+    match space.filter(|it| !primitive.uvs[it.uv_set].is_empty() && !primitive.normals.is_empty()) {
         Some(_) if mend_tangents(primitive) => {}
-        Some(set) => {
-            if primitive.normals.is_empty() {
-                facet(primitive);
-            }
-            add_tangents(primitive, set);
+        Some(space) => {
+            add_tangents(primitive, space);
+            carry_tangents(primitive);
         }
         None => primitive.tangents.clear(),
     }
@@ -60,7 +61,7 @@ fn mend_normals(primitive: &mut Primitive) {
 /// Returns whether the file's tangents can be used.
 fn mend_tangents(primitive: &mut Primitive) -> bool {
     let is_given = |tangent: &Vec4| tangent.truncate() != Vec3::ZERO;
-    let usable = !primitive.normals.is_empty() && primitive.tangents.iter().any(is_given);
+    let usable = primitive.tangents.iter().any(is_given);
     for (tangent, normal) in primitive.tangents.iter_mut().zip(&primitive.normals) {
         *tangent = unit_tangent(*tangent, *normal);
     }
@@ -73,31 +74,16 @@ fn unit_tangent(tangent: Vec4, normal: Vec3) -> Vec4 {
     direction.extend(if tangent.w < 0.0 { -1.0 } else { 1.0 })
 }
 
-/// Gives each triangle vertices of its own, with its normal.
-fn facet(primitive: &mut Primitive) {
-    let normal = |&triangle: &[u32; 3]| {
-        [face_normal(&primitive.positions, triangle).normalize_or(Vec3::Z); 3]
-    };
-    let normals = primitive.triangles.iter().flat_map(normal).collect();
-    let corners = primitive.triangles.as_flattened().to_vec();
-    rearrange(primitive, &corners);
-    primitive.normals = normals;
-    primitive
-        .triangles
-        .as_flattened_mut()
-        .iter_mut()
-        .zip(0..)
-        .for_each(|(corner, at)| *corner = at);
-}
-
 /// Computes MikkTSpace tangents, and splits the vertices whose corners disagree.
-fn add_tangents(primitive: &mut Primitive, uv_set: usize) {
+fn add_tangents(primitive: &mut Primitive, space: TangentSpace) {
     let Primitive { triangles, positions, normals, uvs, .. } = primitive;
+    let turn = space.turn();
+    let turned = Vec::from_iter(uvs[space.uv_set].iter().map(|&uv| turn * uv));
     let per_corner = generate_tangents(
         Some(triangles.as_flattened()),
         bytemuck::cast_slice(positions),
         bytemuck::cast_slice(normals),
-        bytemuck::cast_slice(&uvs[uv_set]),
+        bytemuck::cast_slice(&turned),
         TangentOptions::Compatible,
     );
     // Per old vertex, the first new one that was made from it.
@@ -135,6 +121,7 @@ fn rearrange(primitive: &mut Primitive, sources: &[u32]) {
         slot: _,
         triangles: _,
         clearances: _,
+        uv_stretch: _,
         positions,
         normals,
         tangents,
@@ -145,7 +132,8 @@ fn rearrange(primitive: &mut Primitive, sources: &[u32]) {
     } = primitive;
     let deltas = morphs.iter_mut().flat_map(|morph| [&mut morph.positions, &mut morph.normals]);
     deltas.chain([positions, normals]).for_each(|stream| gather(stream, sources));
-    [tangents, colors].into_iter().for_each(|stream| gather(stream, sources));
+    let attributes = morphs.iter_mut().flat_map(|morph| &mut morph.attributes);
+    attributes.chain([tangents, colors]).for_each(|stream| gather(stream, sources));
     uvs.iter_mut().for_each(|stream| gather(stream, sources));
     gather(influences, sources);
 }

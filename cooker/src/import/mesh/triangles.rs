@@ -1,12 +1,12 @@
 //! Lists, strips and fans, with or without indices, as triangles.
 
-use gltf::json::mesh::{Mode, Primitive, Semantic};
+use gltf::json::mesh::{Mode, Semantic};
 use gltf::json::validation::Checked::Valid;
 use rayon::prelude::*;
 
 use crate::import::data::{Gltf, Rows};
 use crate::import::error::{Result, invalid};
-use crate::import::file::json::Document;
+use crate::import::file::json::{Document, Primitive};
 
 /// How many triangles the JSON says that a primitive has.
 pub(in crate::import) fn claimed(document: &Document, json: &Primitive) -> u64 {

@@ -1,5 +1,6 @@
 //! Animation clips, from the asset itself and from other files.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use gltf::json::animation::{self, Sampler};
@@ -8,11 +9,13 @@ use nanomesh_format::owned::{Channel, Clip, SceneGraph};
 use nanomesh_format::{Interpolation, NodeId, Property};
 use rustc_hash::FxHashMap;
 
+use super::aims::{self, Aim};
+use super::weights;
 use crate::import::Warnings;
 use crate::import::data::{Gltf, Rows, map_in_order};
 use crate::import::error::{Result, Within, check_finite, get, invalid};
 use crate::import::file::Reader;
-use crate::import::file::json::{self, labels};
+use crate::import::file::json::labels;
 
 /// The clips of `gltf`, for the nodes of `graph` that `target` finds for its node indices.
 pub(crate) fn clips(
@@ -21,35 +24,53 @@ pub(crate) fn clips(
     target: impl Fn(usize) -> Result<Option<NodeId>> + Sync,
     warnings: &mut Warnings,
 ) -> Result<Vec<Clip>> {
-    let animations = &gltf.json.animations;
-    if animations.iter().flat_map(|clip| &clip.channels).any(|channel| aim(channel).is_none()) {
-        warnings.insert(
-            "animation of anything but node transforms and morph weights is left out".into(),
-        );
+    let (animations, mut aimed) = (&gltf.json.animations, Vec::new());
+    for (index, clip) in animations.iter().enumerate() {
+        let mut pairs = Vec::new();
+        for json in &clip.channels {
+            let aims = aims::of(&json.target, &gltf.json, warnings);
+            let aims = aims.within("animation", index, clip.name.as_deref())?;
+            pairs.extend(aims.into_iter().map(|aim| (json.sampler, aim)));
+        }
+        aimed.push(pairs);
     }
     map_in_order(animations, |index, clip| {
-        let channels = map_in_order(&clip.channels, |_, json| {
-            let Some((node, property)) = aim(json) else { return Ok(None) };
-            let Some(node) = target(node)? else { return Ok(None) };
-            let sampler = get(&clip.samplers, "sampler", json.sampler)?;
-            channel(gltf, sampler, node, property, graph.nodes[node.index()].weights.len())
-        });
+        let channels =
+            map_in_order(&aimed[index], |_, &(sampler, Aim { node, property, only })| {
+                let Some(id) = target(node)? else { return Ok(None) };
+                let mut width = graph.nodes[id.index()].weights.len();
+                if let Some(only) = only {
+                    width =
+                        get(&graph.nodes[id.index()].weights, "morph target", only).map(|_| 1)?;
+                }
+                let sampler = get(&clip.samplers, "sampler", sampler)?;
+                Ok(channel(gltf, sampler, id, property, width)?.map(|channel| (only, channel)))
+            });
+        let channels =
+            channels.and_then(|all| join_weights(gltf, graph, all.into_iter().flatten()));
         let channels = channels.within("animation", index, clip.name.as_deref())?;
         let (name, extras) = labels(&clip.name, &clip.extras);
-        Ok(Clip { name, extras, channels: channels.into_iter().flatten().collect() })
+        Ok(Clip { name, extras, channels })
     })
 }
 
-/// The glTF node and the property that a channel sets.
-fn aim(channel: &json::Channel) -> Option<(usize, Property)> {
-    let Valid(path) = channel.target.path else { return None };
-    let property = match path {
-        animation::Property::Translation => Property::Translation,
-        animation::Property::Rotation => Property::Rotation,
-        animation::Property::Scale => Property::Scale,
-        animation::Property::MorphTargetWeights => Property::Weights,
-    };
-    Some((channel.target.node?, property))
+/// Makes one channel of those that each set one weight of a node.
+fn join_weights(
+    gltf: &Gltf,
+    graph: &SceneGraph,
+    channels: impl Iterator<Item = (Option<usize>, Channel)>,
+) -> Result<Vec<Channel>> {
+    let (mut whole, mut singles) = (Vec::new(), BTreeMap::<NodeId, Vec<_>>::new());
+    for (only, channel) in channels {
+        match only {
+            Some(target) => singles.entry(channel.node).or_default().push((target, channel)),
+            None => whole.push(channel),
+        }
+    }
+    for (node, singles) in singles {
+        whole.push(weights::join(gltf, &singles, &graph.nodes[node.index()].weights)?);
+    }
+    Ok(whole)
 }
 
 /// `None` for a channel that sets nothing.
@@ -61,6 +82,7 @@ fn channel(
     morph_targets: usize,
 ) -> Result<Option<Channel>> {
     let (interpolation, parts) = match sampler.interpolation {
+        _ if property == Property::Visible => (Interpolation::Step, 1),
         Valid(animation::Interpolation::Step) => (Interpolation::Step, 1),
         Valid(animation::Interpolation::CubicSpline) => (Interpolation::CubicSpline, 3),
         _ => (Interpolation::Linear, 1),
@@ -72,6 +94,7 @@ fn channel(
         Property::Translation | Property::Scale => {
             output.read::<f32, 3>(&Rows::First(keys))?.into_flattened()
         }
+        Property::Visible => output.read::<f32, 1>(&Rows::First(keys))?.into_flattened(),
         Property::Rotation => output.read::<f32, 4>(&Rows::First(keys))?.into_flattened(),
         Property::Weights if morph_targets > 0 && output.count != keys * morph_targets => {
             return Err(invalid!(
@@ -129,7 +152,7 @@ pub(crate) fn add_clips(
 /// A node that a clip moves goes by its translation, rotation and scale.
 pub(crate) fn release_animated_matrices(graph: &mut SceneGraph) {
     let channels = graph.clips.iter().flat_map(|clip| &clip.channels);
-    for channel in channels.filter(|channel| channel.property != Property::Weights) {
+    for channel in channels.filter(|channel| channel.property.moves_node()) {
         graph.nodes[channel.node.index()].matrix = None;
     }
 }

@@ -53,7 +53,7 @@ fn node(
 ) -> Result<Node> {
     let document = &gltf.json;
     let (name, extras) = labels(&json.name, &json.extras);
-    let mut node = Node { name, extras, ..placed(json)? };
+    let mut node = Node { name, extras, hidden: is_hidden(json)?, ..placed(json)? };
     if let Some(index) = json.camera.map(|id| id.value()) {
         node.camera =
             Some(get(&document.cameras, "camera", index).map(|_| CameraId(index as u32))?);
@@ -85,6 +85,16 @@ fn node(
     Ok(node)
 }
 
+fn is_hidden(json: &json::Node) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Visibility {
+        visible: Option<bool>,
+    }
+    let others = json.extensions.as_ref().map(|extensions| &extensions.others);
+    let found: Option<Visibility> = extension(others, "KHR_node_visibility")?;
+    Ok(found.is_some_and(|it| it.visible == Some(false)))
+}
+
 /// A node with only its transform.
 fn placed(json: &json::Node) -> Result<Node> {
     let Some(columns) = json.matrix.filter(|&columns| columns != Mat4::IDENTITY.to_cols_array())
@@ -95,7 +105,7 @@ fn placed(json: &json::Node) -> Result<Node> {
     };
     check_finite("its matrix", &columns)?;
     let matrix = Affine3A::from_mat4(Mat4::from_cols_array(&columns));
-    // For when a clip moves it, which the specification forbids and exporters do.
+    // For when a host moves it, or a clip, which the specification forbids and exporters do.
     let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
     let rotation = rotation.is_finite().then_some(rotation.into());
     let transform = transform(Some(translation.into()), rotation, Some(scale.into()))?;

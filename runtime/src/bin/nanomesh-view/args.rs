@@ -52,6 +52,9 @@ pub struct Args {
     /// Place N×N copies
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=2000))]
     pub grid: u32,
+    /// The variant of the materials
+    #[arg(long, value_name = "NAME_OR_INDEX")]
+    pub variant: Option<String>,
     /// The clip to play
     #[arg(long, value_name = "NAME_OR_INDEX")]
     pub animation: Option<String>,

@@ -55,8 +55,9 @@ pub struct InstanceEntry {
     /// Copies each way along X and Z.
     pub grid: Option<u32>,
     pub spacing: Option<f32>,
-    pub animation: Option<ClipName>,
+    pub animation: Option<Choice>,
     pub time: Option<f32>,
+    pub variant: Option<Choice>,
     /// Whether it casts shadows, and whether it is in the voxel scene.
     pub shadows: Option<bool>,
     pub gi: Option<bool>,
@@ -70,10 +71,10 @@ enum Scale {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(untagged, expecting = "an animation must be a name or an index")]
-pub enum ClipName {
+#[serde(untagged, expecting = "an animation or a variant must be a name or an index")]
+pub enum Choice {
     Index(usize),
-    /// Where no clip has this name, it may spell an index.
+    /// Where nothing has this name, it may spell an index.
     Name(String),
 }
 
@@ -120,8 +121,9 @@ impl Description {
         ensure!(eye.is_none() || eye != target, "the eye and the target are the same point");
         for instance in &mut scene.instances {
             instance.animation =
-                args.animation.clone().map(ClipName::Name).or(instance.animation.take());
+                args.animation.clone().map(Choice::Name).or(instance.animation.take());
             instance.time = args.time.or(instance.time);
+            instance.variant = args.variant.clone().map(Choice::Name).or(instance.variant.take());
         }
         Ok(scene)
     }
@@ -155,6 +157,21 @@ impl Description {
             |instance: &InstanceEntry| instance.grid.is_none_or(|grid| (1..=2000).contains(&grid));
         ensure!(self.instances.iter().all(sane), "an instance's grid must be from 1 to 2000");
         Ok(())
+    }
+}
+
+impl Choice {
+    /// Its index among the pack's `names` of this kind.
+    pub fn among<'a>(&self, kind: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
+        let names = Vec::from_iter(names);
+        let (index, asked) = match self {
+            Self::Index(index) => (Some(*index), index.to_string()),
+            Self::Name(name) => {
+                (names.iter().position(|it| it == name).or(name.parse().ok()), format!("{name:?}"))
+            }
+        };
+        let missing = || format!("no {kind} {asked}; the pack has {}: {names:?}", names.len());
+        index.filter(|&index| index < names.len()).with_context(missing)
     }
 }
 

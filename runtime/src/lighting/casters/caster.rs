@@ -79,9 +79,9 @@ fn colors(factors: &Factors) -> [Vec3; 2] {
 
 fn is_clear(material: &Material) -> bool {
     match material.alpha_mode {
-        AlphaMode::Opaque => false,
+        _ if material.is_clear() => true,
         AlphaMode::Mask => material.factors.base_color[3] < material.factors.alpha_cutoff,
-        AlphaMode::Blend => true,
+        _ => false,
     }
 }
 

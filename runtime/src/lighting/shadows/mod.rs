@@ -193,10 +193,10 @@ impl Shadows {
 }
 
 /// All of a material that its shadow depends on.
-fn coverage(material: &Material) -> (AlphaMode, Option<[f32; 2]>) {
+fn coverage(material: &Material) -> (bool, Option<[f32; 2]>) {
     let Material { alpha_mode, factors, .. } = *material;
     (
-        alpha_mode,
+        material.is_clear(),
         (alpha_mode == AlphaMode::Mask).then_some([factors.base_color[3], factors.alpha_cutoff]),
     )
 }

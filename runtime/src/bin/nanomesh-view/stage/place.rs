@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
-use nanomesh_runtime::format::{Aabb, FAR_FROM_ORIGIN, LightKind, MeshId, Table};
+use nanomesh_runtime::format::{Aabb, FAR_FROM_ORIGIN, LightKind, MeshId, Table, VariantId};
 use nanomesh_runtime::{Asset, InstanceId, ModelId, PackId, Player, Scene};
 
 use super::Actor;
-use crate::description::{ClipName, InstanceEntry};
+use crate::description::InstanceEntry;
 
 /// The distance between copies, over their width.
 const GRID_PITCH: f32 = 1.15;
@@ -27,6 +27,7 @@ struct Resolved {
     pack: PackId,
     mesh: Option<MeshId>,
     player: Option<Player>,
+    variant: Option<VariantId>,
     casts_shadows: bool,
     affects_gi: bool,
     transform: DAffine3,
@@ -110,6 +111,7 @@ impl<'a> Placer<'a> {
             pack,
             mesh,
             player,
+            variant: variant(entry, table).with_context(|| name.to_string())?,
             transform,
             anchor,
             bounds,
@@ -127,12 +129,12 @@ impl<'a> Placer<'a> {
             (DAffine3::from_translation(-self.scene.origin()) * placement).as_affine3a();
         if let Some(mesh) = entry.mesh {
             let instance = self.scene.add_instance(entry.pack, mesh, transform)?;
-            return self.opt_out(entry, instance);
+            return self.customize(entry, instance);
         }
         let model = self.scene.spawn(entry.pack, transform)?;
         self.scene.place_model(model, placement)?;
         for instance in self.scene.model_instances(model).to_vec() {
-            self.opt_out(entry, instance)?;
+            self.customize(entry, instance)?;
         }
         if !self.lit.insert(entry.pack) {
             self.remove_suns(model)?;
@@ -144,7 +146,8 @@ impl<'a> Placer<'a> {
         Ok(())
     }
 
-    fn opt_out(&mut self, entry: &Resolved, instance: InstanceId) -> Result<()> {
+    fn customize(&mut self, entry: &Resolved, instance: InstanceId) -> Result<()> {
+        self.scene.set_instance_variant(instance, entry.variant)?;
         self.scene.set_casts_shadows(instance, entry.casts_shadows)?;
         Ok(self.scene.set_affects_gi(instance, entry.affects_gi)?)
     }
@@ -184,18 +187,16 @@ fn grid_offsets(count: u32, spacing: Option<f32>, bounds: &Aabb) -> Vec<Vec3> {
 /// A time without a clip is one in the first clip, if the pack has any.
 fn player(entry: &InstanceEntry, table: &Table) -> Result<Option<Player>> {
     let clips = &table.graph.clips;
-    let (clip, asked) = match &entry.animation {
-        Some(ClipName::Index(index)) => (Some(*index), index.to_string()),
-        Some(ClipName::Name(name)) => (
-            clips.iter().position(|clip| clip.name == *name).or(name.parse().ok()),
-            format!("{name:?}"),
-        ),
-        None if entry.time.is_some() && !clips.is_empty() => (Some(0), String::new()),
+    let clip = match &entry.animation {
+        Some(choice) => choice.among("animation", clips.iter().map(|clip| clip.name.as_str()))?,
+        None if entry.time.is_some() && !clips.is_empty() => 0,
         None => return Ok(None),
     };
-    let Some(clip) = clip.filter(|&clip| clip < clips.len()) else {
-        let names = Vec::from_iter(clips.iter().map(|clip| clip.name.as_str()));
-        return Err(anyhow!("no animation {asked}; the pack has {}: {names:?}", names.len()));
-    };
     Ok(Some(Player::looping(clip).at(entry.time.unwrap_or(0.0))))
+}
+
+fn variant(entry: &InstanceEntry, table: &Table) -> Result<Option<VariantId>> {
+    let names = table.variants.iter().map(|name| name.as_str());
+    let index = entry.variant.as_ref().map(|choice| choice.among("variant", names));
+    Ok(index.transpose()?.map(|index| VariantId(index as u32)))
 }
