@@ -3,7 +3,7 @@
 use glam::Vec3;
 use nanomesh_format::page::Cluster;
 use nanomesh_format::voxels::Bricks;
-use nanomesh_format::{Aabb, GeometryId, MapKind, Pack, Pose, texels};
+use nanomesh_format::{Aabb, Factors, GeometryId, MapKind, Pack, Pose, texels};
 
 /// Opens a pack, and returns it with its finest and its coarsest cut.
 fn open(bytes: &'static [u8]) -> (Pack, [Vec<Cluster>; 2]) {
@@ -41,6 +41,12 @@ fn version_1_static() {
         196
     );
     assert_eq!(table.materials[1].factors.base_color, [0.1, 0.3, 0.8, 1.0]);
+    let Factors { ior, clearcoat, transmission, attenuation_distance, .. } =
+        table.materials[1].factors;
+    assert_eq!(
+        [ior, clearcoat, transmission, attenuation_distance],
+        [1.5, 0.0, 0.0, f32::INFINITY]
+    );
     let world_from_nodes = Pose::rest(graph).world_from_nodes(graph);
     assert_eq!(world_from_nodes[graph.find_node("right").unwrap().index()].translation.x, 2.0);
     assert_eq!(

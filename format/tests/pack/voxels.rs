@@ -23,7 +23,7 @@ fn clusters() -> impl Strategy<Value = VoxelCluster> {
                 metallic: s[10],
                 roughness: s[11],
                 specular: 1.0,
-                translucency: 0.4,
+                translucency: s[5],
                 occlusion: s[0],
                 unlit: s[1] < 0.5,
                 averted: [s[2], s[9]],
@@ -58,6 +58,7 @@ proptest! {
         prop_assert_eq!((voxels.len(), page.headers()[0].finer()), (cluster.voxels.len(), Some(2)));
         for (a, b) in voxels.iter().zip(&cluster.voxels) {
             prop_assert!(a.position.abs_diff_eq(b.position, 1e-3) && (a.radius - b.radius).abs() < 1e-5);
+            prop_assert!((a.translucency - b.translucency).abs() < 0.034);
             prop_assert!(a.axis.abs_diff_eq(b.axis, 1e-5) && (a.thickness - b.thickness).abs() < 1e-5);
             prop_assert!(a.albedo.abs_diff_eq(b.albedo, 0.01));
             prop_assert!(a.emission.abs_diff_eq(b.emission, b.emission.max_element() / 30.0 + 1e-6));

@@ -138,3 +138,19 @@ fn a_pack_at_map_coordinates_looks_as_its_twin_does() {
     assert!(near.iter().filter(|pixel| pixel.x > 0.0).count() > 80);
     assert!(near.iter().zip(far).all(|(near, far)| near.abs_diff_eq(far, 1e-4)));
 }
+
+#[test]
+fn a_variant_is_chosen_by_a_scene_file_or_a_flag() {
+    let folder = folder();
+    std::fs::write(folder.path().join("seasons.nmpack"), crate::variants::seasons()).unwrap();
+    let scene = "instance = [{ pack = 'seasons.nmpack', variant = 'spring' }]";
+    std::fs::write(folder.path().join("scene.toml"), scene).unwrap();
+    for (flag, upper, lower) in [("", Vec3::Y, Vec3::X), (" --variant 1", Vec3::X, Vec3::Z)] {
+        let pixels =
+            exr(&folder, &format!("scene.toml --view albedo --eye 0,0,3 --target 0,0,0{flag}"));
+        assert_eq!([pixels[12 * 33 + 16], pixels[20 * 33 + 16]], [upper, lower]);
+    }
+    let refused = view(&folder, "seasons.nmpack --variant autumn --screenshot out.png").code(1);
+    let message = String::from_utf8_lossy(&refused.get_output().stderr).into_owned();
+    assert!(["seasons.nmpack", "autumn", "winter"].iter().all(|word| message.contains(word)));
+}

@@ -184,3 +184,19 @@ fn a_link_does_not_lead_out_of_the_root() {
     std::os::unix::fs::symlink("../../secret.bin", project.path("game/models/link.bin")).unwrap();
     assert_refused(project.import("game/models/cube.gltf"), &["outside the asset root"]);
 }
+
+#[test]
+fn integers_may_be_decimals_and_keys_may_repeat() {
+    let (project, mut gltf) = (Project::new(), cube());
+    gltf.json["nodes"][0]["extras"] = serde_json::json!({ "mass": 2.0 });
+    project.asset("cube.gltf", &gltf);
+    let text = String::from_utf8(project.read("cube.gltf")).unwrap();
+    let text = text.replace(r#""count":36"#, r#""count":3.6e1"#).replace(":5126", ":5126.0");
+    let text = text.replace(r#""mesh":0"#, r#""name":"first","mesh":0.0,"name":"last""#);
+    let source = project.write("cube.gltf", &text).import("cube.gltf").unwrap();
+    let node = &source.table.graph.nodes[0];
+    assert_eq!((&*node.name, &*node.extras), ("last", r#"{"mass":2.0}"#));
+    assert_eq!(source.geometries[0].triangle_count(), 12);
+    project.write("cube.gltf", text.replace("3.6e1", "36.5"));
+    assert_refused(project.import("cube.gltf"), &["cube.gltf", "36.5"]);
+}

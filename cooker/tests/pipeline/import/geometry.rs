@@ -140,13 +140,9 @@ fn missing_tangents_follow_the_gltf_convention() {
             ..Material::matte([1.0; 3])
         })
     };
-    for mesh in [quad(), Mesh { normals: None, ..quad() }] {
-        let primitive = first_primitive(&bumpy(&mesh));
-        assert_eq!(
-            primitive.tangents,
-            vec![Vec4::new(1.0, 0.0, 0.0, 1.0); primitive.positions.len()]
-        );
-    }
+    assert_eq!(first_primitive(&bumpy(&quad())).tangents, [Vec4::new(1.0, 0.0, 0.0, 1.0); 4]);
+    // Shading derives those of flat triangles.
+    assert!(first_primitive(&bumpy(&Mesh { normals: None, ..quad() })).tangents.is_empty());
     let mut mirrored = quad();
     mirrored.uvs.as_mut().unwrap()[3] = vec2(0.0, 1.0);
     let primitive = first_primitive(&bumpy(&mirrored));

@@ -54,17 +54,30 @@ fn extensions_are_read_or_named() {
     gltf.json["materials"][0]["extensions"] = json!({
         "KHR_materials_emissive_strength": { "emissiveStrength": 4 },
         "KHR_materials_ior": { "ior": 1.25 },
-        "KHR_materials_sheen": {},
+        "KHR_materials_iridescence": {},
         "ACME_materials_fur": { "length": 2 },
     });
-    gltf.json["extensionsRequired"] = json!(["KHR_materials_sheen"]);
+    gltf.json["extensionsRequired"] = json!(["KHR_materials_iridescence"]);
     let source = import(&gltf).unwrap();
     let factors = source.table.materials[0].factors;
     assert_eq!((factors.emissive, factors.ior), ([4.0, 2.0, 0.0], 1.25));
     assert_eq!(
         source.warnings,
-        ["the base material is drawn in place of ACME_materials_fur, KHR_materials_sheen"]
+        ["the base material is drawn in place of ACME_materials_fur, KHR_materials_iridescence"]
     );
     gltf.json["extensionsRequired"] = json!(["ACME_materials_fur"]);
     assert_refused(import(&gltf), &["requires", "ACME_materials_fur"]);
+}
+
+#[test]
+fn each_extension_that_would_show_is_named_once() {
+    let mut gltf = textured();
+    let declared =
+        ["ACME_fog", "EXT_structural_metadata", "KHR_materials_sheen", "KHR_node_visibility"];
+    gltf.json["extensionsUsed"] = json!(declared);
+    gltf.json["nodes"][0]["extensions"] = json!({ "ACME_fog": {}, "ACME_billboard": {} });
+    assert_eq!(
+        import(&gltf).unwrap().warnings,
+        ["the scene is drawn without ACME_billboard, ACME_fog"]
+    );
 }

@@ -1,7 +1,9 @@
 mod files;
 mod geometry;
+mod lobes;
 mod materials;
 mod mutation;
+mod pointers;
 mod refusals;
 mod rigs;
 mod scenes;
