@@ -26,6 +26,9 @@
 
 #![warn(missing_docs, missing_debug_implementations)]
 
+#[cfg(feature = "wgpu-29")]
+pub extern crate wgpu_29 as wgpu;
+
 // Each module imports only from those above it, which `tests/modules.rs` checks.
 #[macro_use]
 mod named;
@@ -85,4 +88,6 @@ pub use settings::{DebugView, Exposure, LightingSettings, LodCurve, Profile, Set
 pub use stats::{LightingStats, Pass, PassTime, Stats};
 pub use tasks::{Task, Threads};
 pub use warm_up::WarmUp;
-pub use {glam, nanomesh_format as format, wgpu};
+#[cfg(not(feature = "wgpu-29"))]
+pub use wgpu;
+pub use {glam, nanomesh_format as format};
