@@ -72,16 +72,17 @@ mod headless;
 pub use asset::{Asset, Fetch, Reply};
 pub use camera::{Camera, Projection};
 pub use error::{Capability, Error, HookError, InvalidArgument, Item};
-pub use frame::{DrawnCluster, Hit, Pending, View};
-pub use gpu::Resource;
+pub use frame::{DrawnCluster, Frame, Hit, HostPasses, Pending, View};
+pub use gpu::{Bindings, Resource};
 pub use headless::{Headless, HeadlessError};
-pub use hooks::Bindings;
+pub use hooks::AnyHook;
+pub use lighting::{Caster, LightModule};
 pub use named::UnknownName;
 pub use nanomesh_format::collision::{CollisionMesh, Ray};
 pub use renderer::Renderer;
 pub use scene::{
-    HookId, Instance, InstanceId, Light, LightId, Material, MaterialKey, ModelId, PackId, Player,
-    Scene, Sky,
+    Displacement, Effects, HookId, Instance, InstanceId, Light, LightId, Material, MaterialKey,
+    ModelId, PackId, Placed, Player, Scene, Sky, TextureKey, VertexHookId,
 };
 pub use scene::{Obstacle, RayHit};
 pub use settings::{DebugView, Exposure, LightingSettings, LodCurve, Profile, Settings, ViewMode};

@@ -2,6 +2,8 @@
 //! that never waits, and pass timers.
 
 mod bind_groups;
+mod hooks;
+mod library;
 mod mirror;
 mod pipelines;
 mod readback;
@@ -12,6 +14,9 @@ mod timers;
 mod traffic;
 
 pub use bind_groups::Resource;
+pub use hooks::Bindings;
+pub(crate) use hooks::{Hook, Hooks};
+pub(crate) use library::Library;
 pub(crate) use mirror::{Mirror, SCATTER_PATCHES};
 pub(crate) use pipelines::{Compiled, Pipelines};
 pub(crate) use readback::{Readback, create_staging};
@@ -34,6 +39,7 @@ pub(crate) struct Gpu {
     pub queue: wgpu::Queue,
     pub capabilities: Capabilities,
     pub pipelines: Pipelines,
+    pub hooks: Hooks,
     pub timers: timers::Timers,
     /// Of the frame being recorded.
     pub traffic: traffic::Traffic,
@@ -54,6 +60,7 @@ impl Gpu {
             queue: queue.clone(),
             capabilities,
             pipelines: Pipelines::new(device, &capabilities, tasks),
+            hooks: Hooks::default(),
             timers: timers::Timers::new(queue),
             traffic: Default::default(),
             bind_groups: Default::default(),
