@@ -4,6 +4,7 @@ use nanomesh_format::{ColorSpace, TextureFormat, TextureInfo};
 use nanomesh_shaders::Uniforms;
 use wgpu::{Backend, DeviceType, DownlevelFlags, Features, Limits};
 
+use crate::compat;
 use crate::error::{Capability, Error};
 
 const WIDE_ATOMICS: Features = Features::SHADER_INT64.union(Features::SHADER_INT64_ATOMIC_MIN_MAX);
@@ -33,13 +34,10 @@ const MOST_BANK_TEXTURES: u32 = 128;
 
 pub fn required_limits() -> Limits {
     Limits {
-        max_storage_buffers_per_shader_stage: STORAGE_BUFFERS,
-        max_storage_buffers_in_vertex_stage: STORAGE_BUFFERS,
-        max_storage_buffers_in_fragment_stage: STORAGE_BUFFERS,
         max_compute_invocations_per_workgroup: WORKGROUP_THREADS,
         max_compute_workgroup_size_x: WORKGROUP_THREADS,
         max_compute_workgroup_size_y: WORKGROUP_THREADS,
-        ..Limits::downlevel_defaults()
+        ..compat::with_storage_buffers(STORAGE_BUFFERS, Limits::downlevel_defaults())
     }
 }
 

@@ -34,6 +34,7 @@ pub extern crate wgpu_29 as wgpu;
 mod named;
 
 mod camera;
+mod compat;
 mod error;
 mod ranges;
 mod stats;

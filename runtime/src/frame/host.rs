@@ -47,6 +47,7 @@ pub struct Frame<'a, 'r> {
     pub(super) context: &'a Context<'a>,
     pub(super) state: &'a mut State,
     pub(super) light: &'a BindGroup,
+    pub(super) blends: bool,
 }
 
 impl Frame<'_, '_> {
@@ -73,6 +74,11 @@ impl Frame<'_, '_> {
     /// What radiance is multiplied by in [`color`](Self::color).
     pub fn pre_exposure(&self) -> f32 {
         self.state.uniform.exposure
+    }
+
+    /// Whether any of our blended surfaces may be in view.
+    pub fn has_blended(&self) -> bool {
+        self.blends
     }
 
     /// The bind group of the [`LightModule`](crate::LightModule).

@@ -88,10 +88,11 @@ pub(crate) fn render(
                 debug::draw(recorder, &Shading { context, state, in_view, light: &light }, view);
         }
         (_, Some((passes, light))) => {
+            let blends = !in_view.blend.is_empty();
             shade(recorder, state, Layers::Opaque);
-            passes.after_opaque(&mut Frame { recorder, context, state, light });
+            passes.after_opaque(&mut Frame { recorder, context, state, light, blends });
             shade(recorder, state, Layers::Blended);
-            passes.before_taa(&mut Frame { recorder, context, state, light });
+            passes.before_taa(&mut Frame { recorder, context, state, light, blends });
         }
         (_, None) => shade(recorder, state, Layers::All),
     }

@@ -76,7 +76,7 @@ impl Display {
         let adapted = std::mem::replace(&mut self.adapted, automatic);
         let uniform = shaders::Display {
             mode,
-            encode_srgb: (!format.has_srgb_suffix() && !is_float(format)).into(),
+            encode_srgb: (format == format.remove_srgb_suffix() && !is_float(format)).into(),
             exposure: exposure.stops.exp2() / picture.pre_exposure,
             adaptation: if adapted { ADAPTATION } else { 1.0 },
             stored_stops: metered.pre_exposure.log2(),

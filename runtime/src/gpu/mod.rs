@@ -27,6 +27,7 @@ pub(crate) use shader::{PipelineKey, RasterState, Shader};
 use nanomesh_shaders::Uniforms;
 use wgpu::{BufferUsages, TextureUsages};
 
+use crate::compat;
 use crate::device::Capabilities;
 use crate::tasks::Tasks;
 
@@ -44,7 +45,7 @@ pub(crate) struct Gpu {
     /// Of the frame being recorded.
     pub traffic: traffic::Traffic,
     bind_groups: bind_groups::BindGroups,
-    belt: wgpu::util::StagingBelt,
+    belt: compat::StagingBelt,
     staging: readback::StagingPool,
 }
 
@@ -64,7 +65,7 @@ impl Gpu {
             timers: timers::Timers::new(queue),
             traffic: Default::default(),
             bind_groups: Default::default(),
-            belt: wgpu::util::StagingBelt::new(device.clone(), 1 << 20),
+            belt: compat::StagingBelt::new(device.clone(), 1 << 20),
             staging: Default::default(),
         }
     }
@@ -104,7 +105,7 @@ impl Gpu {
         size: glam::UVec2,
         format: wgpu::TextureFormat,
     ) -> wgpu::TextureView {
-        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TRANSIENT_ATTACHMENT;
+        let usage = TextureUsages::RENDER_ATTACHMENT | compat::TRANSIENT;
         let descriptor = wgpu::TextureDescriptor {
             usage,
             ..texture_descriptor(label, size.extend(1), format, usage)
@@ -136,13 +137,8 @@ pub(crate) fn texture_descriptor(
     wgpu::TextureDescriptor {
         label: Some(label),
         size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: size.z },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
         usage: usage | TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+        ..compat::plain_texture(format)
     }
 }
 

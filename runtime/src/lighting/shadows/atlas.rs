@@ -2,6 +2,7 @@
 
 use glam::{UVec2, UVec3};
 
+use crate::compat;
 use crate::gpu::{Gpu, texture_descriptor};
 
 /// A layer holds one cascade, or this many squared maps of lamps.
@@ -37,10 +38,8 @@ impl Atlas {
     pub fn new(gpu: &Gpu, resolution: u32, layers: u32) -> Self {
         let size = UVec3::new(resolution, resolution, layers);
         let array = Some(wgpu::TextureViewDimension::D2Array);
-        let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-            texture_binding_view_dimension: array,
-            ..texture_descriptor("shadow atlas", size, FORMAT, USAGE)
-        });
+        let descriptor = texture_descriptor("shadow atlas", size, FORMAT, USAGE);
+        let texture = gpu.device.create_texture(&compat::bound_as_array(descriptor));
         let layer = |base_array_layer| {
             let target = texture.create_view(&wgpu::TextureViewDescriptor {
                 dimension: Some(wgpu::TextureViewDimension::D2),
