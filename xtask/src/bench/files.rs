@@ -20,7 +20,16 @@ pub fn generated(name: &str, generate: impl FnOnce() -> Result<Gltf>) -> Result<
 
 /// The pack of a GLB in that folder, which is cooked if it is out of date.
 pub fn cooked(source: &Path) -> Result<PathBuf> {
-    let pack = source.with_extension("nmpack");
+    cook(source, source.with_extension("nmpack"))
+}
+
+/// The same for a glTF that lies anywhere.
+pub fn cooked_aside(source: &Path) -> Result<PathBuf> {
+    let name = source.file_name().unwrap_or_default();
+    cook(source, shell::scratch("bench")?.join(name).with_extension("nmpack"))
+}
+
+fn cook(source: &Path, pack: PathBuf) -> Result<PathBuf> {
     let report = nanomesh_cooker::Batch::new([source], &pack).run()?;
     report.failures().next().map_or(Ok(pack), |error| Err(anyhow::anyhow!("{error}")))
 }

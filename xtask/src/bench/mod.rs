@@ -37,8 +37,10 @@ enum Suite {
     Distance(distance::Options),
     /// Shadows and global illumination: accuracy, memory and GPU time
     Lighting(lighting::Options),
-    /// The runtime beside forward draws, discrete LODs and Bevy; wants a real GPU
+    /// The runtime beside forward draws and discrete LODs; wants a real GPU
     Frame(frame::Options),
+    /// Whole frames of the Bevy plugin beside Bevy's meshlets; wants a real GPU
+    Bevy(frame::bevy::Options),
     /// Scene files of real assets with all lighting and a moving camera; wants a real GPU
     Scenes(scenes::Options),
     /// The `mobile` profile on the Mali and Adreno drivers: shader costs, bytes and whole frames
@@ -58,6 +60,7 @@ impl Bench {
             Suite::Distance(options) => distance::run(&options),
             Suite::Lighting(options) => lighting::run(&options),
             Suite::Frame(options) => frame::run(&options),
+            Suite::Bevy(options) => frame::bevy::run(&options),
             Suite::Scenes(options) => scenes::run(&options),
             Suite::Phone(options) => phone::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),

@@ -9,10 +9,9 @@ use nanomesh_fixtures::{Gltf, Rng, character, shapes};
 use nanomesh_format::{Aabb, MeshId};
 use nanomesh_runtime::{Asset, PackId, Player, Ray, Scene};
 
-use super::files::{cooked, generated};
+use super::files::{cooked, cooked_aside, generated};
 use super::report::Target::AtMost;
 use super::report::{check, quantile};
-use crate::shell;
 
 /// Enough that the triangles which they meet do not stay in the processor's caches.
 const RAYS: usize = 100_000;
@@ -27,9 +26,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let pack = shell::scratch("bench")?.join("rays.nmpack");
-    let report = nanomesh_cooker::Batch::new([&options.file], &pack).run()?;
-    report.failures().next().map_or(Ok(()), |error| Err(anyhow::anyhow!("{error}")))?;
+    let pack = cooked_aside(&options.file)?;
     println!("{}", options.file.display());
     [0.0, 1e-3].into_iter().try_for_each(|share| model(&pack, share))?;
 

@@ -1,66 +1,75 @@
-//! Hands a scene to `xtask/bevy-peer`.
+//! `cargo xtask bench bevy`: hands scenes to the example `compare` of `runtime/bevy`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use glam::{Affine3A, Mat4, Vec3};
+use glam::{Mat4, Quat, Vec3};
+use nanomesh_format::Pack;
+use nanomesh_runtime::Camera;
 use serde_json::json;
 
-use super::forward::Instance;
-use super::lods::Lod;
 use super::scenes::{FOV, FRAMES, Scene};
-use crate::shell;
+use crate::bench::files::cooked_aside;
+use crate::bench::report::Target::AtLeast;
+use crate::bench::report::check;
 
-/// Bevy's median GPU milliseconds along the scene's path, from culling until depth is in an
-/// attachment and pixels are sorted by material, and the triangles of its cut halfway.
-///
-/// It projects errors in mesh units, so each mesh is given the scale of its first instance.
-pub fn time(
-    peer: &Path,
-    scene: Scene,
-    chains: &[Vec<Lod>],
-    instances: &[Instance],
-    size: [u32; 2],
-) -> Result<(f64, u64)> {
-    let folder = shell::scratch("bench")?;
-    let mut meshes = Vec::new();
-    let scale_of =
-        |mesh| instances.iter().find(|it| it.geometry == mesh).map_or(1.0, |it| it.scale);
-    let scales = Vec::from_iter((0..chains.len()).map(scale_of));
-    for (index, chain) in chains.iter().enumerate() {
-        let files = ["vertices", "indices"]
-            .map(|part| folder.join(format!("bevy-{}-{index}.{part}", scene.name())));
-        let vertices: &[[Vec3; 2]] = bytemuck::cast_slice(&chain[0].vertices);
-        let scaled = Vec::from_iter(
-            vertices.iter().map(|&[position, normal]| [position * scales[index], normal]),
-        );
-        std::fs::write(&files[0], bytemuck::cast_slice::<_, u8>(&scaled))?;
-        std::fs::write(&files[1], bytemuck::cast_slice::<_, u8>(&chain[0].indices))?;
-        meshes.push(files);
-    }
-    let columns = |affine| Mat4::from(affine).to_cols_array();
-    let unscaled = |mesh: usize| Affine3A::from_scale(Vec3::splat(scales[mesh].recip()));
-    let instances: Vec<_> = instances
-        .iter()
-        .map(|instance| {
-            (instance.geometry, columns(instance.matrices[0] * unscaled(instance.geometry)))
+/// The diagonal that an asset is scaled to, in metres, for which Bevy's quantization and shadows suit.
+const DIAGONAL: f32 = 5.0;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The binary of `cargo build --features meshlets --example compare` in runtime/bevy
+    compare: PathBuf,
+    /// glTF files to circle, after the field
+    #[arg(default_values = ["../shared/production/time-machine.glb", "../shared/production/race-car.glb"])]
+    assets: Vec<PathBuf>,
+    /// The picture's height; it is 16:9
+    #[arg(long, default_value_t = 1080)]
+    height: u32,
+}
+
+/// GPU milliseconds, without the sun's shadows and with them.
+#[derive(serde::Deserialize)]
+struct Times {
+    nanomesh: [f64; 2],
+    meshlets: [f64; 2],
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    fly(options, &Scene::Field.pack()?, 1.0, |frame| Scene::Field.camera(frame))?;
+    options.assets.iter().try_for_each(|asset| {
+        let pack = cooked_aside(asset)?;
+        let scene = Pack::open(&pack)?.table().graph.scenes.first().map(|it| it.bounds);
+        let bounds = scene.with_context(|| format!("{} has no scene", asset.display()))?;
+        let scale = DIAGONAL / bounds.size().length();
+        // Once around it, so near that it fills the picture's height.
+        fly(options, &pack, scale, |frame| {
+            let turn = Quat::from_rotation_y(std::f32::consts::TAU * frame as f32 / FRAMES as f32);
+            let middle = bounds.center() * scale;
+            Camera::look_at(middle + turn * Vec3::new(0.35, 0.2, 0.5) * DIAGONAL, middle, FOV)
         })
-        .collect();
-    let path: Vec<_> =
-        (0..FRAMES).map(|frame| columns(scene.camera(frame).world_from_view)).collect();
-    let file = folder.join(format!("bevy-{}.json", scene.name()));
-    std::fs::write(
-        &file,
-        json!({"size": size, "fov": FOV, "meshes": meshes, "instances": instances, "path": path})
-            .to_string(),
-    )?;
+    })
+}
 
-    let result = Command::new(peer)
-        .arg(file)
-        .stderr(Stdio::inherit())
-        .output()
-        .with_context(|| peer.display().to_string())?;
-    ensure!(result.status.success(), "{} failed", peer.display());
-    Ok(serde_json::from_slice(&result.stdout)?)
+fn fly(options: &Options, pack: &Path, scale: f32, camera: impl Fn(usize) -> Camera) -> Result<()> {
+    let pose = |frame| Mat4::from(camera(frame).world_from_view).to_cols_array();
+    let (file, name) =
+        (pack.with_extension("json"), pack.file_name().map(|it| it.to_string_lossy()));
+    let (size, path) =
+        ([options.height * 16 / 9, options.height], Vec::from_iter((0..FRAMES).map(pose)));
+    let flight = json!({"pack": name, "scale": scale, "size": size, "fov": FOV, "path": path});
+    std::fs::write(&file, flight.to_string())?;
+
+    let program = options.compare.display();
+    let result = Command::new(&options.compare).arg(&file).stderr(Stdio::inherit()).output();
+    let result = result.with_context(|| program.to_string())?;
+    ensure!(result.status.success(), "{program} failed on {}", file.display());
+    let Times { nanomesh, meshlets } = serde_json::from_slice(&result.stdout)?;
+    println!("{}", name.unwrap_or_default());
+    for (at, what) in ["whole frame", "with the sun's shadows"].into_iter().enumerate() {
+        let what = format!("{what}, {:.2} ms against Bevy's {:.2}", nanomesh[at], meshlets[at]);
+        check(&what, meshlets[at] / nanomesh[at], "×", AtLeast(2.0));
+    }
+    Ok(())
 }

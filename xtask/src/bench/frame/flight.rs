@@ -75,15 +75,11 @@ impl<'a> Flight<'a> {
     }
 
     pub fn settle(&mut self) -> Result<()> {
-        self.settle_at(0)
-    }
-
-    fn settle_at(&mut self, frame: usize) -> Result<()> {
         let start = Instant::now();
-        self.render(frame)?;
+        self.render(0)?;
         while !self.renderer.is_settled(&self.view) {
             ensure!(start.elapsed().as_secs() < 600, "streaming does not settle");
-            self.render(frame)?;
+            self.render(0)?;
         }
         Ok(())
     }
@@ -134,38 +130,19 @@ impl<'a> Flight<'a> {
             passes.into_iter().map(|(name, times)| (name, quantile(times, 0.5))).collect();
         let listed: Vec<String> =
             passes.iter().map(|(name, time)| format!("{name} {time:.2}")).collect();
-        let tone_mapping = self.time_into(wgpu::TextureFormat::Rgba8Unorm, Renderer::present)?;
+        let tone_mapping = self.tone_mapping()?;
         println!("    {}; tone mapping apart {tone_mapping:.2}", listed.join(", "));
         let time_of =
             |pass: Pass| passes.iter().find(|it| it.0 == pass.name()).map_or(0.0, |it| it.1);
         Ok(Medians { gpu, cpu, classify: time_of(Pass::Classify), shade: time_of(Pass::Shade) })
     }
 
-    /// The triangles of the cut halfway along the path, before any culling.
-    pub fn cut_triangles(&mut self) -> Result<u32> {
-        let settings = self.renderer.settings.clone();
-        (self.renderer.settings.culling, self.renderer.settings.max_clusters) = (false, 1 << 21);
-        self.settle_at(FRAMES / 2)?;
-        self.renderer.settings = settings;
-        Ok(self.renderer.stats(&self.view).triangles_rasterized)
-    }
-
-    /// The milliseconds of `Renderer::copy_depth`.
-    pub fn depth_resolve(&mut self) -> Result<f64> {
-        self.time_into(wgpu::TextureFormat::Depth32Float, |renderer, encoder, view, target| {
-            renderer.copy_depth(encoder, view, target);
-        })
-    }
-
-    fn time_into(
-        &mut self,
-        format: wgpu::TextureFormat,
-        record: fn(&mut Renderer, &mut wgpu::CommandEncoder, &mut View, &wgpu::TextureView),
-    ) -> Result<f64> {
+    fn tone_mapping(&mut self) -> Result<f64> {
+        let format = wgpu::TextureFormat::Rgba8Unorm;
         let target =
             super::forward::target(&self.clock.gpu.device, self.view.size().into(), format);
         let mut pass = |encoder: &mut wgpu::CommandEncoder| {
-            record(&mut self.renderer, encoder, &mut self.view, &target);
+            self.renderer.present(encoder, &mut self.view, &target);
             Ok(())
         };
         let times: Vec<f64> =

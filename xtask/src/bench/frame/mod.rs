@@ -1,13 +1,13 @@
 //! `cargo xtask bench frame`: whole frames at one pixel of error, without shadows or GI.
 
-mod bevy;
+pub mod bevy;
 mod clock;
 mod flight;
 mod forward;
 mod lods;
 mod scenes;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use nanomesh_format::{Pack, Pose};
@@ -31,9 +31,6 @@ pub struct Options {
     /// The picture's height; it is 16:9
     #[arg(long, default_value_t = 1080)]
     height: u32,
-    /// Also times Bevy on the field and the swarm, with the binary built from xtask/bevy-peer
-    #[arg(long, value_name = "BINARY")]
-    bevy: Option<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -42,7 +39,7 @@ pub fn run(options: &Options) -> Result<()> {
     println!("{} at {}×{}", clock.gpu.adapter.get_info().name, size[0], size[1]);
     options.scenes.iter().try_for_each(|&scene| match scene {
         Scene::Materials => materials(&clock, size),
-        _ => compare(&clock, scene, size, options.bevy.as_deref()),
+        _ => compare(&clock, scene, size),
     })
 }
 
@@ -74,7 +71,7 @@ fn materials(clock: &Clock, size: [u32; 2]) -> Result<()> {
     Ok(())
 }
 
-fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> Result<()> {
+fn compare(clock: &Clock, scene: Scene, size: [u32; 2]) -> Result<()> {
     let path = scene.pack()?;
     let pack = Pack::open(&path)?;
     let chains = lods::chains(&pack)?;
@@ -89,8 +86,6 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
     let fly = |profile| fly(clock, scene, &path, profile, size);
     let ((mut flight, desktop), (_, mobile)) = (fly(Profile::Desktop)?, fly(Profile::Mobile)?);
     let instances = instances(&pack, scene)?;
-    let bevy = bevy.filter(|_| matches!(scene, Scene::Field | Scene::Swarm));
-    let bevy = bevy.map(|peer| bevy::time(peer, scene, &chains, &instances, size)).transpose()?;
     let forward = Forward::new(&clock.gpu, &chains, instances, size);
     let [full, lods] =
         [Detail::Full, Detail::Lods].map(|detail| time_forward(clock, &forward, scene, detail));
@@ -105,15 +100,6 @@ fn compare(clock: &Clock, scene: Scene, size: [u32; 2], bevy: Option<&Path>) -> 
         check("desktop, cull to shaded pixel", desktop.gpu, " ms", AtMost(limit));
     }
     check("mobile against full-detail forward draws", full / mobile.gpu, "×", AtLeast(factor));
-    if let Some((bevy, triangles)) = bevy {
-        let ours = desktop.gpu - desktop.shade + flight.depth_resolve()?;
-        println!(
-            "  cull, raster, depth resolve and material sort: {ours:.2} ms, Bevy {bevy:.2} ms; cuts of {:.2}M and {:.2}M triangles",
-            f64::from(flight.cut_triangles()?) * 1e-6,
-            triangles as f64 * 1e-6
-        );
-        check("desktop against Bevy", bevy / ours, "×", AtLeast(2.0));
-    }
     match scene {
         Scene::Swarm => check("CPU a frame", desktop.cpu, " ms", AtMost(0.5)),
         Scene::Town => check("mobile against discrete LODs", lods / mobile.gpu, "×", AtLeast(2.0)),

@@ -1,0 +1,100 @@
+//! Makes one picture of Bevy's and ours.
+//!
+//! The *export* draws our colour over Bevy's, under Bevy's depth test, and fills its prepass. That
+//! suffices for opaque surfaces. Blended ones have no depth, so where any is in view an *import*
+//! first brings Bevy's nearer pixels into our picture, with a coverage of zero. We then blend over
+//! those, and the export leaves alone the ones that nothing has covered.
+
+mod pipelines;
+
+pub(crate) use pipelines::Merger;
+
+use bevy::camera::Viewport;
+use bevy::core_pipeline::prepass::ViewPrepassTextures;
+use bevy::prelude::*;
+use bevy::render::view::{ViewDepthTexture, ViewTarget};
+use nanomesh_runtime::{Frame, HostPasses, View, wgpu};
+use pipelines::{Direction, Key};
+
+/// A camera's.
+pub(crate) struct Targets<'a> {
+    pub color: &'a ViewTarget,
+    pub depth: &'a ViewDepthTexture,
+    pub prepass: Option<&'a ViewPrepassTextures>,
+    pub viewport: Viewport,
+}
+
+pub(crate) struct Merge<'a> {
+    pub merger: &'a Merger,
+    pub targets: Targets<'a>,
+    /// From the scene's radiance to Bevy's colour.
+    pub scale: f32,
+    /// To a point's offset from the eye, in the world's axes.
+    pub offset_from_clip: Mat4,
+    /// How much of our motion vectors is Bevy's jitter.
+    pub jitter_motion: Vec2,
+}
+
+impl HostPasses for Merge<'_> {
+    fn after_opaque(&mut self, frame: &mut Frame) {
+        if frame.has_blended() {
+            let Targets { color, depth, .. } = self.targets;
+            let (key, values) = (self.key(Direction::Import), self.values(frame.pre_exposure()));
+            let textures = [&**color.main_texture_view(), depth.view()];
+            self.merger.draw(&mut frame.geometry_pass(), key, &values, &textures);
+        }
+    }
+}
+
+impl Merge<'_> {
+    pub fn export(&self, encoder: &mut wgpu::CommandEncoder, view: &View) {
+        let Some((our_color, our_depth)) = view.color().zip(view.depth()) else { return };
+        let Targets { color, depth, prepass, ref viewport } = self.targets;
+        let normal = prepass.and_then(|it| it.normal.as_ref());
+        let motion =
+            prepass.and_then(|it| it.motion_vectors.as_ref()).filter(|_| view.motion().is_some());
+        let direction = Direction::Export {
+            format: color.main_texture_format(),
+            normal: normal.is_some(),
+            motion: motion.is_some(),
+        };
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            label: Some("nanomesh export"),
+            color_attachments: &[
+                Some(color.get_color_attachment()),
+                normal.map(|it| it.get_attachment()),
+                motion.map(|it| it.get_attachment()),
+            ],
+            depth_stencil_attachment: Some(depth.get_attachment(wgpu::StoreOp::Store)),
+            ..default()
+        });
+        let (corner, size) =
+            (viewport.physical_position.as_vec2(), viewport.physical_size.as_vec2());
+        pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
+        let textures = [our_color, our_depth, view.motion().unwrap_or(our_color)];
+        self.merger.draw(
+            &mut pass,
+            self.key(direction),
+            &self.values(view.pre_exposure()),
+            &textures,
+        );
+        drop(pass);
+        if let Some(copy) = prepass.and_then(|it| it.depth.as_ref()) {
+            let (from, to) = (&depth.texture, &copy.texture.texture);
+            encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), to.size());
+        }
+    }
+
+    fn key(&self, direction: Direction) -> Key {
+        Key { direction, samples: self.targets.depth.texture.sample_count() }
+    }
+
+    /// The shader's `Merge`, with its padding.
+    fn values(&self, pre_exposure: f32) -> Vec<f32> {
+        let Viewport { physical_position, physical_size, .. } = self.targets.viewport;
+        let pairs = [physical_position.as_vec2(), physical_size.as_vec2(), self.jitter_motion]
+            .map(<[f32; 2]>::from);
+        let rest = [self.scale / pre_exposure, 0.0];
+        [&self.offset_from_clip.to_cols_array(), pairs.as_flattened(), &rest].concat()
+    }
+}
