@@ -38,6 +38,7 @@ pub use bounds::{Aabb, Cone, Sphere};
 pub use cut::{CutCluster, cut};
 pub use error::{PackError, PackErrorKind, Part};
 pub use file::{Compressed, EXTENSION, FileRange, MAGIC, Pack, PackWriter, Source, VERSION};
+pub use file::{HEADER_SIZE, stated_size};
 pub use pose::{Placement, Pose, slerp, stretch};
 pub use remote::FAR_FROM_ORIGIN;
 pub use table::*;

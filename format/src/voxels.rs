@@ -188,7 +188,7 @@ impl Bricks {
         let planes: [_; PLANES] = std::array::from_fn(plane);
         let mut parts = vec![bytemuck::bytes_of(&self.origin), bytemuck::cast_slice(&self.bricks)];
         parts.extend(planes.iter().map(Vec::as_slice));
-        Compressed::from_parts(&parts, &[zstd::zstd_safe::CParameter::CompressionLevel(zstd_level)])
+        Compressed::from_parts(&parts, crate::file::Effort::level(zstd_level))
     }
 
     /// Reads and validates one level of a mesh of `pack`.

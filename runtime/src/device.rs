@@ -63,6 +63,8 @@ pub struct Capabilities {
     pub packed_color: wgpu::TextureFormat,
     /// Other threads can compile pipelines without holding the frame up. GL has one context.
     pub compiles_on_threads: bool,
+    /// The usage of an attachment that needs no memory. Browsers that do not know it refuse it.
+    pub transient: wgpu::TextureUsages,
     pub uniforms: Uniforms,
     /// The most bytes in one storage buffer.
     pub storage_bytes: u64,
@@ -94,6 +96,10 @@ impl Capabilities {
                 false => wgpu::TextureFormat::Rgba16Float,
             },
             compiles_on_threads: info.backend != Backend::Gl,
+            transient: match info.backend {
+                Backend::BrowserWebGpu => wgpu::TextureUsages::empty(),
+                _ => wgpu::TextureUsages::TRANSIENT_ATTACHMENT,
+            },
             uniforms: uniforms(&info, &limits),
             storage_bytes: storage_bytes.min(1 << 31),
             texture_side: limits.max_texture_dimension_2d,

@@ -1,10 +1,12 @@
 //! The host's own WGSL in a material.
 
+use naga::{AddressSpace, ImageClass, ImageDimension, ScalarKind, TypeInner};
 use nanomesh_shaders::passes::shade::check_hook;
 use nanomesh_shaders::{
     Binding, EntryPoint, HOOK_GROUP, HOOK_MODULE, Request, SLOT_NAMES, Source, compose, slots,
 };
-use wgpu::naga::{self, AddressSpace, ImageClass, ImageDimension, ScalarKind, TypeInner};
+#[cfg(not(target_family = "wasm"))]
+use wgpu::naga;
 use wgpu::{BufferUsages, TextureSampleType, TextureUsages};
 
 use crate::error::HookError;

@@ -65,8 +65,11 @@ mod stages;
 mod renderer;
 
 mod headless;
+pub mod showcase;
 
 pub use asset::{Asset, Fetch, Reply};
+#[cfg(target_family = "wasm")]
+pub use asset::{Download, Progress};
 pub use camera::{Camera, Projection};
 pub use error::{Capability, Error, HookError, InvalidArgument, Item};
 pub use frame::{DrawnCluster, Hit, Pending, View};

@@ -2,10 +2,13 @@
 
 #[cfg(feature = "bench")]
 mod bench;
+mod cross;
 mod demo;
 mod drivers;
+mod ports;
 mod shell;
 mod test;
+mod web;
 
 use clap::Parser;
 
@@ -14,12 +17,16 @@ use clap::Parser;
 enum Task {
     /// Generates a showcase scene, cooks it and renders a picture of it, all in target/demo
     Demo,
+    /// Writes a static site with the demo, and the package for other pages, to target/web
+    Web(cross::Toolchain),
     /// Checks format and lints, and runs the tests on Vulkan and on GLES 3.1
     Test {
         /// Also runs the tests that need ../shared or outside programs
         #[arg(long)]
         all: bool,
     },
+    /// Tests the site in Chromium and type-checks the Android example; needs Node.js and Xvfb
+    Ports(cross::Toolchain),
     /// Renews the golden images
     Bless,
     /// Measures against the peers and the targets, in a release build
@@ -37,6 +44,8 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
+        Task::Web(toolchain) => web::run(&toolchain),
+        Task::Ports(toolchain) => ports::run(&toolchain),
         Task::Test { all } => test::run(all),
         Task::Bless => test::bless(),
         #[cfg(feature = "bench")]

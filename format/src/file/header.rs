@@ -10,6 +10,15 @@ use crate::{PackErrorKind, Part};
 pub const MAGIC: [u8; 8] = *b"NMPACK\r\n";
 /// The format version that this release writes. It reads all earlier ones too.
 pub const VERSION: u32 = 2;
+/// The bytes of the header. Its checksums cover the whole pack, so it changes whenever that does.
+pub const HEADER_SIZE: usize = Header::SIZE;
+
+/// The length that a pack gives itself in its first [`HEADER_SIZE`] bytes, for readers which
+/// cannot learn it otherwise. None if `start` is not the start of a pack.
+pub fn stated_size(start: &[u8]) -> Option<u64> {
+    let header: Header = bytemuck::pod_read_unaligned(start.get(..HEADER_SIZE)?);
+    (header.magic == MAGIC).then_some(header.file_size)
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -58,7 +67,7 @@ impl Header {
             return Err(PackErrorKind::Length { expected: header.file_size, actual });
         }
         require!(
-            (header.keyframes_size.into()..=actual - Self::SIZE as u64)
+            (header.keyframes_size.into()..=actual.saturating_sub(Self::SIZE as u64))
                 .contains(&header.table_size),
             "the table lies outside the file"
         );

@@ -3,7 +3,8 @@
 //! Each channel's values are coded as integers on the coarsest binary grid that holds them all, by
 //! their first or second differences. A cooker that rounds to such a grid thus sets the size.
 
-use super::compression::{Compressed, decompress_sized};
+use super::compression::decompress_sized;
+use super::zstd::{self, Effort};
 use crate::owned::{Channel, Clip};
 use crate::page::{unzigzag, zigzag};
 use crate::{Interpolation, NodeId, Property};
@@ -47,7 +48,7 @@ pub(super) fn pack(clips: &[Clip]) -> Vec<u8> {
     let sizes = writer.0.each_ref().map(|plane| plane.len() as u32);
     let mut parts = vec![bytemuck::bytes_of(&sizes)];
     parts.extend(writer.0.iter().map(Vec::as_slice));
-    Compressed::at_level(&parts, ZSTD_LEVEL).bytes
+    zstd::compress(&parts, Effort::level(ZSTD_LEVEL))
 }
 
 /// Gives `clips` the channels that were packed.

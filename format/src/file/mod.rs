@@ -8,12 +8,14 @@ mod local;
 mod read;
 mod source;
 mod write;
+mod zstd;
 
 pub use compression::Compressed;
-pub use header::{MAGIC, VERSION};
+pub use header::{HEADER_SIZE, MAGIC, VERSION, stated_size};
 pub use read::Pack;
 pub use source::{FileRange, Source};
 pub use write::PackWriter;
+pub(crate) use zstd::Effort;
 
 /// The ending of a pack's file name, without the dot.
 pub const EXTENSION: &str = "nmpack";

@@ -1,7 +1,6 @@
 //! Quantizes clusters and codes them into planes.
 
 use glam::{Vec3, Vec3A};
-use zstd::zstd_safe::CParameter;
 
 use super::planes::{MARK, PLANES, Plane, PlaneWriter, zigzag};
 use super::quantize::{
@@ -13,10 +12,8 @@ use super::{
     Cluster, ClusterHeader, MAX_TRIANGLES, MAX_VERTICES, Streams, Voxel, VoxelCluster, guides,
     positions, voxel_codec,
 };
+use crate::file::Effort;
 use crate::{Compressed, Cone, PageInfo};
-
-/// Short matches, and those of higher levels, cost more than the bytes that they replace.
-const ZSTD: [CParameter; 2] = [CParameter::CompressionLevel(1), CParameter::MinMatch(7)];
 
 /// How finely a geometry is quantized. Clusters that share vertices must share this too.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +49,7 @@ impl EncodedClusters {
 
     /// The blob of a page with these clusters.
     pub fn compress(&self) -> Compressed {
-        self.with_parts(|parts| Compressed::from_parts(parts, &ZSTD))
+        self.with_parts(|parts| Compressed::from_parts(parts, Effort::PLANES))
     }
 
     /// What that blob decompresses to, which [`decode`](super::decode) takes.

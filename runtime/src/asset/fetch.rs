@@ -41,6 +41,11 @@ impl Reply {
             whole.then_some(bytes).ok_or(io::Error::other("a read gave the wrong number of bytes"))
         });
     }
+
+    /// False once the pack has been let go, so that a read which keeps failing can be given up.
+    pub fn is_wanted(&self) -> bool {
+        self.state.strong_count() > 0
+    }
 }
 
 impl Drop for Reply {
@@ -70,7 +75,7 @@ struct State {
     waker: Option<Waker>,
 }
 
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+pub(super) fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -1,8 +1,14 @@
 //! Reading packs: what must be there before one is added to a scene, and what comes later.
 
+#[cfg(target_family = "wasm")]
+mod download;
 mod fetch;
 mod mips;
+#[cfg(any(target_family = "wasm", test))]
+mod spans;
 
+#[cfg(target_family = "wasm")]
+pub use download::{Download, Progress};
 pub use fetch::{Fetch, Reply};
 pub(crate) use fetch::{Reader, is_pending};
 pub(crate) use mips::{Mips, info_from, tail_start};

@@ -97,7 +97,7 @@ impl Gpu {
         size: glam::UVec2,
         format: wgpu::TextureFormat,
     ) -> wgpu::TextureView {
-        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TRANSIENT_ATTACHMENT;
+        let usage = TextureUsages::RENDER_ATTACHMENT | self.capabilities.transient;
         let descriptor = wgpu::TextureDescriptor {
             usage,
             ..texture_descriptor(label, size.extend(1), format, usage)

@@ -96,8 +96,11 @@ impl Compute<'_> {
         [x, y, z]: [u32; 3],
     ) {
         const { require_slots(C::ID.entry().slots, R::SLOTS) };
-        self.bind(shader.key, &|source| resources.get(source));
-        self.pass.dispatch_workgroups(x, y, z);
+        // Browsers warn of an empty one.
+        if x.min(y).min(z) > 0 {
+            self.bind(shader.key, &|source| resources.get(source));
+            self.pass.dispatch_workgroups(x, y, z);
+        }
     }
 
     /// The shader must not bind `arguments` as writable.

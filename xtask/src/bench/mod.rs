@@ -13,6 +13,7 @@ mod pipeline;
 mod report;
 mod scenes;
 mod usage;
+mod web;
 
 use anyhow::Result;
 
@@ -40,6 +41,8 @@ enum Suite {
     Scenes(scenes::Options),
     /// The `mobile` profile on the Mali and Adreno drivers: shader costs, bytes and whole frames
     Phone(phone::Options),
+    /// The browser: download size, the wait for a first picture, and that against the native one
+    Web(web::Options),
     /// Runs clusterlod on one file in a process of its own, so that its memory can be measured
     #[command(hide = true)]
     Clod { file: std::path::PathBuf },
@@ -56,6 +59,7 @@ impl Bench {
             Suite::Frame(options) => frame::run(&options),
             Suite::Scenes(options) => scenes::run(&options),
             Suite::Phone(options) => phone::run(&options),
+            Suite::Web(options) => web::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),
         }
     }

@@ -1,14 +1,10 @@
 //! Chooses the camera.
 
-use glam::{DVec3, UVec2, Vec3};
+use glam::{DVec3, UVec2};
 use nanomesh_runtime::format::Aabb;
-use nanomesh_runtime::{Camera, Projection};
+use nanomesh_runtime::{Camera, Projection, showcase};
 
 use crate::description::CameraEntry;
-
-const FOV_DEGREES: f32 = 45.0;
-/// From the front, a little to the right and above.
-const FRAMING_DIRECTION: Vec3 = Vec3::new(-0.5, -0.4, -1.0);
 
 /// What was asked for; for the rest the pack's `own` camera, or else one that frames `bounds`.
 pub fn choose(
@@ -18,14 +14,8 @@ pub fn choose(
     bounds: Aabb,
     size: UVec2,
 ) -> Camera {
-    let own_fov = own.and_then(|camera| match camera.projection {
-        Projection::Perspective { fov_y, .. } => Some(fov_y),
-        Projection::Orthographic { .. } => None,
-    });
-    let fov_y = asked.fov.map(f32::to_radians).or(own_fov).unwrap_or(FOV_DEGREES.to_radians());
-    let aspect = size.x as f32 / size.y as f32;
-    let mut camera =
-        own.unwrap_or_else(|| Camera::framing(bounds, FRAMING_DIRECTION, fov_y, aspect));
+    let fov_y = asked.fov.map_or(showcase::fov_y(own.as_ref()), f32::to_radians);
+    let mut camera = own.unwrap_or_else(|| showcase::overview(bounds, fov_y, size));
     if asked.eye.is_some() || asked.target.is_some() {
         let relative = |point: DVec3| (point - origin).as_vec3();
         camera = Camera::look_at(

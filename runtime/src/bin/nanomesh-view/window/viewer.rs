@@ -198,7 +198,7 @@ impl Viewer {
         let pressed =
             |key| !ui.ctx().egui_wants_keyboard_input() && ui.input(|input| input.key_pressed(key));
         if pressed(Key::F) {
-            navigation.frame(
+            navigation.orbit.frame(
                 &mut stage.camera,
                 renderer.scene.bounds(),
                 picture.rect.aspect_ratio(),
@@ -206,7 +206,7 @@ impl Viewer {
         }
         for (key, switch) in [
             (Key::C, &mut stage.view.frozen),
-            (Key::V, &mut navigation.flying),
+            (Key::V, &mut navigation.orbit.flying),
             (Key::H, &mut self.panel.hidden),
             (Key::Space, playing),
         ] {
@@ -246,7 +246,7 @@ impl Viewer {
             say(&format!("picked {}", text.as_deref().unwrap_or("nothing")));
             (self.pick, self.panel.picked) = (None, text);
             if let Some(hit) = hit.filter(|_| turn) {
-                self.session.navigation.focus(&mut self.session.stage.camera, hit.position);
+                self.session.navigation.orbit.focus(&mut self.session.stage.camera, hit.position);
             }
         }
         self.frames_left = self.frames_left.map(|frames| frames.saturating_sub(1));

@@ -43,8 +43,8 @@ pub fn view(ui: &mut Ui, session: &mut Session) {
         ViewMode::all().map(|mode| (mode, mode.name())),
     );
     ui.horizontal(|ui| {
-        ui.selectable_value(&mut session.navigation.flying, false, "orbit");
-        ui.selectable_value(&mut session.navigation.flying, true, "fly");
+        ui.selectable_value(&mut session.navigation.orbit.flying, false, "orbit");
+        ui.selectable_value(&mut session.navigation.orbit.flying, true, "fly");
         ui.checkbox(&mut session.renderer.settings.culling, "culling");
         ui.checkbox(&mut session.stage.view.frozen, "frozen");
     });
