@@ -6,12 +6,15 @@ use std::time::Duration;
 use crate::camera::Camera;
 use crate::context::Context;
 use crate::device::{self, Capabilities};
-use crate::error::Error;
-use crate::frame::{self, DrawnCluster, Hit, Pending, Readiness, Screen, Variants, View};
-use crate::gpu::{Gpu, Recorder};
-use crate::hooks::{self, Bindings};
+use crate::error::{Error, InvalidArgument};
+use crate::frame::{
+    self, DrawnCluster, Hit, Host, HostPasses, Pending, Readiness, Screen, Variants, View,
+};
+use crate::gpu::{Bindings, Gpu, Recorder};
+use crate::hooks::{self, AnyHook, Kind};
+use crate::lighting::{HostLight, LightModule};
 use crate::scaler::Scaler;
-use crate::scene::{Change, HookId, Scene};
+use crate::scene::{Change, Displacement, HookId, Scene, VertexHookId};
 use crate::settings::{Profile, Settings};
 use crate::stages::Stages;
 use crate::stats::Stats;
@@ -30,8 +33,9 @@ pub struct Renderer {
     gpu: Gpu,
     tasks: Tasks,
     stages: Stages,
-    hook_resources: Vec<Bindings>,
     scaler: Scaler,
+    /// From when the host first has passes, or asks for the module.
+    host_light: Option<HostLight>,
     /// As the last update found them, with the profile and the render scale resolved.
     applied: Settings,
 }
@@ -70,8 +74,8 @@ impl Renderer {
         let (tasks, mut scene) = (Tasks::new(threads), Scene::new());
         let gpu = Gpu::new(device, queue, Capabilities::of(adapter, device)?, &tasks);
         let stages = Stages::new(&gpu, &tasks, &mut scene, 0);
-        let (settings, applied, hook_resources, scaler) = Default::default();
-        Ok(Self { scene, settings, gpu, tasks, stages, hook_resources, scaler, applied })
+        let (settings, applied, scaler, host_light) = Default::default();
+        Ok(Self { scene, settings, gpu, tasks, stages, scaler, host_light, applied })
     }
 
     /// The profile in effect, which is never [`Profile::Auto`].
@@ -98,24 +102,57 @@ impl Renderer {
     /// # Ok(()) }
     /// ```
     pub fn add_material_hook(&mut self, wgsl: &str, resources: Bindings) -> Result<HookId, Error> {
-        hooks::check(wgsl, &resources)?;
-        self.gpu.pipelines.hooks.push(wgsl.into());
-        self.hook_resources.push(resources);
-        Ok(HookId(self.hook_resources.len() as u32 - 1))
+        let hook = hooks::compile(Kind::Material, wgsl, resources)?;
+        hooks::add(&mut self.gpu, Kind::Material, hook).map(HookId)
+    }
+
+    /// Registers a WGSL module whose `displace` moves vertices, for [`Scene::set_vertex_hook`]. It
+    /// finds its resources as a material hook does. Every pipeline that reads vertices is compiled
+    /// anew, so call it before [`warm_up`](Self::warm_up).
+    pub fn add_vertex_hook(
+        &mut self,
+        wgsl: &str,
+        resources: Bindings,
+        displacement: Displacement,
+    ) -> Result<VertexHookId, Error> {
+        let Displacement { largest, wavelength } = displacement;
+        if ![largest, wavelength].iter().all(|length| length.is_finite() && *length > 0.0) {
+            return Err(InvalidArgument::Displacement.into());
+        }
+        let hook = hooks::compile(Kind::Vertex, wgsl, resources)?;
+        let number = hooks::add(&mut self.gpu, Kind::Vertex, hook)?;
+        Ok(VertexHookId { number, displacement })
+    }
+
+    /// Gives a hook other resources. Nothing is compiled, so it may be called in every frame.
+    pub fn rebind_hook(
+        &mut self,
+        hook: impl Into<AnyHook>,
+        resources: Bindings,
+    ) -> Result<(), Error> {
+        hooks::rebind(&mut self.gpu, hook.into(), resources)?;
+        self.stages.noted.push(Change::Hooks);
+        Ok(())
+    }
+
+    /// Frees a hook with its pipelines and resources. What still names it is drawn without it.
+    pub fn remove_hook(&mut self, hook: impl Into<AnyHook>) -> Result<(), Error> {
+        hooks::remove(&mut self.gpu, hook.into())?;
+        self.stages.noted.push(Change::Hooks);
+        Ok(())
     }
 
     /// Starts to compile, in parallel, every pipeline that `view` needs under the current settings,
     /// for the packs in the scene and for presenting to a `target` of this format. Without it the
     /// view's first frame waits for them.
     pub fn warm_up(&mut self, view: &View, target: wgpu::TextureFormat) -> WarmUp {
-        let (settings, Gpu { capabilities, pipelines, .. }) = (self.resolved(), &mut self.gpu);
         let variants = Variants::new(
-            capabilities,
-            pipelines,
+            &self.gpu,
             &self.scene,
-            &settings,
-            (view.size(), view.mode),
+            &self.resolved(),
+            (view.size(), view.mode, view.host_passes),
         );
+        let Gpu { capabilities, pipelines, .. } = &mut self.gpu;
         let mut keys = [variants.pipelines(capabilities), variants.foreseen(capabilities)].concat();
         let mut seen = rustc_hash::FxHashSet::default();
         keys.extend(variants.presenting(target));
@@ -131,7 +168,7 @@ impl Renderer {
                 Stages::new(&self.gpu, &self.tasks, &mut self.scene, self.stages.clock.frame);
         }
         let needs_times = self.settings.frame_budget_ms.is_some() && !self.scaler.hears_from_host;
-        let times = needs_times.then(|| self.gpu.timers.times()).unwrap_or_default();
+        let times = if needs_times { self.gpu.timers.times() } else { Vec::new() };
         if !times.is_empty() {
             self.scaler.note(&self.settings, times.iter().map(|time| time.milliseconds).sum());
         }
@@ -164,7 +201,25 @@ impl Renderer {
         view: &mut View,
         camera: &Camera,
     ) -> Result<(), Error> {
-        self.draw(encoder, view, camera, None)
+        self.draw(encoder, (view, camera), None, None)
+    }
+
+    /// Like [`render`](Self::render), and calls `passes` at each stage. Shadow maps are drawn with
+    /// a frame's first view, so that one brings the host's casters.
+    pub fn render_with(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &mut View,
+        camera: &Camera,
+        passes: &mut dyn HostPasses,
+    ) -> Result<(), Error> {
+        self.draw(encoder, (view, camera), Some(passes), None)
+    }
+
+    /// WGSL that lights the host's geometry as ours is lit, with its resources in bind group `group`.
+    /// [`Frame::light`](crate::Frame::light) gives that in each frame.
+    pub fn light_module(&mut self, group: u32) -> LightModule {
+        self.host_light.get_or_insert_with(|| HostLight::new(&self.gpu)).module(group)
     }
 
     /// Does what [`render`](Self::render) and [`present`](Self::present) do. On `Mobile`, with a
@@ -179,8 +234,8 @@ impl Renderer {
         let (target, format) = (&in_own_format(target), target.texture().format());
         self.draw(
             encoder,
-            view,
-            camera,
+            (view, camera),
+            None,
             Some(Screen { target, format, exposure: self.settings.exposure }),
         )
     }
@@ -188,27 +243,24 @@ impl Renderer {
     fn draw(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        view: &mut View,
-        camera: &Camera,
+        (view, camera): (&mut View, &Camera),
+        passes: Option<&mut dyn HostPasses>,
         screen: Option<Screen>,
     ) -> Result<(), Error> {
         self.gpu.capabilities.check_view(view.size())?;
         self.update_once(encoder);
+        view.host_passes = passes.is_some();
         let Readiness { deforms, caught_up } =
             view.prepare(&mut self.gpu, &self.scene, &self.applied);
         let Stages { gpu_scene, lighting, clock, noted, .. } = &mut self.stages;
         noted.extend(caught_up.then_some(Change::Detail { outlines: true }));
         let context = Context { deforms, ..clock.context(&self.scene, gpu_scene, &self.applied) };
+        let host = passes.map(|passes| Host {
+            passes,
+            light: self.host_light.get_or_insert_with(|| HostLight::new(&self.gpu)),
+        });
         let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        frame::render(
-            &mut recorder,
-            &context,
-            &self.hook_resources,
-            lighting,
-            view,
-            camera,
-            screen,
-        );
+        frame::render(&mut recorder, (&context, lighting), (view, camera), host, screen);
         gpu_scene.feedback.collect(&mut recorder, clock.frame, false);
         Ok(())
     }
@@ -250,12 +302,32 @@ impl Renderer {
         target: &wgpu::TextureView,
         format: wgpu::TextureFormat,
     ) {
-        let mut recorder = Recorder { gpu: &mut self.gpu, encoder };
-        frame::present(
-            &mut recorder,
-            view,
-            Screen { target, format, exposure: self.settings.exposure },
-        );
+        let screen = Screen { target, format, exposure: self.settings.exposure };
+        frame::present(&mut Recorder { gpu: &mut self.gpu, encoder }, view, None, screen);
+    }
+
+    /// Like [`present`](Self::present), with a `picture` that the host has made from
+    /// [`View::color`], such as by adding bloom. It is a float texture of any size, in the same units.
+    pub fn present_picture(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &mut View,
+        picture: &wgpu::TextureView,
+        target: &wgpu::TextureView,
+    ) {
+        let (target, format) = (&in_own_format(target), target.texture().format());
+        let screen = Screen { target, format, exposure: self.settings.exposure };
+        frame::present(&mut Recorder { gpu: &mut self.gpu, encoder }, view, Some(picture), screen);
+    }
+
+    /// Asks what the view's last `present` multiplied absolute radiance by, before the tone curve.
+    /// [`View::exposure`] has it on the GPU, with no delay.
+    pub fn read_exposure(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &View,
+    ) -> Pending<f32> {
+        frame::read_exposure(&mut Recorder { gpu: &mut self.gpu, encoder }, view)
     }
 
     /// Fills a depth attachment with the view's depth, for the host to draw its own geometry

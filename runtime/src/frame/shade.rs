@@ -10,11 +10,10 @@ use super::targets::{BIN_DEPTH_FORMAT, Method};
 use super::tiles::arguments_offset;
 use crate::context::Context;
 use crate::gpu::{
-    PipelineKey, Pipelines, RasterState, Recorder, Render, Resources, Shader, bind, clear_color,
+    Gpu, PipelineKey, RasterState, Recorder, Render, Resources, Shader, bind, clear_color,
     keep_color,
 };
 use crate::gpu_scene::InView;
-use crate::hooks::Bindings;
 use crate::lighting::ShadingInputs;
 use crate::scene::{MaterialKind, ShadeSource};
 use crate::settings::Profile;
@@ -73,31 +72,37 @@ impl Method {
     }
 }
 
+/// The host's passes may come between the two.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layers {
+    All,
+    Opaque,
+    Blended,
+}
+
 pub(super) struct Shading<'a> {
     pub context: &'a Context<'a>,
     pub state: &'a State,
     pub in_view: &'a InView<'a>,
     pub light: &'a ShadingInputs<'a>,
-    pub hooks: &'a [Bindings],
 }
 
 impl Shading<'_> {
-    /// Returns how many sets of textures it drew.
-    pub fn draw(&self, recorder: &mut Recorder) -> u32 {
-        let pipelines = &recorder.gpu.pipelines;
-        let (opaque, blended) = (self.opaque_batches(pipelines), self.blended_batches(pipelines));
-        let (profile, color) = (self.context.settings.profile, &self.state.targets.color);
-        self.state.tiles.classify(recorder, &opaque, self.state.resources(self.context));
-        let render = if profile == Profile::Desktop {
+    pub fn draw(&self, recorder: &mut Recorder, layers: Layers) {
+        let blended =
+            if layers == Layers::Opaque { Vec::new() } else { self.blended_batches(recorder.gpu) };
+        if layers != Layers::Blended {
+            let opaque = self.opaque_batches(recorder.gpu);
+            self.state.tiles.classify(recorder, &opaque, self.state.resources(self.context));
+            if self.context.settings.profile != Profile::Desktop {
+                return self.blend(&mut self.draw_tiles(recorder, &opaque), &blended);
+            }
             self.dispatch_tiles(recorder, &opaque);
-            (!blended.is_empty()).then(|| recorder.render(Pass::Blend, keep_color(color), None))
-        } else {
-            Some(self.draw_tiles(recorder, &opaque))
-        };
-        if let Some(mut render) = render.filter(|_| !blended.is_empty()) {
-            self.blend(&mut render, &blended);
         }
-        self.in_view.shade.len() as u32
+        if !blended.is_empty() {
+            let color = keep_color(&self.state.targets.color);
+            self.blend(&mut recorder.render(Pass::Blend, color, self.bin_depth()), &blended);
+        }
     }
 
     fn flags(&self) -> Flags {
@@ -114,12 +119,12 @@ impl Shading<'_> {
     }
 
     /// While pipelines are being compiled, each kind takes the best one that is ready.
-    fn opaque_batches(&self, pipelines: &Pipelines) -> Vec<Batch<'_>> {
+    fn opaque_batches(&self, Gpu { pipelines, hooks, .. }: &Gpu) -> Vec<Batch<'_>> {
         let (method, banks) = (self.method(), self.state.bank_textures);
         let classes = self.in_view.shade.iter().map(|&(number, class)| (number + 1, class));
         let classes = classes.filter(|(_, class)| !class.blended || self.shows_blended_as_opaque());
         batches::gather(classes, |kind| {
-            let kind = kind.with_hooks(self.hooks.len());
+            let kind = kind.with_hooks(&hooks.material);
             let best = Specialization::new(kind, banks);
             let ready =
                 |it: &Specialization| pipelines.is_ready(&method.opaque_key(self.flags(), *it));
@@ -135,11 +140,11 @@ impl Shading<'_> {
         })
     }
 
-    fn blended_batches(&self, pipelines: &Pipelines) -> Vec<Batch<'_>> {
+    fn blended_batches(&self, Gpu { pipelines, hooks, .. }: &Gpu) -> Vec<Batch<'_>> {
         let classes =
             self.in_view.blend.iter().copied().filter(|_| !self.shows_blended_as_opaque());
         batches::gather(classes, |kind| {
-            Some(Specialization::new(kind.with_hooks(self.hooks.len()), 0)).filter(|it| {
+            Some(Specialization::new(kind.with_hooks(&hooks.material), 0)).filter(|it| {
                 !self.state.is_compiling
                     || pipelines.is_ready(&it.apply(self.method().blend().with(self.flags())).key)
             })
@@ -147,7 +152,7 @@ impl Shading<'_> {
     }
 
     fn resources<'r>(&'r self, bin: u32, batch: Option<&'r Batch>) -> impl Resources {
-        let material = batch.map(|batch| batch.resources(self.context.gpu_scene, self.hooks));
+        let material = batch.map(|batch| batch.resources(self.context.gpu_scene));
         (
             bind!(bin_index: bin),
             material,
@@ -179,16 +184,20 @@ impl Shading<'_> {
         }
     }
 
-    fn draw_tiles<'r>(&self, recorder: &'r mut Recorder, batches: &[Batch]) -> Render<'r> {
-        let targets = &self.state.targets;
+    fn bin_depth(&self) -> Option<wgpu::RenderPassDepthStencilAttachment<'_>> {
         let ops =
             wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard };
-        let depth = targets.bin_depth.as_ref().map(|view| wgpu::RenderPassDepthStencilAttachment {
+        let view = self.state.targets.bin_depth.as_ref()?;
+        Some(wgpu::RenderPassDepthStencilAttachment {
             view,
             depth_ops: Some(ops),
             stencil_ops: None,
-        });
-        let mut render = recorder.render(Pass::Shade, clear_color(&targets.color), depth);
+        })
+    }
+
+    fn draw_tiles<'r>(&self, recorder: &'r mut Recorder, batches: &[Batch]) -> Render<'r> {
+        let color = clear_color(&self.state.targets.color);
+        let mut render = recorder.render(Pass::Shade, color, self.bin_depth());
         render.bind(self.method().background(), self.resources(0, None));
         render.pass.draw(0..3, 0..1);
         for (bin, shader, batch) in self.jobs(self.method().draw_tiles(), batches) {
@@ -200,7 +209,7 @@ impl Shading<'_> {
 
     fn blend(&self, render: &mut Render, batches: &[Batch]) {
         let lists = &self.state.visibility.culler.lists;
-        for slice in lists.bins(PHASE_BLENDED).step_by(lists.blend_classes as usize) {
+        for slice in lists.bins(PHASE_BLENDED).step_by(lists.blend_classes.max(1) as usize) {
             for (number, shader, batch) in self.jobs(self.method().blend(), batches) {
                 render.bind(shader, self.resources(slice + number, batch));
                 render.pass.draw_indirect(&lists.buffers.bins, bin_offset(slice + number));

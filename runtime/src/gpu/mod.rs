@@ -2,6 +2,8 @@
 //! that never waits, and pass timers.
 
 mod bind_groups;
+mod hooks;
+mod library;
 mod mirror;
 mod pipelines;
 mod readback;
@@ -12,12 +14,20 @@ mod timers;
 mod traffic;
 
 pub use bind_groups::Resource;
+pub use hooks::Bindings;
+pub(crate) use hooks::{Hook, Hooks};
+pub(crate) use library::Library;
 pub(crate) use mirror::{Mirror, SCATTER_PATCHES};
 pub(crate) use pipelines::{Compiled, Pipelines};
 pub(crate) use readback::{Readback, create_staging};
 pub(crate) use recorder::{Compute, Recorder, Render, clear_color, depth_target, keep_color};
 pub(crate) use resources::{Bound, Handle, Resources, bind};
 pub(crate) use shader::{PipelineKey, RasterState, Shader};
+// In a browser wgpu has none of its own.
+#[cfg(target_family = "wasm")]
+pub(crate) use ::naga;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use wgpu::naga;
 
 use nanomesh_shaders::Uniforms;
 use wgpu::{BufferUsages, TextureUsages};
@@ -34,6 +44,7 @@ pub(crate) struct Gpu {
     pub queue: wgpu::Queue,
     pub capabilities: Capabilities,
     pub pipelines: Pipelines,
+    pub hooks: Hooks,
     pub timers: timers::Timers,
     /// Of the frame being recorded.
     pub traffic: traffic::Traffic,
@@ -54,6 +65,7 @@ impl Gpu {
             queue: queue.clone(),
             capabilities,
             pipelines: Pipelines::new(device, &capabilities, tasks),
+            hooks: Hooks::default(),
             timers: timers::Timers::new(queue),
             traffic: Default::default(),
             bind_groups: Default::default(),

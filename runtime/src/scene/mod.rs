@@ -6,9 +6,11 @@
 mod bounds;
 mod changes;
 mod classes;
+mod effects;
 mod far_field;
 mod instances;
 mod lights;
+mod maps;
 mod materials;
 mod models;
 mod movers;
@@ -16,12 +18,14 @@ mod origin;
 mod packs;
 mod player;
 mod poses;
+mod rays;
 mod rig;
 mod room;
 mod sky;
 mod textures;
 
 pub(crate) use changes::Change;
+pub use effects::{Displacement, Effects, Placed, VertexHookId};
 pub use instances::{Instance, InstanceId};
 pub use lights::{Light, LightId};
 pub use materials::{HookId, Material, MaterialKey};
@@ -31,9 +35,10 @@ pub(crate) use materials::{
 pub use models::ModelId;
 pub use packs::PackId;
 pub use player::Player;
+pub use rays::{Obstacle, RayHit};
 pub(crate) use room::{Room, Totals};
 pub use sky::Sky;
-pub(crate) use textures::TextureKey;
+pub use textures::TextureKey;
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -60,6 +65,7 @@ pub struct Scene {
     /// The lights that cast no shadows.
     unshadowed: FxHashSet<LightId>,
     movers: movers::Movers,
+    displaced: effects::Displaced,
     sky: Sky,
     origin: origin::Origin,
     /// The instance in each slot, as of the last log that was taken.
@@ -71,7 +77,8 @@ pub struct Scene {
     bounds: bounds::Bounds,
     totals: Totals,
     scratch: rig::Scratch,
-    log: Vec<Change>,
+    rays: rays::Rays,
+    log: changes::Log,
     /// Renewed whenever the log is taken, so that its reader can tell whether it has missed any.
     stamp: u64,
     errors: Vec<Error>,
@@ -97,6 +104,7 @@ impl Scene {
             lights: SlotMap::default(),
             unshadowed: FxHashSet::default(),
             movers: Default::default(),
+            displaced: Default::default(),
             sky: Sky::color(glam::Vec3::ZERO),
             slots: Vec::new(),
             deformable_packs: 0,
@@ -105,7 +113,8 @@ impl Scene {
             totals: Totals::default(),
             scratch: Default::default(),
             origin: Default::default(),
-            log: Vec::new(),
+            rays: Default::default(),
+            log: Default::default(),
             stamp: unique(),
             errors: Vec::new(),
             room: Room::default(),
@@ -158,9 +167,13 @@ impl Scene {
         self.slots.get(slot as usize).copied().filter(|&id| self.instances.contains_key(id))
     }
 
-    /// Whether any instance is deformed, and whether any could be.
-    pub(crate) fn deformation(&self) -> [bool; 2] {
-        [self.room.holds_poses(), self.deformable_packs > 0]
+    pub(crate) fn has_deformed(&self) -> bool {
+        self.room.holds_poses()
+    }
+
+    /// Whether any pack has skins or morph targets.
+    pub(crate) fn can_deform(&self) -> bool {
+        self.deformable_packs > 0
     }
 
     pub(crate) fn instance_count(&self) -> u32 {

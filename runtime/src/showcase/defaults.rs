@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec3};
 use nanomesh_format::{Aabb, Material, Pack};
 
-use crate::camera::{Camera, Projection};
+use crate::camera::Camera;
 use crate::scene::{Light, Scene, Sky};
 
 const FOV_DEGREES: f32 = 45.0;
@@ -15,10 +15,7 @@ const SKY_RADIANCE: Vec3 = Vec3::new(0.25, 0.3, 0.38);
 
 /// The vertical field of view of a perspective `camera` in radians, or else the usual one.
 pub fn fov_y(camera: Option<&Camera>) -> f32 {
-    match camera.map(|camera| camera.projection) {
-        Some(Projection::Perspective { fov_y, .. }) => fov_y,
-        _ => FOV_DEGREES.to_radians(),
-    }
+    camera.and_then(|camera| camera.projection.fov_y()).unwrap_or(FOV_DEGREES.to_radians())
 }
 
 /// A camera that shows all of `bounds` in a picture of this `size`.

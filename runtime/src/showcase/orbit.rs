@@ -60,10 +60,8 @@ impl Orbit {
 
     /// Moves sideways, so that the pivot follows a `drag` that is given in heights of the picture.
     pub fn pan(&self, camera: &mut Camera, drag: Vec2) {
-        let height = match camera.projection {
-            Projection::Perspective { fov_y, .. } => 2.0 * self.distance * (fov_y * 0.5).tan(),
-            Projection::Orthographic { height, .. } => height,
-        };
+        let clip = camera.clip_from_view(1.0);
+        let height = 2.0 * (clip * (Vec3::NEG_Z * self.distance).extend(1.0)).w / clip.y_axis.y;
         shift(camera, Vec3::new(-drag.x, drag.y, 0.0) * height);
     }
 
@@ -84,10 +82,14 @@ impl Orbit {
         match &mut camera.projection {
             _ if self.flying => {}
             Projection::Orthographic { height, .. } => return *height *= factor,
-            Projection::Perspective { near, .. } => {
-                *near = near.min(distance * 0.01);
+            // A pack's far plane was set for where its camera stood, and is left behind.
+            &mut (Projection::Perspective { fov_y, near }
+            | Projection::FinitePerspective { fov_y, near, .. }) => {
+                camera.projection =
+                    Projection::Perspective { fov_y, near: near.min(distance * 0.01) };
                 shift(camera, Vec3::Z * (distance - self.distance));
             }
+            Projection::Custom(_) => {}
         }
         self.distance = distance;
     }

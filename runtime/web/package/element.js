@@ -67,7 +67,7 @@ export class NanomeshView extends HTMLElement {
   async open(pack) {
     [this.#pack, this.#error] = [pack, ''];
     if (!this.isConnected) return false;
-    if (this.#session?.isBroken) this.#close();
+    if (this.#session?.isClosed) this.#close();
     this.#session ??= new Session(this, this.#canvas, (event) => this.#report(event));
     return this.#session.open(pack);
   }
@@ -110,6 +110,7 @@ export class NanomeshView extends HTMLElement {
   /** @param {Event} event */
   #report(event) {
     const wanted = this.dispatchEvent(event);
+    if (event.type === 'open') this.#error = '';
     if (event instanceof ErrorEvent && wanted) this.#error = event.message;
     const text = this.#error || describe(this.progress);
     if (this.#message.textContent !== text) this.#message.textContent = text;

@@ -17,7 +17,7 @@ export function pixels({ clientWidth, clientHeight }) {
 
 /**
  * Yields once an animation frame: while pipelines are composed, and then after each frame that it
- * submits, with the promise that the GPU has drawn it. Run it only while `stage` lives.
+ * submits, with the promise that the GPU has drawn it. It pauses while the canvas is out of sight.
  *
  * @param {() => Stage | undefined} stage Ends it by giving nothing.
  * @param {HTMLCanvasElement} canvas
@@ -26,18 +26,41 @@ export function pixels({ clientWidth, clientHeight }) {
 export async function* frames(stage, canvas) {
   /** @type {(Promise<void> | undefined)[]} */
   let inFlight = [];
-  for (let last = performance.now(); ; ) {
-    // Two frames keep the GPU busy. More would only make it answer the pointer later.
-    await inFlight[0];
-    const now = await new Promise(requestAnimationFrame);
-    const current = stage();
-    if (!current) return;
-    const seconds = Math.min(Math.max(now - last, 0) / 1000, LONGEST_STEP);
-    last = now;
-    const drawn = compile(current) ? current.draw(pixels(canvas), seconds) : undefined;
-    inFlight = [inFlight[1], drawn];
-    yield { drawn };
+  const sight = watch(canvas);
+  try {
+    for (let last = performance.now(); ; ) {
+      // Two frames keep the GPU busy. More would only make it answer the pointer later.
+      await inFlight[0];
+      await sight.isSeen;
+      const now = await new Promise(requestAnimationFrame);
+      const current = stage();
+      if (!current) return;
+      const seconds = Math.min(Math.max(now - last, 0) / 1000, LONGEST_STEP);
+      last = now;
+      const drawn = compile(current) ? current.draw(pixels(canvas), seconds) : undefined;
+      inFlight = [inFlight[1], drawn];
+      yield { drawn };
+    }
+  } finally {
+    sight.observer.disconnect();
   }
+}
+
+/** `isSeen` is pending while the canvas is scrolled away or hidden. @param {Element} canvas */
+function watch(canvas) {
+  /** @type {PromiseWithResolvers<void> | undefined} */
+  let hidden;
+  const observer = new IntersectionObserver((entries) => {
+    hidden?.resolve();
+    hidden = entries.at(-1)?.isIntersecting ? undefined : Promise.withResolvers();
+  });
+  observer.observe(canvas);
+  return {
+    observer,
+    get isSeen() {
+      return hidden?.promise;
+    },
+  };
 }
 
 /** Whether all pipelines are there. @param {Stage} stage */

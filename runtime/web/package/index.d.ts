@@ -30,7 +30,9 @@ export interface Progress {
 export type Point = readonly [x: number, y: number, z: number];
 
 export interface NanomeshViewEventMap extends HTMLElementEventMap {
-  /** A pack's first picture is shown. It comes again when the server's pack has been replaced. */
+  /** A pack has opened. This and `load` come again when the server's pack has been replaced. */
+  open: Event;
+  /** Its first picture is shown. */
   load: Event;
   /** `progress` or `counts` may have changed. */
   update: Event;
@@ -48,12 +50,12 @@ export class NanomeshView extends HTMLElement {
   static readonly observedAttributes: readonly string[];
   /** Shows a URL or a file in place of `src`. Resolves to whether it came to a picture. */
   open(pack: string | URL | Blob): Promise<boolean>;
-  /** Cuts to a perspective camera. `fov` is vertical, in degrees. Throws before `load`. */
+  /** Cuts to a perspective camera. `fov` is vertical, in degrees. Throws before `open`. */
   lookAt(eye: Point, target: Point, fov?: number): void;
   readonly eye: Point | undefined;
   readonly progress: Progress;
   readonly counts: Counts | undefined;
-  /** What the attributes `view` and `clip` take. Both are empty before `load`. */
+  /** What the attributes `view` and `clip` take. Both are empty before `open`. */
   readonly views: readonly string[];
   readonly clips: readonly string[];
 

@@ -38,7 +38,7 @@ function offer(attribute, choices) {
   menu.onchange = () => set(attribute, menu.selectedIndex > 0 ? menu.value : null);
 }
 
-viewer.addEventListener('load', () => {
+viewer.addEventListener('open', () => {
   offer('view', viewer.views.map((view) => [view, view]));
   offer('clip', [['none', ''], ...viewer.clips.map((clip, at) => [clip || `clip ${at}`, `${at}`])]);
 });

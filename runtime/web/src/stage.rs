@@ -1,6 +1,7 @@
 //! A renderer on a canvas, and the pack that it shows.
 
 use js_sys::{Object, Promise};
+use nanomesh_runtime::format::Pose;
 use nanomesh_runtime::glam::{DVec3, UVec2, Vec2};
 use nanomesh_runtime::showcase::{self, Showcase};
 use nanomesh_runtime::{Camera, Player, Renderer, Threads, WarmUp};
@@ -17,6 +18,8 @@ pub struct Stage {
     renderer: Renderer,
     shown: Option<Showcase>,
     clips: Vec<String>,
+    /// Of the pack, for when no clip plays.
+    rest: Option<Pose>,
     player: Option<Player>,
     warm_up: Option<WarmUp>,
     canvas: Canvas,
@@ -29,8 +32,8 @@ impl Stage {
         let Some(canvas) = Canvas::open(canvas).await? else { return Ok(None) };
         let Canvas { adapter, device, queue, .. } = &canvas;
         let renderer = Renderer::with_threads(adapter, device, queue, Threads::None)?;
-        let (shown, clips, player, warm_up) = Default::default();
-        Ok(Some(Self { renderer, shown, clips, player, warm_up, canvas }))
+        let (shown, clips, rest, player, warm_up) = Default::default();
+        Ok(Some(Self { renderer, shown, clips, rest, player, warm_up, canvas }))
     }
 
     /// Replaces the pack, unless that fails. `configure` comes next.
@@ -47,6 +50,7 @@ impl Stage {
             (shown.camera, shown.orbit, shown.gestures) = (old.camera, old.orbit, old.gestures);
         }
         (self.shown, self.clips, self.player) = (Some(shown), pack.clips(), None);
+        self.rest = Some(Pose::rest(&pack.0.pack().table().graph));
         Ok(())
     }
 
@@ -58,6 +62,9 @@ impl Stage {
         let clip = attributes.clip(&self.clips)?;
         if clip != self.player.as_ref().map(|player| player.clip) {
             self.player = clip.map(Player::looping);
+            self.rest
+                .iter()
+                .try_for_each(|rest| self.renderer.scene.set_pose(shown.model, rest))?;
         }
         self.warm_up = Some(self.renderer.warm_up(&shown.view, self.canvas.format()));
         Ok(())

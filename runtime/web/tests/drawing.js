@@ -47,6 +47,9 @@ browserTest('a clip moves a skinned pack, and a wrong one is named', async ({ se
   const still = await tab.picture();
   await tab.view.evaluate((view) => view.setAttribute('clip', view.clips[0] || '0'));
   for (let tries = 0; difference(await tab.picture(), still) < 0.5; tries++) assert.ok(tries < 200);
+  await tab.view.evaluate((view) => view.removeAttribute('clip'));
+  await tab.settled();
+  assert.ok(difference(await tab.picture(), still) < 0.1, 'it does not come to rest');
   await tab.view.evaluate((view) => view.setAttribute('clip', 'moonwalk'));
   assert.match(await tab.error(), /^clip="moonwalk": the pack has \[/);
 });

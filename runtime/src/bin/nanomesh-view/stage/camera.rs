@@ -24,13 +24,19 @@ pub fn choose(
             fov_y,
         );
     }
-    let (Projection::Perspective { near, .. } | Projection::Orthographic { near, .. }) =
-        camera.projection;
     if let Some(height) = asked.height {
         let far = camera.eye().distance(bounds.center()) + bounds.size().length() + 1.0;
         camera.projection = Projection::Orthographic { height, near: 0.0, far };
     } else if asked.fov.is_some() {
-        camera.projection = Projection::Perspective { fov_y, near: near.max(1e-6) };
+        camera.projection = match camera.projection {
+            Projection::FinitePerspective { near, far, .. } => {
+                Projection::FinitePerspective { fov_y, near, far }
+            }
+            Projection::Perspective { near, .. } | Projection::Orthographic { near, .. } => {
+                Projection::Perspective { fov_y, near: near.max(1e-6) }
+            }
+            other => other,
+        };
     }
     camera
 }
