@@ -27,7 +27,7 @@ export async function launch() {
   const browser = await chromium.launchPersistentContext('', { executablePath, args: SWIFTSHADER });
   browser.setDefaultTimeout(PATIENCE);
   await browser.addInitScript(() => {
-    window.heard = { load: 0, settle: 0, error: [] };
+    window.heard = { load: 0, error: [] };
     const hear = ({ type, target, message }) => {
       if (target.localName !== 'nanomesh-view') return;
       if (type === 'error') heard.error.push(message);
@@ -61,6 +61,37 @@ export class Tab {
 
   get(property) {
     return this.view.evaluate((view, property) => view[property], property);
+  }
+
+  /** Sets attributes; `null` removes one. */
+  set(attributes) {
+    return this.view.evaluate((view, attributes) => {
+      for (const [name, value] of Object.entries(attributes)) {
+        if (value === null) view.removeAttribute(name);
+        else view.setAttribute(name, value);
+      }
+    }, attributes);
+  }
+
+  /** Starts to open a pack, and to count events anew. */
+  show(url) {
+    return this.view.evaluate((view, url) => {
+      Object.assign(heard, { load: 0, error: [] });
+      view.setAttribute('src', url);
+    }, url);
+  }
+
+  /** The same as far as the first picture, with what `Server.serveOpening` returns. */
+  async showHeldBack(url, server) {
+    const shown = this.show(url);
+    const isOpening = async () => (await shown, (await this.get('progress')).phase === 'opening');
+    const opening = await server.serveOpening(isOpening);
+    await this.until((_, heard) => heard.load > 0);
+    return opening;
+  }
+
+  message() {
+    return this.view.getByRole('status').textContent();
   }
 
   heard() {

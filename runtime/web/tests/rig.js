@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { Tab, embedding, launch } from './browser.js';
+import { coverage, difference } from './pictures.js';
 import { Server } from './server.js';
 
 const frozen = (name) => fileURLToPath(new URL(`../../../format/tests/frozen/v1/${name}.nmpack`, import.meta.url));
@@ -21,7 +22,10 @@ export const SIZE = [160, 96];
 const browser = await launch();
 after(() => browser.close());
 
-/** A test with a server of its own, which also fails if one of its tabs has logged a fault. */
+/**
+ * A test with a server of its own, which also fails if one of its tabs has logged a fault. A tab
+ * takes seconds to compile its pipelines, so cases that can share one are `step`s.
+ */
 export function browserTest(name, run) {
   test(name, async (context) => {
     const [server, tabs] = [await Server.start(), []];
@@ -34,7 +38,14 @@ export function browserTest(name, run) {
       server.files.set('/embedding.html', embedding(attributes, SIZE));
       return visit('embedding.html', { size: SIZE, ...options });
     };
-    await run({ server, visit, embed, context });
+    await run({ server, visit, embed, context, step: (...step) => context.test(...step) });
     assert.deepEqual(tabs.flatMap((tab) => tab.faults), []);
   });
+}
+
+/** Asserts that a tab shows what the native viewer does, to within `most`/255 in the mean. */
+export async function assertLike(tab, reference, most) {
+  assert.ok(coverage(reference) > 0.05, 'the reference is empty');
+  const apart = difference(await tab.picture(), reference);
+  assert.ok(apart < most, `it differs from the native picture by ${apart}/255`);
 }

@@ -4,8 +4,11 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { extname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.wasm': 'application/wasm' };
+/** Milliseconds for all the requests of one round trip to come in. */
+const ROUND = 200;
 
 export class Server {
   /** Contents by path, besides the site's files. */
@@ -28,6 +31,25 @@ export class Server {
     await once(server.#http.listen(0, '127.0.0.1'), 'listening');
     server.origin = `http://127.0.0.1:${server.#http.address().port}`;
     return server;
+  }
+
+  /**
+   * Answers in rounds for as long as a pack `isOpening`, and holds later requests back until
+   * `release`. So the first picture is drawn from those rounds alone.
+   */
+  async serveOpening(isOpening) {
+    const held = [];
+    const answer = (count) => held.splice(0, count).forEach((go) => go());
+    this.fate = () => new Promise((go) => held.push(go));
+    let rounds = 0;
+    for (;;) {
+      const hasBegun = held.length > 0;
+      await sleep(ROUND);
+      const waiting = held.length;
+      if (!(await isOpening())) return { rounds, release: () => answer(held.length) };
+      if (hasBegun) answer(waiting);
+      rounds += hasBegun;
+    }
   }
 
   get bytesSent() {
