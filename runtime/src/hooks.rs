@@ -4,10 +4,10 @@ use nanomesh_shaders::passes::shade::check_hook;
 use nanomesh_shaders::{
     Binding, EntryPoint, HOOK_GROUP, HOOK_MODULE, Request, SLOT_NAMES, Source, compose, slots,
 };
-use wgpu::naga::{self, AddressSpace, ImageClass, ImageDimension, ScalarKind, TypeInner};
 use wgpu::{BufferUsages, TextureSampleType, TextureUsages};
 
 use crate::error::{Error, HookError, Item};
+use crate::gpu::naga::{self, AddressSpace, ImageClass, ImageDimension, ScalarKind, TypeInner};
 use crate::gpu::{Bindings, Gpu, Hook, Hooks, Resource};
 use crate::scene::{HookId, VertexHookId};
 

@@ -34,7 +34,7 @@ impl Bindings {
 pub(crate) struct Hook {
     pub source: Arc<str>,
     /// The source compiled by itself, which resources are checked against.
-    pub module: Arc<(wgpu::naga::Module, Vec<Binding>)>,
+    pub module: Arc<(super::naga::Module, Vec<Binding>)>,
     pub resources: Bindings,
 }
 

@@ -1,9 +1,9 @@
 //! WGSL functions for the host's own pipelines, with one bind group for all of them.
 
 use nanomesh_shaders::{Composed, Request, compose};
-use wgpu::naga::{self, AddressSpace, ImageClass, TypeInner};
 use wgpu::{BindingType, BufferBindingType, SamplerBindingType, TextureSampleType};
 
+use super::naga::{self, AddressSpace, ImageClass, TypeInner};
 use super::pipelines::Layout;
 use super::{Gpu, Resources};
 

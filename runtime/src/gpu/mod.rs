@@ -23,6 +23,11 @@ pub(crate) use readback::{Readback, create_staging};
 pub(crate) use recorder::{Compute, Recorder, Render, clear_color, depth_target, keep_color};
 pub(crate) use resources::{Bound, Handle, Resources, bind};
 pub(crate) use shader::{PipelineKey, RasterState, Shader};
+// In a browser wgpu has none of its own.
+#[cfg(target_family = "wasm")]
+pub(crate) use ::naga;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use wgpu::naga;
 
 use nanomesh_shaders::Uniforms;
 use wgpu::{BufferUsages, TextureUsages};
@@ -105,7 +110,7 @@ impl Gpu {
         size: glam::UVec2,
         format: wgpu::TextureFormat,
     ) -> wgpu::TextureView {
-        let usage = TextureUsages::RENDER_ATTACHMENT | compat::TRANSIENT;
+        let usage = TextureUsages::RENDER_ATTACHMENT | self.capabilities.transient;
         let descriptor = wgpu::TextureDescriptor {
             usage,
             ..texture_descriptor(label, size.extend(1), format, usage)
