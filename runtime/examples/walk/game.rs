@@ -3,8 +3,8 @@
 use nanomesh_runtime::glam::{Affine3A, Quat, Vec3};
 use nanomesh_runtime::{Camera, Player, Ray, RayHit, Renderer, Scene};
 
-use crate::Result;
-use crate::level::{self, Level};
+use super::Result;
+use super::level::{self, Level};
 
 /// In metres and radians a second.
 const PACE: f32 = 2.4;

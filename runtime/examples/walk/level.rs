@@ -6,7 +6,7 @@ use nanomesh_runtime::{
     Asset, Bindings, Displacement, Light, ModelId, PackId, Ray, Renderer, Scene, Sky,
 };
 
-use crate::Result;
+use super::Result;
 
 /// Bends a tree by the square of the height, in gusts that travel through the forest. Its first value
 /// is how much it yields.

@@ -13,13 +13,15 @@ use crate::stats::Pass;
 
 pub const TRACE: Shader<irradiance_trace::Main> =
     Shader::compute(irradiance_trace::Main).unzeroed();
-/// The finest cells, in voxels. Each further level is three times as wide.
-const FINEST_CELL: f32 = 4.0;
-/// The frames from one tracing of a probe to the next, on `desktop` and on `mobile`. Either way
-/// that is about half as many rays as the screen probes take.
-const PERIOD: [u32; 2] = [4, 12];
+/// The finest cells in a scene in metres, and the fewest and most voxels that they may span in any.
+/// Each further level is twice as wide, so no cell is wider than a third of its distance.
+const FINEST_CELL: f32 = 0.5;
+const FINEST_VOXELS: [f32; 2] = [2.0, 8.0];
+/// The frames from one tracing of a probe to the next, on `desktop`, on `mobile` and offline. In real
+/// time that is under half as many rays as the screen probes take.
+const PERIOD: [u32; 3] = [8, 32, 4];
 /// The most tracings that a probe averages, by the light's `Unrest`.
-const HISTORY: [u32; 4] = [15, 5, 1, 0];
+const HISTORY: [u32; 4] = [15, 3, 1, 0];
 
 pub struct Irradiance {
     grid: IrradianceGrid,
@@ -53,14 +55,14 @@ impl Irradiance {
         world: &World,
         stillness: &Stillness,
     ) {
-        let finest = world.voxels.grid.levels[0].voxel_size * FINEST_CELL;
+        let [least, most] = FINEST_VOXELS.map(|it| it * world.voxels.grid.levels[0].voxel_size);
         let window = |level: usize| -> Vec4 {
-            let cell = finest * 3f32.powi(level as i32);
+            let cell = FINEST_CELL.max(least).min(most) * (1 << level) as f32;
             ((lit.view.eye / cell).round() - IRRADIANCE_SIDE as f32 / 2.0).extend(cell)
         };
         let mobile = lit.context.settings.profile == Profile::Mobile;
         let (period, history) = match lit.settings().offline {
-            true => (1, stillness.frames.min(HISTORY[0])),
+            true => (PERIOD[2], (stillness.frames / PERIOD[2]).min(HISTORY[0])),
             false => (PERIOD[usize::from(mobile)], HISTORY[stillness.unrest as usize]),
         };
         self.grid = IrradianceGrid {

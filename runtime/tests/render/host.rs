@@ -185,8 +185,8 @@ fn any_point_has_its_own_light_on_the_screen_or_off_it() {
     rig.light_fully();
     rig.renderer.scene.set_sky(Sky::color(Vec3::Z));
     let mut gltf = Gltf::new();
-    let room = |center: Vec3| rooms::shell(center - 1.0, center + 1.0, 0.1);
-    let [glowing, dark, lamp_lit] = [6.0, 8.3, -8.0].map(|x| Vec3::new(x, 3.0, 0.0));
+    let room = |center: Vec3| rooms::shell(center - 1.5, center + 1.5, 0.1);
+    let [glowing, lamp_lit, dark] = [-5.2, 8.3, -8.5].map(|x| Vec3::new(x, 3.0, 0.0));
     gltf.add(&room(glowing), &Material::emitter([0.0, 1.0, 0.0]));
     gltf.add(
         &Vec::from([room(dark), room(lamp_lit)]).into_iter().collect(),
@@ -196,7 +196,7 @@ fn any_point_has_its_own_light_on_the_screen_or_off_it() {
     rig.renderer.scene.add_light(Light::point(lamp_lit, Vec3::X * 0.25));
     for (probe, expected) in [
         (glowing, Vec3::Y),
-        (dark - Vec3::X * 0.5, Vec3::ZERO),
+        (dark + Vec3::X, Vec3::ZERO),
         (lamp_lit + Vec3::X * 0.5, Vec3::X),
         (Vec3::new(0.0, 2.5, 0.0), Vec3::Z),
     ] {

@@ -29,3 +29,4 @@ mod textures;
 mod twins;
 mod variants;
 mod viewer;
+mod walk;

@@ -6,8 +6,8 @@ shared! {
     constants {
         BLUE_NOISE_SIDE: u32 = 15;
         /// The probes along a level of the irradiance volume, and its levels.
-        IRRADIANCE_SIDE: u32 = 12;
-        IRRADIANCE_LEVELS: u32 = 5;
+        IRRADIANCE_SIDE: u32 = 16;
+        IRRADIANCE_LEVELS: u32 = 6;
         SHOW_VOXELS: u32 = 0;
         SHOW_BRICKS: u32 = 1;
         SHOW_ALBEDO: u32 = 2;

@@ -117,6 +117,11 @@ impl Cook {
         batch.cache = self.cache.clone();
         batch.cache_bytes = self.cache_mib.map_or(batch.cache_bytes, |mib| u64::from(mib) << 20);
         batch.memory_bytes = self.memory_mib.map_or(batch.memory_bytes, |mib| u64::from(mib) << 20);
+        if self.memory_mib.is_some() {
+            // Freed pages are otherwise kept for a while, which on many threads adds half to the
+            // peak. Giving them back at once costs up to a fifth more time.
+            mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+        }
         Ok(batch)
     }
 }
