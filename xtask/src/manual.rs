@@ -3,5 +3,6 @@
 #![doc = include_str!("../../README.md")]
 #![doc = include_str!("../../docs/collision.md")]
 #![doc = include_str!("../../docs/embedding.md")]
+#![doc = include_str!("../../docs/materials.md")]
 #![doc = include_str!("../../docs/pipelines.md")]
 #![cfg(doctest)]
