@@ -12,10 +12,12 @@ impl Material {
     /// The flags of those whose factors are not zero.
     pub(crate) fn lobes(&self) -> Flags {
         let it = &self.factors;
+        let transmits = it.transmission > 0.0 || it.diffuse_transmission > 0.0;
         let lobes = Flags::CLEARCOAT.when(it.clearcoat > 0.0)
             | Flags::SHEEN.when(it.sheen_color != [0.0; 3])
             | Flags::TRANSMISSION.when(it.transmission > 0.0)
-            | Flags::DIFFUSE_TRANSMISSION.when(it.diffuse_transmission > 0.0);
+            | Flags::DIFFUSE_TRANSMISSION.when(it.diffuse_transmission > 0.0)
+            | Flags::VOLUME.when(transmits && it.thickness > 0.0);
         lobes.when(!self.unlit)
     }
 
@@ -35,7 +37,7 @@ impl Material {
 
     /// The front of a volume stands for the whole way through it.
     pub(crate) fn shows_back_faces(&self) -> bool {
-        self.double_sided && !(self.is_glass() && self.factors.thickness > 0.0)
+        self.double_sided && !self.lobes().contains(Flags::TRANSMISSION | Flags::VOLUME)
     }
 
     fn reads(&self, kind: MapKind) -> bool {
@@ -47,7 +49,7 @@ impl Material {
             Clearcoat | ClearcoatRoughness | ClearcoatNormal => has(Flags::CLEARCOAT),
             SheenColor | SheenRoughness => has(Flags::SHEEN),
             Transmission => has(Flags::TRANSMISSION),
-            Thickness => has(Flags::TRANSMISSION) || has(Flags::DIFFUSE_TRANSMISSION),
+            Thickness => has(Flags::VOLUME),
             DiffuseTransmission | DiffuseTransmissionColor => has(Flags::DIFFUSE_TRANSMISSION),
         }
     }

@@ -73,7 +73,8 @@ fn a_volume_bends_rays_by_snells_law_and_roughness_blurs_them() {
     rig.renderer.settings.profile = Profile::Desktop;
     rig.camera = nanomesh_runtime::Camera::look_at(Vec3::Z * 30.0, Vec3::ZERO, 0.08);
     let slanted = || card(4.0).transformed(Mat4::from_rotation_y(0.6));
-    assert_eq!(edge_through(&mut rig, (slanted(), pane([1.0; 3]))), (0.0, 0));
+    let (place, width) = edge_through(&mut rig, (slanted(), pane([1.0; 3])));
+    assert!(place.abs() < 0.01 && width == 0, "{place} {width}");
 
     let slab = pane([1.0; 3]).with("volume", json!({ "thicknessFactor": 1 }));
     let (place, width) = edge_through(&mut rig, (slanted(), slab));

@@ -91,6 +91,22 @@ fn a_leaf_glows_with_the_sun_behind_it_though_it_is_in_the_shadow_map() {
 }
 
 #[test]
+fn light_crosses_a_slab_that_its_thickness_spans() {
+    let mut rig = Rig::new(33, 33);
+    let wax = leaf(Material::matte([0.0; 3]), Vec3::ONE).with(
+        "volume",
+        json!({
+            "thicknessFactor": 0.2, "attenuationColor": [1, 0.5, 0.25], "attenuationDistance": 0.2,
+        }),
+    );
+    show(&mut rig, &solids::cuboid(Vec3::new(-2.0, -2.0, -0.2), Vec3::new(2.0, 2.0, 0.0)), |_| wax);
+    rig.light_fully();
+    rig.renderer.settings.lighting.gi = nanomesh_runtime::lighting::Gi::Off;
+    rig.renderer.scene.add_light(Light::sun(Vec3::new(0.6, 0.0, 0.8), Vec3::splat(PI)));
+    assert_near(rig.middle("lit"), Vec3::new(1.0, 0.5, 0.25) * 0.75 * 0.8, 0.01);
+}
+
+#[test]
 fn a_far_crown_is_as_translucent_as_its_leaves() {
     let mut rig = Rig::new(32, 32);
     show(&mut rig, &shapes::crown(1, 6000), |_| leaf(Material::matte([0.5; 3]), Vec3::splat(0.5)));

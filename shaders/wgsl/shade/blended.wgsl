@@ -9,8 +9,10 @@ import package::lists::{bin_index, bins, id_index, id_triangle, pack_id, visible
 import package::raster::fade::is_faded_out;
 import package::raster::snap::{front_indices, snapped_clip_position};
 import package::scene::materials;
-import package::shade::glass::{left_of_picture, passage, refracted};
-import package::shade::radiance::shade;
+import package::shade::brdf::unpack_brdf;
+import package::shade::glass::{Passage, left_of_picture, passage, refracted};
+import package::shade::lobes::unpack_lobes;
+import package::shade::radiance::{Prepared, color_of, prepare};
 import package::types::{BACK_SIDE, MATERIAL_DOUBLE_SIDED, NONE, TRIANGLES_LISTED, TRIANGLE_BITS};
 
 var<storage> sorted_list: array<u32>;
@@ -71,12 +73,16 @@ fn is_hidden(in: Corner) -> bool {
     return in.position.z * 1.00001 < textureLoad(depth, pixel, 0).x || is_faded_out(visible[id_index(in.id)].fade, pixel);
 }
 
+fn way_through(it: Prepared) -> Passage {
+    return passage(it.material, it.base_color.a, unpack_brdf(it.brdf), unpack_lobes(it.lobes), it.receiver);
+}
+
 @fragment
 fn tint(in: Corner) -> @location(0) vec4f {
     if is_hidden(in) {
         return vec4f(1.0);
     }
-    return vec4f(left_of_picture(passage(in.id, vec2u(in.position.xy))).rgb, 1.0);
+    return vec4f(left_of_picture(way_through(prepare(in.id, vec2u(in.position.xy), true))).rgb, 1.0);
 }
 
 // Premultiplied.
@@ -86,17 +92,18 @@ fn blend(in: Corner) -> @location(0) vec4f {
         return vec4f(0.0);
     }
     let pixel = vec2u(in.position.xy);
+    let prepared = prepare(in.id, pixel, true);
+    let color = color_of(prepared, pixel);
     @if(!transmission) {
-        let color = shade(in.id, pixel, true);
         return vec4f(color.rgb, 1.0) * saturate(color.a);
     }
     @if(transmission) {
-        let way = passage(in.id, pixel);
+        let way = way_through(prepared);
         @if(refraction) let through = vec4f(way.share * refracted(way, in.position.xyz), 1.0) * way.coverage;
         @if(!refraction) let through = vec4f(vec3f(0.0), 1.0 - left_of_picture(way).a);
         // A debug view's colour is the whole of the surface's, and gives way to what is behind.
         @if(unshaded) let own = through.a;
         @if(!unshaded) let own = way.coverage;
-        return through + vec4f(shade(in.id, pixel, true).rgb * own, 0.0);
+        return through + vec4f(color.rgb * own, 0.0);
     }
 }

@@ -1,16 +1,14 @@
 // What is seen through a surface with transmission.
 
 import package::gbuffer::depth;
+import package::lighting::apply::Receiver;
 import package::math::max_component;
 import package::scene::materials;
-import package::shade::brdf::{brdf_of, diffuse_share};
-import package::shade::hook::customize;
+import package::shade::brdf::{Brdf, diffuse_share};
 import package::shade::layered::{clearcoat_share, under_sheen};
-import package::shade::lobes::sample_lobes;
-import package::shade::material::sample_material;
-import package::shade::surface::triangle_surface;
+import package::shade::lobes::Lobes;
 import package::types::{MATERIAL_IGNORES_ALPHA, MATERIAL_MASKED};
-import package::view::{pixel_from_ndc, to_eye, view};
+import package::view::{pixel_from_ndc, view};
 
 // The picture of all that lies behind the nearest glass, each mip blurred twice as far as the last.
 var behind_glass: texture_2d<f32>;
@@ -31,21 +29,16 @@ struct Passage {
     roughness: f32,
 }
 
-fn passage(id: u32, pixel: vec2u) -> Passage {
-    let surface = triangle_surface(id, pixel);
-    let material = &materials[surface.material];
-    let sample = customize(sample_material(surface), surface);
-    let lobes = sample_lobes(surface, sample);
-    var coverage = saturate(sample.base_color.a);
-    if (material.flags & MATERIAL_MASKED) != 0u {
-        coverage = step(material.alpha_cutoff, coverage);
-    } else if (material.flags & MATERIAL_IGNORES_ALPHA) != 0u {
-        coverage = 1.0;
-    }
-    let eye = to_eye(surface.position);
-    let nv = dot(sample.normal, eye);
-    let entering = diffuse_share(brdf_of(sample, material.finish.w), nv) * under_sheen(lobes, nv) * (1.0 - clearcoat_share(lobes, eye));
-    let exit = surface.position + refract(-eye, sample.normal, 1.0 / material.clearcoat.w) * lobes.thickness;
+// `alpha` is the material's at the `receiver`. Glass has just been lit, so this takes all that it can
+// from what lighting has kept in registers.
+fn passage(material: u32, alpha: f32, brdf: Brdf, lobes: Lobes, receiver: Receiver) -> Passage {
+    let flags = materials[material].flags;
+    let blended = select(saturate(alpha), 1.0, (flags & MATERIAL_IGNORES_ALPHA) != 0u);
+    let coverage = select(blended, step(materials[material].alpha_cutoff, alpha), (flags & MATERIAL_MASKED) != 0u);
+    let nv = dot(receiver.normal, receiver.to_eye);
+    let entering = diffuse_share(brdf, nv) * under_sheen(lobes, nv) * (1.0 - clearcoat_share(lobes, receiver.to_eye));
+    let inside = refract(-receiver.to_eye, receiver.normal, 1.0 / materials[material].clearcoat.w);
+    let exit = receiver.position + inside * lobes.thickness;
     return Passage(coverage, saturate(lobes.transmitted * entering), exit, lobes.transmitted_roughness);
 }
 

@@ -15,6 +15,9 @@ import package::sky::sky_diffuse;
 // What a coat of index 1.5 reflects head-on.
 const COAT_REFLECTANCE = 0.04;
 
+// The way through a volume is at most four times its thickness.
+const LEAST_COSINE = 0.25;
+
 // The base without the diffuse light that passes through it.
 fn front_brdf(whole: Brdf, lobes: Lobes) -> Brdf {
     var front = whole;
@@ -50,10 +53,11 @@ fn under_sheen(lobes: Lobes, cosine: f32) -> f32 {
 fn lit_side(receiver: Receiver, lobes: Lobes, to_light: vec3f) -> Receiver {
     var side = receiver;
     @if(transmission || diffuse_transmission) {
-        let face = unpack4x8snorm(receiver.face_and_margin);
-        if dot(face.xyz, to_light) < 0.0 {
-            side.face_and_margin = pack4x8snorm(vec4f(-face.xyz, face.w));
-            side.position -= face.xyz * lobes.thickness;
+        let cosine = dot(unpack4x8snorm(receiver.face_and_margin).xyz, to_light);
+        // The complement of a byte is its negative, to within a step.
+        side.face_and_margin ^= select(0u, 0xffffffu, cosine < 0.0);
+        @if(volume && diffuse_transmission) {
+            side.position += to_light * select(0.0, lobes.thickness / max(-cosine, LEAST_COSINE), cosine < 0.0);
         }
     }
     return side;

@@ -1,5 +1,5 @@
 // Evaluates what glTF's extensions add to a material. Each of the flags `clearcoat`, `sheen`,
-// `transmission` and `diffuse_transmission` compiles one lobe in, and each map has its flag too.
+// `transmission`, `diffuse_transmission` and `volume` compiles one in, and each map has its flag too.
 
 import package::maps::{
     clearcoat_map, clearcoat_normal_map, clearcoat_roughness_map, diffuse_transmission_color_map,
@@ -95,17 +95,18 @@ fn sample_lobes(surface: Surface, sample: Sample) -> Lobes {
         // Facets bend light less as the index nears that of air.
         lobes.transmitted_roughness = saturate(sample.roughness) * saturate(2.0 * material.clearcoat.w - 2.0);
     }
-    @if(transmission || diffuse_transmission) {
+    var left = vec3f(1.0 - saturate(sample.metallic));
+    @if(volume) {
         let volume = material.volume;
         lobes.thickness = volume.w * instances[surface.cluster.instance].scale;
         @if(thickness_map) {
             let uv = map_uv(lookup, MAP_THICKNESS);
             lobes.thickness *= thickness_map(lookup.layer, uv.at, uv.dx, uv.dy).g;
         }
-        let left = exp2(-volume.rgb * lobes.thickness) * (1.0 - saturate(sample.metallic));
-        lobes.transmitted *= left;
-        lobes.diffused *= left;
+        left *= exp2(-volume.rgb * lobes.thickness);
     }
+    lobes.transmitted *= left;
+    lobes.diffused *= left;
     return lobes;
 }
 
@@ -116,4 +117,31 @@ fn voxel_lobes(surface: Surface, sample: Sample) -> Lobes {
         lobes.diffused = sample.base_color.rgb * lobes.diverted * (1.0 - sample.metallic);
     }
     return lobes;
+}
+
+// In half floats, as the base material waits. The normal is mostly the base's, and then takes no room.
+struct PackedLobes {
+    clearcoat_normal: vec3f,
+    thickness: f32,
+    words: array<u32, 7>,
+}
+
+fn pack_lobes(it: Lobes) -> PackedLobes {
+    return PackedLobes(it.clearcoat_normal, it.thickness, array(
+        pack2x16float(vec2f(it.clearcoat, it.clearcoat_roughness)),
+        pack2x16float(it.sheen.rg), pack2x16float(vec2f(it.sheen.b, it.sheen_roughness)),
+        pack2x16float(it.transmitted.rg), pack2x16float(vec2f(it.transmitted.b, it.transmitted_roughness)),
+        pack2x16float(it.diffused.rg), pack2x16float(vec2f(it.diffused.b, it.diverted)),
+    ));
+}
+
+fn unpack_lobes(packed: PackedLobes) -> Lobes {
+    let coat = unpack2x16float(packed.words[0]);
+    let sheen = vec4f(unpack2x16float(packed.words[1]), unpack2x16float(packed.words[2]));
+    let transmitted = vec4f(unpack2x16float(packed.words[3]), unpack2x16float(packed.words[4]));
+    let diffused = vec4f(unpack2x16float(packed.words[5]), unpack2x16float(packed.words[6]));
+    return Lobes(
+        coat.x, coat.y, packed.clearcoat_normal, sheen.rgb, sheen.a, diffused.a, transmitted.rgb, diffused.rgb,
+        transmitted.a, packed.thickness,
+    );
 }
