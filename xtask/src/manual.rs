@@ -5,5 +5,6 @@
 #![doc = include_str!("../../docs/embedding.md")]
 #![doc = include_str!("../../docs/hooks.md")]
 #![doc = include_str!("../../docs/host-passes.md")]
+#![doc = include_str!("../../docs/materials.md")]
 #![doc = include_str!("../../docs/pipelines.md")]
 #![cfg(doctest)]
