@@ -13,7 +13,7 @@ const PACKAGES: &str =
 
 pub fn run() -> Result<()> {
     eprintln!("[1/3] building the cooker and the viewer, which takes a few minutes the first time");
-    build()?;
+    build("--bins")?;
     ensure_adapters(PROFILE, &[None])?;
     eprintln!("[2/3] generating a scene and cooking it");
     let scene = cook(PROFILE)?;
@@ -29,9 +29,10 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-pub fn build() -> Result<()> {
+/// Builds some of the binaries, always with the same features, so that nothing is built twice.
+pub fn build(binaries: &str) -> Result<()> {
     shell(&mut cargo(&format!(
-        "build --profile {PROFILE} --bins {PACKAGES} --features nanomesh-runtime/screenshot"
+        "build --profile {PROFILE} {binaries} {PACKAGES} --features nanomesh-runtime/screenshot"
     )))
 }
 

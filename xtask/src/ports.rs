@@ -13,8 +13,9 @@ const ANDROID: &str = "aarch64-linux-android";
 const DENY: [&str; 4] = ["--no-deps", "--", "--deny", "warnings"];
 
 pub fn run(toolchain: &Toolchain) -> Result<()> {
-    // Cargo builds the same for `cargo xtask test`.
-    shell(&mut cargo("test --locked --workspace --no-run --quiet"))?;
+    // As part of the workspace, so that they share their dependencies with `cargo xtask test`.
+    let programs = "--bin nanomesh --bin nanomesh-view --bin demo-scene --example variants";
+    shell(&mut cargo(&format!("build --locked --workspace {programs}")))?;
     ensure_adapters("debug", &[None])?;
     browser(toolchain)?;
     android(toolchain)

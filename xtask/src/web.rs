@@ -16,7 +16,7 @@ pub fn run(toolchain: &Toolchain) -> Result<()> {
     eprintln!("[1/3] building the package, which takes a few minutes the first time");
     let site = site(toolchain)?;
     eprintln!("[2/3] building the cooker");
-    demo::build()?;
+    demo::build("--bin nanomesh --bin demo-scene")?;
     eprintln!("[3/3] cooking the demo");
     add_demo(&site, demo::PROFILE)?;
     eprintln!("Serve it, as with `python3 -m http.server --bind 127.0.0.1` in that folder:");
