@@ -7,7 +7,7 @@ use super::{BoxTree, MeshHit, Ray};
 use crate::Aabb;
 use crate::page::{Cluster, MAX_TRIANGLES};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Patch {
     /// With only what moves or places their triangles.
     clusters: Vec<Cluster>,
@@ -31,8 +31,10 @@ impl Patch {
         Self { tree: BoxTree::compact(boxes), clusters }
     }
 
-    pub fn bounds(&self) -> Aabb {
-        Aabb::around(self.clusters.iter().flat_map(|cluster| &cluster.positions).copied())
+    /// None where it has no triangles.
+    pub fn bounds(&self) -> Option<Aabb> {
+        let positions = self.clusters.iter().flat_map(|cluster| &cluster.positions);
+        Some(Aabb::around(positions.copied())).filter(|bounds| !bounds.is_empty())
     }
 
     /// A copy in a pose. Neighbours stay neighbours, so the tree only needs new boxes.

@@ -74,14 +74,16 @@ pub(crate) fn extract(
     mut placed: Local<Placed>,
 ) {
     let (state, changes) = (&mut *nanomesh.lock(), &mut *changes);
+    let edited = changes.removed.read().chain(changes.casting.read()).chain(&changes.edited);
+    let mut touched = EntityHashSet::from_iter(edited);
     for event in changes.events.read() {
-        // Its entities count as edited, and are placed anew.
-        if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
-            placed.packs.remove(id).map(|pack| state.renderer.scene.remove_pack(pack));
-        }
+        let (AssetEvent::Modified { id } | AssetEvent::Removed { id }) = event else { continue };
+        let Some(pack) = placed.packs.remove(id) else { continue };
+        let models = placed.models.iter().filter(|(_, it)| it.0 == pack);
+        touched.extend(models.map(|(model, _)| state.entities[model]));
+        _ = state.renderer.scene.remove_pack(pack);
     }
-    let touched = changes.removed.read().chain(changes.casting.read()).chain(&changes.edited);
-    for entity in EntityHashSet::from_iter(touched) {
+    for entity in touched {
         if let Err(error) = placed.follow(state, entity, changes) {
             error!("the pack of {entity}: {error}");
         }

@@ -16,7 +16,7 @@ use super::report::{check, quantile};
 /// Enough that the triangles which they meet do not stay in the processor's caches.
 const RAYS: usize = 100_000;
 /// Rays that are timed together. The median of such batches leaves out the system's pauses.
-const BATCH: usize = 200;
+const BATCH: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -116,7 +116,7 @@ fn skinned(path: &Path) -> Result<()> {
     let ((mut scene, pack), mut rng) = (load(path)?, Rng::new(3));
     let (hero, mut player) = (scene.spawn(pack, Affine3A::IDENTITY)?, Player::looping(0));
     let bounds = scene.bounds();
-    let time = each(10 * BATCH, |_| {
+    let time = each(RAYS / 50, |_| {
         player.advance(1.0 / 60.0);
         scene.animate(hero, &player)?;
         Ok(scene.cast_ray(aimed(bounds, &mut rng), 0.0).map(drop)?)

@@ -16,12 +16,22 @@ use bevy::post_process::motion_blur::MotionBlur;
 use bevy::prelude::*;
 use nanomesh_bevy::runtime::{self, Player};
 use nanomesh_bevy::{Pack, PackPlayer, PackRoot};
-use rig::{BACKGROUND, GREEN, RED, Rig, count, difference};
+use rig::{BACKGROUND, GREEN, RED, Rig, count, difference, partly};
 
 #[test]
 fn packs_are_part_of_bevys_picture() {
     let mut rig = Rig::new();
-    for scene in [occlusion, glass, entities, lights, post_processing, animation, bad_files] {
+    for scene in [
+        occlusion,
+        glass,
+        entities,
+        lights,
+        post_processing,
+        anti_aliasing,
+        reloading,
+        animation,
+        bad_files,
+    ] {
         scene(&mut rig);
         rig.clear();
     }
@@ -115,8 +125,7 @@ fn lights(rig: &mut Rig) {
     let compare = |rig: &mut Rig, name: &str| {
         let [ours, bevys] =
             [(root, twin, "ours"), (twin, root, "bevy")].map(|(shown, hidden, whose)| {
-                rig.world().entity_mut(shown).insert(Visibility::Visible);
-                rig.world().entity_mut(hidden).insert(Visibility::Hidden);
+                rig.show_only(shown, hidden);
                 let picture = rig.picture(&format!("lights-{name}-{whose}"));
                 picture.iter().map(|pixel| f32::from(pixel[0])).sum::<f32>() / picture.len() as f32
             });
@@ -141,23 +150,56 @@ fn lights(rig: &mut Rig) {
 fn post_processing(rig: &mut Rig) {
     let root = rig.red_pack();
     let plain = rig.picture("post-plain");
-    let partly =
-        |picture: &[[u8; 3]]| picture.iter().filter(|it| (20..235).contains(&it[0])).count();
     assert_eq!(partly(&plain), 0);
     rig.camera().insert(Bloom { intensity: 0.5, ..Bloom::NATURAL });
     assert!(partly(&rig.picture("post-bloom")) > 2000);
-
-    // Wrong jitter or motion would blur it, or leave its edges hard.
-    rig.camera().remove::<Bloom>().insert(TemporalAntiAliasing::default());
-    (0..24).for_each(|_| rig.app.update());
-    let smooth = rig.picture("post-taa");
-    assert!(partly(&smooth) > 80 && difference(&plain, &smooth) < 3.0, "{}", partly(&smooth));
 
     rig.clear_camera();
     rig.camera().insert(MotionBlur { shutter_angle: 1.0, samples: 4 });
     assert_eq!(partly(&rig.picture("post-still")), 0);
     rig.world().entity_mut(root).insert(rig::Shaking);
     assert!(partly(&rig.picture("post-motion")) > 200);
+}
+
+/// A pack that drifts across the picture comes out as Bevy's own mesh does, which takes the same
+/// jitter, depth and motion vectors.
+fn anti_aliasing(rig: &mut Rig) {
+    let root = rig.red_pack();
+    let twin =
+        rig.twin(root, StandardMaterial { unlit: true, ..Color::from(LinearRgba::RED).into() });
+    let [ours, bevys] =
+        [(root, twin, "taa-ours"), (twin, root, "taa-bevy")].map(|(shown, hidden, name)| {
+            rig.show_only(shown, hidden);
+            rig.camera().insert(TemporalAntiAliasing::default());
+            rig.picture(name);
+            rig.world().insert_resource(bevy::diagnostic::FrameCount(0));
+            for _ in 0..16 {
+                rig.app.update();
+                rig.world().get_mut::<Transform>(shown).unwrap().translation +=
+                    Vec3::new(0.02, 0.01, 0.0);
+            }
+            rig.next_picture(name)
+        });
+    assert!(
+        partly(&bevys) > 200 && difference(&ours, &bevys) < 0.1,
+        "{}",
+        difference(&ours, &bevys)
+    );
+}
+
+/// A changed asset takes the place of the old one, and a removed one leaves nothing.
+fn reloading(rig: &mut Rig) {
+    let root = rig.pack("static");
+    let pack = rig.world().get::<PackRoot>(root).unwrap().id();
+    let other = Pack(runtime::Asset::open(rig::assets().join("skinned.nmpack")).unwrap());
+    rig.world().resource_mut::<Assets<Pack>>().insert(pack, other).unwrap();
+    rig.app.update();
+    assert!(rig.state().renderer.scene.instances().all(|(_, it)| it.is_deformed()));
+    assert!(rig.state().model(root).is_some());
+    rig.world().resource_mut::<Assets<Pack>>().remove(pack);
+    rig.app.update();
+    assert_eq!(rig.state().model(root), None);
+    assert_eq!(rig.state().renderer.scene.instances().count(), 0);
 }
 
 fn animation(rig: &mut Rig) {

@@ -41,6 +41,11 @@ pub fn count(pixels: &[[u8; 3]], color: [u8; 3]) -> usize {
     pixels.iter().filter(|&&pixel| pixel == color).count()
 }
 
+/// How many pixels have some red, but not all.
+pub fn partly(pixels: &[[u8; 3]]) -> usize {
+    pixels.iter().filter(|pixel| (20..235).contains(&pixel[0])).count()
+}
+
 /// The mean over all channels, of 255.
 pub fn difference(a: &[[u8; 3]], b: &[[u8; 3]]) -> f32 {
     let pairs = a.as_flattened().iter().zip(b.as_flattened());
@@ -194,13 +199,25 @@ impl Rig {
             .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, corners)
             .with_computed_flat_normals();
         let world = self.world();
-        let parts = (Mesh3d(world.add_asset(mesh)), MeshMaterial3d::<StandardMaterial>(world.add_asset(material)));
+        let parts = (
+            Mesh3d(world.add_asset(mesh)),
+            MeshMaterial3d::<StandardMaterial>(world.add_asset(material)),
+        );
         world.spawn(parts).id()
+    }
+
+    pub fn show_only(&mut self, shown: Entity, hidden: Entity) {
+        self.world().entity_mut(shown).insert(Visibility::Visible);
+        self.world().entity_mut(hidden).insert(Visibility::Hidden);
     }
 
     /// After the frames that streaming and Bevy's uploads take.
     pub fn picture(&mut self, name: &str) -> Vec<[u8; 3]> {
         (0..12).for_each(|_| self.app.update());
+        self.next_picture(name)
+    }
+
+    pub fn next_picture(&mut self, name: &str) -> Vec<[u8; 3]> {
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("ppm");
         headless::picture(&mut self.app, &self.target, &path).unwrap()
     }
