@@ -14,6 +14,9 @@ use super::{clusters, cover, reach};
 /// the diagonal has at least this many, since coarse voxels are few and each one's noise shows.
 const FEWEST_PIXELS: f32 = 64.0;
 
+/// Their samples take megabytes a picture, and one thread can add no more than this many make.
+const PAIRS_AT_A_TIME: usize = 4;
+
 /// The width of a pixel, where the finest cells have this one.
 pub(super) fn pitch(width: f32) -> f32 {
     width.min(FEWEST_PIXELS.recip())
@@ -42,14 +45,15 @@ fn of_grid(subject: &Subject, grid: &Grid, widths: &[f32], pictures: &[Picture])
     widths.iter().map(level).collect()
 }
 
-/// Takes the pictures, a pair for each thread at a time. Meanwhile the last ones are added to
+/// Takes the pictures, a few pairs at a time. Meanwhile the last ones are added to
 /// `grid`, in their order.
 fn photograph(subject: &Subject, grid: &mut Grid) -> Vec<Picture> {
     let pitch = pitch(grid.lattice.width);
     let take =
         |&index: &usize| Picture::pair(subject, axis(index), pitch).map(|it| shade(subject, it));
     let (mut pictures, mut taken) = (Vec::new(), Vec::<(Picture, Vec<Sample>)>::new());
-    for axes in Vec::from_iter(0..AXES).chunks(rayon::current_num_threads()).chain([&[][..]]) {
+    let at_a_time = rayon::current_num_threads().min(PAIRS_AT_A_TIME);
+    for axes in Vec::from_iter(0..AXES).chunks(at_a_time).chain([&[][..]]) {
         let add = || {
             for (picture, samples) in taken {
                 grid.add(pictures.len(), &samples);

@@ -14,6 +14,7 @@ mod rays;
 mod report;
 mod scenes;
 mod usage;
+mod web;
 
 use anyhow::Result;
 
@@ -45,6 +46,8 @@ enum Suite {
     Scenes(scenes::Options),
     /// The `mobile` profile on the Mali and Adreno drivers: shader costs, bytes and whole frames
     Phone(phone::Options),
+    /// The browser: download size, the wait for a first picture, and that against the native one
+    Web(web::Options),
     /// Runs clusterlod on one file in a process of its own, so that its memory can be measured
     #[command(hide = true)]
     Clod { file: std::path::PathBuf },
@@ -63,6 +66,7 @@ impl Bench {
             Suite::Bevy(options) => frame::bevy::run(&options),
             Suite::Scenes(options) => scenes::run(&options),
             Suite::Phone(options) => phone::run(&options),
+            Suite::Web(options) => web::run(&options),
             Suite::Clod { file } => cook::time_peer(&file),
         }
     }

@@ -36,6 +36,9 @@ pub struct Args {
     /// During that flight, turn every sun this far about the vertical
     #[arg(long, value_name = "DEGREES", allow_hyphen_values = true, requires = "fly")]
     pub turn_sun: Option<f32>,
+    /// During that flight, sway the top of every model but flat ground this far
+    #[arg(long, value_name = "DISTANCE", requires = "fly")]
+    pub wind: Option<f32>,
     /// Render with no window, and print counts and GPU times per pass
     #[arg(long)]
     pub json: bool,
@@ -52,6 +55,9 @@ pub struct Args {
     /// Place N×N copies
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=2000))]
     pub grid: u32,
+    /// The variant of the materials
+    #[arg(long, value_name = "NAME_OR_INDEX")]
+    pub variant: Option<String>,
     /// The clip to play
     #[arg(long, value_name = "NAME_OR_INDEX")]
     pub animation: Option<String>,

@@ -37,13 +37,13 @@ struct Level {
 
 pub struct Forward {
     gpu: Headless,
-    pipeline: wgpu::RenderPipeline,
+    /// For rigid and for skinned levels.
+    pipelines: [(wgpu::RenderPipeline, wgpu::BindGroup); 2],
     chains: Vec<Vec<Level>>,
     instances: Vec<Instance>,
     /// Per instance, the index of its first matrix.
     firsts: Vec<u32>,
     matrices: wgpu::Buffer,
-    bindings: wgpu::BindGroup,
     targets: [wgpu::TextureView; 2],
     size: [u32; 2],
 }
@@ -80,25 +80,27 @@ impl Forward {
             all.extend(instance.matrices.iter().map(|&matrix| Mat4::from(matrix)));
         }
         let matrices = buffer(gpu, &all, Usage::STORAGE | Usage::COPY_DST);
-        let pipeline = pipeline(&gpu.device, !chains[0][0].skin.is_empty());
         let entries =
             &[wgpu::BindGroupEntry { binding: 0, resource: matrices.as_entire_binding() }];
-        let layout = &pipeline.get_bind_group_layout(0);
+        let pipelines = [false, true].map(|skinned| {
+ let pipeline = pipeline(&gpu.device, skinned);
+ let layout = &pipeline.get_bind_group_layout(0);
         let bindings = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout,
             entries,
         });
+        (pipeline, bindings)
+        });
         let chains = chains.iter().map(|chain| chain.iter().map(level).collect()).collect();
         let targets = [COLOR, DEPTH].map(|format| target(&gpu.device, size, format));
         Self {
             gpu: gpu.clone(),
-            pipeline,
+            pipelines,
             chains,
             instances,
             firsts,
             matrices,
-            bindings,
             targets,
             size,
         }
@@ -156,11 +158,17 @@ impl Forward {
         );
         let mut pass = self.begin(encoder);
         pass.set_vertex_buffer(0, firsts.slice(..));
-        let (mut start, mut triangles) = (0, 0);
+        let (mut start, mut triangles, mut bound) = (0, 0, None);
         for run in draws.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let level = &self.chains[run[0].0][run[0].1];
             pass.set_vertex_buffer(1, level.vertices.slice(..));
-            if level.skin.size() > 0 {
+            let skinned = level.skin.size() > 0;
+            if bound.replace(skinned) != Some(skinned) {
+                let (pipeline, bindings) = &self.pipelines[usize::from(skinned)];
+                pass.set_pipeline(pipeline);
+                pass.set_bind_group(0, bindings, &[]);
+            }
+            if skinned {
                 pass.set_vertex_buffer(2, level.skin.slice(..));
             }
             pass.set_index_buffer(level.indices.slice(..), wgpu::IndexFormat::Uint32);
@@ -186,7 +194,7 @@ impl Forward {
             load: wgpu::LoadOp::Clear(0.0),
             store: wgpu::StoreOp::Discard,
         });
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &self.targets[1],
@@ -194,10 +202,7 @@ impl Forward {
                 stencil_ops: None,
             }),
             ..Default::default()
-        });
-        pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &self.bindings, &[]);
-        pass
+        })
     }
 }
 
