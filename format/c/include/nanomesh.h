@@ -90,6 +90,15 @@ typedef enum {
     NM_MAP_KIND_EMISSIVE,
     NM_MAP_KIND_SPECULAR,
     NM_MAP_KIND_SPECULAR_COLOR,
+    NM_MAP_KIND_CLEARCOAT,
+    NM_MAP_KIND_CLEARCOAT_ROUGHNESS,
+    NM_MAP_KIND_CLEARCOAT_NORMAL,
+    NM_MAP_KIND_SHEEN_COLOR,
+    NM_MAP_KIND_SHEEN_ROUGHNESS,
+    NM_MAP_KIND_TRANSMISSION,
+    NM_MAP_KIND_THICKNESS,
+    NM_MAP_KIND_DIFFUSE_TRANSMISSION,
+    NM_MAP_KIND_DIFFUSE_TRANSMISSION_COLOR,
 } NmMapKind;
 
 typedef enum {
@@ -97,6 +106,8 @@ typedef enum {
     NM_PROPERTY_ROTATION,
     NM_PROPERTY_SCALE,
     NM_PROPERTY_WEIGHTS,
+    // One float, which is zero while the node is hidden.
+    NM_PROPERTY_VISIBLE,
 } NmProperty;
 
 typedef enum {
@@ -145,6 +156,7 @@ typedef struct {
     uint32_t geometry_count;
     uint32_t page_count;
     uint32_t material_count;
+    uint32_t variant_count;
     uint32_t texture_count;
     uint32_t camera_count;
     uint32_t light_count;
@@ -207,6 +219,13 @@ typedef struct {
     uint32_t count;
 } NmIndices;
 
+// The material that one of a mesh's slots has in a variant.
+typedef struct {
+    uint32_t variant;
+    uint32_t slot;
+    uint32_t material;
+} NmVariantMaterial;
+
 // A geometry with materials.
 typedef struct {
     NmString name;
@@ -214,6 +233,8 @@ typedef struct {
     uint32_t geometry;
     // The material of each of the geometry's slots.
     NmIndices materials;
+    const NmVariantMaterial *variants;
+    uint32_t variant_count;
 } NmMesh;
 
 // An axis-aligned box. It is empty where `min` exceeds `max`.
@@ -300,6 +321,17 @@ typedef struct {
     float specular_color[3];
     float specular;
     float ior;
+    float clearcoat;
+    float clearcoat_roughness;
+    float clearcoat_normal_scale;
+    float sheen_color[3];
+    float sheen_roughness;
+    float transmission;
+    float thickness;
+    float attenuation_color[3];
+    float attenuation_distance;
+    float diffuse_transmission;
+    float diffuse_transmission_color[3];
     // An `NmAlpha`.
     uint32_t alpha_mode;
     bool double_sided;
@@ -365,6 +397,8 @@ typedef struct {
     // Unless it is null, the mesh is drawn at each of these, relative to the node.
     const NmTransform *instances;
     uint32_t instance_count;
+    // Its mesh and light are not shown, nor those of its descendants.
+    bool hidden;
 } NmNode;
 
 // One drawing of a mesh.
@@ -424,6 +458,8 @@ typedef struct {
     uint32_t target;
     // 6 a vertex: the change of its position and of its normal, at weight one.
     const float *deltas;
+    // Each 4 a vertex, or null: the change of the tangent, of the colour, and of both UV sets.
+    const float *attribute_deltas[3];
 } NmMorph;
 
 // Up to 128 triangles of one material, on up to 256 vertices. The arrays last until
@@ -528,11 +564,14 @@ NmStatus nm_pack_material(const NmPack *pack, uint32_t material, NmMaterial *out
 // A material's map of an `NmMapKind`.
 NmStatus nm_pack_map(const NmPack *pack, uint32_t material, uint32_t kind, NmMap *out);
 
+// The name of a variant. A mesh's `variants` say what it changes.
+NmStatus nm_pack_variant(const NmPack *pack, uint32_t variant, NmString *out);
+
 NmStatus nm_pack_scene(const NmPack *pack, uint32_t scene, NmScene *out);
 
 NmStatus nm_pack_node(const NmPack *pack, uint32_t node, NmNode *out);
 
-// Every drawing of a mesh in a scene, in the default pose. Writes how many there are to `count`,
+// Every mesh that a scene shows in its default pose. Writes how many there are to `count`,
 // and them to `placements`; either may be null.
 //
 // # Safety

@@ -39,8 +39,10 @@ pub enum NmProperty {
     Rotation,
     Scale,
     Weights,
+    /// One float, which is zero while the node is hidden.
+    Visible,
 }
-same_numbers!(NmProperty, Property: Translation Rotation Scale Weights);
+same_numbers!(NmProperty, Property: Translation Rotation Scale Weights Visible);
 
 #[repr(C)]
 pub enum NmInterpolation {

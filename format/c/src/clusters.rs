@@ -24,6 +24,8 @@ pub struct NmMorph {
     pub target: u32,
     /// 6 a vertex: the change of its position and of its normal, at weight one.
     pub deltas: *const f32,
+    /// Each 4 a vertex, or null: the change of the tangent, of the colour, and of both UV sets.
+    pub attribute_deltas: [*const f32; 3],
 }
 
 /// Up to 128 triangles of one material, on up to 256 vertices. The arrays last until
@@ -84,7 +86,11 @@ impl NmClusters {
             let (joints, weights) = influences.map(|it| (it.joint, it.share())).unzip();
             let morphs = source.cluster.morphs.iter();
             let morphs = morphs
-                .map(|it| NmMorph { target: it.target, deltas: pointer(&it.deltas) })
+                .map(|it| NmMorph {
+                    target: it.target,
+                    deltas: pointer(&it.deltas),
+                    attribute_deltas: it.attributes.each_ref().map(|it| pointer(it)),
+                })
                 .collect();
             Decoded { geometry, source, joints, weights, morphs }
         };

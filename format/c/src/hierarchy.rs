@@ -6,7 +6,15 @@ use nanomesh_format::Geometry;
 
 use crate::pack::{NmPack, read};
 use crate::status::{Error, NmStatus};
-use crate::values::{NmBox, NmIndices, NmSphere, NmString};
+use crate::values::{NmBox, NmIndices, NmSphere, NmString, pointer};
+
+/// The material that one of a mesh's slots has in a variant.
+#[repr(C)]
+pub struct NmVariantMaterial {
+    pub variant: u32,
+    pub slot: u32,
+    pub material: u32,
+}
 
 /// A geometry with materials.
 #[repr(C)]
@@ -16,6 +24,8 @@ pub struct NmMesh {
     pub geometry: u32,
     /// The material of each of the geometry's slots.
     pub materials: NmIndices,
+    pub variants: *const NmVariantMaterial,
+    pub variant_count: u32,
 }
 
 /// One cluster hierarchy. It has no groups where the source has no triangles.
@@ -95,6 +105,9 @@ pub extern "C" fn nm_pack_mesh(
             extras: (&it.extras).into(),
             geometry: it.geometry.0,
             materials: NmIndices::of(&it.materials),
+            // The format fixes their layout, which is that of ours.
+            variants: pointer(&it.variants),
+            variant_count: it.variants.len() as u32,
         })
     })
 }

@@ -32,6 +32,17 @@ pub struct NmMaterial {
     pub specular_color: [f32; 3],
     pub specular: f32,
     pub ior: f32,
+    pub clearcoat: f32,
+    pub clearcoat_roughness: f32,
+    pub clearcoat_normal_scale: f32,
+    pub sheen_color: [f32; 3],
+    pub sheen_roughness: f32,
+    pub transmission: f32,
+    pub thickness: f32,
+    pub attenuation_color: [f32; 3],
+    pub attenuation_distance: f32,
+    pub diffuse_transmission: f32,
+    pub diffuse_transmission_color: [f32; 3],
     /// An `NmAlpha`.
     pub alpha_mode: u32,
     pub double_sided: bool,
@@ -48,8 +59,20 @@ pub enum NmMapKind {
     Emissive,
     Specular,
     SpecularColor,
+    Clearcoat,
+    ClearcoatRoughness,
+    ClearcoatNormal,
+    SheenColor,
+    SheenRoughness,
+    Transmission,
+    Thickness,
+    DiffuseTransmission,
+    DiffuseTransmissionColor,
 }
 same_numbers!(NmMapKind, MapKind: BaseColor MetallicRoughness Normal Occlusion Emissive Specular SpecularColor);
+same_numbers!(NmMapKind, MapKind: Clearcoat ClearcoatRoughness ClearcoatNormal SheenColor SheenRoughness Transmission);
+same_numbers!(NmMapKind, MapKind: Thickness DiffuseTransmission DiffuseTransmissionColor);
+const _: () = assert!(NmMapKind::DiffuseTransmissionColor as usize + 1 == MapKind::ALL.len());
 
 #[repr(C)]
 pub enum NmWrap {
@@ -105,6 +128,17 @@ pub extern "C" fn nm_pack_material(
             specular_color: it.factors.specular_color,
             specular: it.factors.specular,
             ior: it.factors.ior,
+            clearcoat: it.factors.clearcoat,
+            clearcoat_roughness: it.factors.clearcoat_roughness,
+            clearcoat_normal_scale: it.factors.clearcoat_normal_scale,
+            sheen_color: it.factors.sheen_color,
+            sheen_roughness: it.factors.sheen_roughness,
+            transmission: it.factors.transmission,
+            thickness: it.factors.thickness,
+            attenuation_color: it.factors.attenuation_color,
+            attenuation_distance: it.factors.attenuation_distance,
+            diffuse_transmission: it.factors.diffuse_transmission,
+            diffuse_transmission_color: it.factors.diffuse_transmission_color,
             alpha_mode: it.alpha_mode as u32,
             double_sided: it.double_sided,
             unlit: it.unlit,
@@ -132,4 +166,14 @@ pub extern "C" fn nm_pack_map(
             min_filter: it.sampler.min as u32,
         }))
     })
+}
+
+/// The name of a variant. A mesh's `variants` say what it changes.
+#[unsafe(no_mangle)]
+pub extern "C" fn nm_pack_variant(
+    pack: Option<&NmPack>,
+    variant: u32,
+    out: Option<&mut MaybeUninit<NmString>>,
+) -> NmStatus {
+    read(pack, out, |pack, table| Ok(pack.at(&table.variants, "variant", variant)?.into()))
 }

@@ -2,7 +2,6 @@
 
 use std::mem::MaybeUninit;
 
-use glam::Affine3A;
 use nanomesh_format::{LensKind, LightKind, Pose};
 
 use crate::pack::{NmPack, read};
@@ -46,6 +45,8 @@ pub struct NmNode {
     /// Unless it is null, the mesh is drawn at each of these, relative to the node.
     pub instances: *const NmTransform,
     pub instance_count: u32,
+    /// Its mesh and light are not shown, nor those of its descendants.
+    pub hidden: bool,
 }
 
 /// One drawing of a mesh.
@@ -135,7 +136,7 @@ pub extern "C" fn nm_pack_node(
             name: (&it.name).into(),
             extras: (&it.extras).into(),
             parent: it.parent.get().map_or(NM_NONE, |id| id.0),
-            parent_from_node: it.matrix.get().map_or(it.transform.into(), Affine3A::from).into(),
+            parent_from_node: it.parent_from_node(it.transform).into(),
             transform: it.transform.into(),
             translation_residual: it.translation_residual,
             mesh: it.mesh.get().map_or(NM_NONE, |id| id.0),
@@ -146,11 +147,12 @@ pub extern "C" fn nm_pack_node(
             // The format fixes a transform's layout, which is that of ours.
             instances: pointer(&it.instances),
             instance_count: it.instances.len() as u32,
+            hidden: it.hidden,
         })
     })
 }
 
-/// Every drawing of a mesh in a scene, in the default pose. Writes how many there are to `count`,
+/// Every mesh that a scene shows in its default pose. Writes how many there are to `count`,
 /// and them to `placements`; either may be null.
 ///
 /// # Safety

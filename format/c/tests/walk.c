@@ -122,6 +122,7 @@ static void walk(const NmPack *pack) {
         assert(map.texture == NM_NONE || map.texture < info.texture_count);
         REFUSED(nm_pack_map(pack, i, NM_NONE, &map));
     });
+    EACH(NmString, info.variant_count, nm_pack_variant(pack, i, &it), assert(it.data));
     EACH(NmTexture, info.texture_count, nm_pack_texture(pack, i, &it),
          texels += sum_mips(pack, i, it.mip_count, false) + sum_mips(pack, i, it.mip_count, true));
     printf("%llu %llu %llu %llu", scene, motion, texels, walk_pages(pack, info.page_count));

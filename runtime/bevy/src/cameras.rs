@@ -31,10 +31,11 @@ pub(crate) fn extract(
     let state = &mut *nanomesh.lock();
     state.views.retain(|&entity, _| cameras.contains(entity));
     for (entity, camera, ..) in &cameras {
-        let screen = state
-            .views
-            .entry(entity)
-            .or_insert_with(|| Screen { view: View::new(1, 1), shift: Vec2::ZERO });
+        let screen = state.views.entry(entity).or_insert_with(|| Screen {
+            view: View::new(1, 1),
+            shift: Vec2::ZERO,
+            imported_depth: None,
+        });
         if !camera.is_active {
             screen.view.cut();
         }

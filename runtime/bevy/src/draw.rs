@@ -62,6 +62,7 @@ pub(crate) fn camera(
         scale: camera.exposure / state.light_scale,
         offset_from_clip: turn * clip_from_view.inverse(),
         jitter_motion: std::mem::replace(&mut screen.shift, shift) - shift,
+        imported_depth: &mut screen.imported_depth,
     };
     let lens = Camera {
         world_from_view: math::affine(&extracted.world_from_view),

@@ -121,7 +121,11 @@ impl Placed {
         let now = [visible.get(), !shadowless];
         let before = self.models.insert(model, (pack, now)).map_or([true; 2], |it| it.1);
         switch(scene, model, before, now)?;
-        player.map_or(Ok(()), |player| scene.animate(model, player))
+        player.map(|player| scene.animate(model, player)).transpose()?;
+        // They come back as entities, which light Bevy's meshes too.
+        let lights = Vec::from_iter(scene.model_lights(model));
+        lights.into_iter().for_each(|light| _ = scene.remove_light(light));
+        Ok(())
     }
 
     /// None until it has loaded.
@@ -157,9 +161,5 @@ fn switch(
             .into_iter()
             .for_each(|part| _ = scene.set_casts_shadows(part, casts));
     }
-    // They come back as entities, which light Bevy's meshes too.
-    Vec::from_iter(scene.model_lights(model))
-        .into_iter()
-        .for_each(|light| _ = scene.remove_light(light));
     Ok(())
 }

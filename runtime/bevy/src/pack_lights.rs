@@ -34,7 +34,7 @@ pub(crate) fn spawn(
         let Some(table) = table.filter(|table| !table.lights.is_empty()) else { continue };
         let graph = &table.graph;
         let pack_from_nodes = Pose::rest(graph).world_from_nodes(graph);
-        for node in graph.scene_nodes(0) {
+        for node in graph.visible_nodes(0) {
             let Some(light) = graph.nodes[node.index()].light.get() else { continue };
             let columns = pack_from_nodes[node.index()].to_cols_array();
             let transform =

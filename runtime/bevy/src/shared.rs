@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use nanomesh_runtime::{InstanceId, ModelId, Renderer, View};
+use nanomesh_runtime::{InstanceId, ModelId, Renderer, View, wgpu};
 
 /// The runtime's renderer, for settings, materials, ray casts and statistics. It is in both worlds,
 /// unless the device cannot draw packs.
@@ -29,6 +29,7 @@ pub(crate) struct Screen {
     pub view: View,
     /// How far Bevy's jitter shifted the last picture, in UV.
     pub shift: Vec2,
+    pub imported_depth: Option<wgpu::TextureView>,
 }
 
 impl Nanomesh {

@@ -1,5 +1,5 @@
-//! Flies one camera through a scene of `cargo xtask bench bevy`, drawn first from a pack and then
-//! with Bevy's meshlets, and prints the median GPU milliseconds of whole frames as JSON.
+//! Flies a camera through the scenes of `cargo xtask bench bevy`, each drawn from its pack and then
+//! with Bevy's meshlets, and prints a line of JSON for each: the median GPU milliseconds of a frame.
 
 mod clock;
 mod headless;
@@ -32,43 +32,54 @@ struct Flight {
     path: Vec<[f32; 16]>,
 }
 
-struct Stage {
-    app: App,
-    flight: Flight,
+struct Stage<'a> {
+    app: &'a mut App,
+    flight: &'a Flight,
     camera: Entity,
     sun: Entity,
     target: Handle<Image>,
 }
 
 fn main() -> Result {
-    let file = PathBuf::from(std::env::args_os().nth(1).ok_or("name a flight's file")?);
-    let flight: Flight = serde_json::from_slice(&std::fs::read(&file)?)?;
-    let (asset, scale) = (Asset::open(file.with_file_name(&flight.pack))?, flight.scale);
-    let mut stage = Stage::new(flight);
+    let mut app = App::new();
+    app.add_plugins(headless::plugins(Path::new("."), false));
+    app.add_plugins((MeshletPlugin { cluster_buffer_slots: 1 << 21 }, clock::ClockPlugin));
+    headless::start(&mut app);
+    // Bevy's meshlets have nothing like it.
+    app.world().resource::<Nanomesh>().lock().renderer.settings.lighting.gi = Gi::Off;
 
-    let world = stage.app.world_mut();
-    let pack = PackRoot(world.add_asset(Pack(asset.clone())));
-    let root = world.spawn((pack, Transform::from_scale(Vec3::splat(scale)))).id();
-    let ours = stage.measure(&file.with_extension("nanomesh.ppm"), true)?;
+    // All conversions start at once, since only the GPU is timed.
+    let begin = |file: PathBuf| -> Result<_> {
+        let flight: Flight = serde_json::from_slice(&std::fs::read(&file)?)?;
+        let asset = Asset::open(file.with_file_name(&flight.pack))?;
+        let (pack, scale) = (asset.pack().clone(), flight.scale);
+        Ok((file, flight, asset, std::thread::spawn(move || meshlets::convert(&pack, scale))))
+    };
+    let all = std::env::args_os().skip(1).map(PathBuf::from).map(begin);
+    for (file, flight, asset, conversion) in all.collect::<Result<Vec<_>>>()? {
+        let mut stage = Stage::new(&mut app, &flight);
+        let world = stage.app.world_mut();
+        let pack = PackRoot(world.add_asset(Pack(asset.clone())));
+        let root = world.spawn((pack, Transform::from_scale(Vec3::splat(flight.scale)))).id();
+        let ours = stage.measure(&file.with_extension("nanomesh.ppm"), true)?;
+        stage.app.world_mut().despawn(root);
 
-    let world = stage.app.world_mut();
-    world.despawn(root);
-    meshlets::spawn(world, asset.pack(), scale)?;
-    let theirs = stage.measure(&file.with_extension("meshlets.ppm"), false)?;
-    println!("{}", serde_json::json!({"nanomesh": ours, "meshlets": theirs}));
+        let parts = conversion.join().map_err(|_| "the conversion panicked")??;
+        let root = meshlets::spawn(stage.app.world_mut(), asset.pack(), parts)?;
+        let theirs = stage.measure(&file.with_extension("meshlets.ppm"), false)?;
+        [root, stage.camera, stage.sun].into_iter().for_each(|it| _ = app.world_mut().despawn(it));
+        println!(
+            "{}",
+            serde_json::json!({"pack": flight.pack, "nanomesh": ours, "meshlets": theirs})
+        );
+    }
     Ok(())
 }
 
-impl Stage {
-    fn new(flight: Flight) -> Self {
-        let mut app = App::new();
-        app.add_plugins(headless::plugins(Path::new("."), false));
-        app.add_plugins((MeshletPlugin { cluster_buffer_slots: 1 << 21 }, clock::ClockPlugin));
-        headless::start(&mut app);
-        let target = headless::target(&mut app, flight.size);
+impl<'a> Stage<'a> {
+    fn new(app: &'a mut App, flight: &'a Flight) -> Self {
+        let target = headless::target(app, flight.size);
         let world = app.world_mut();
-        // Bevy's meshlets have nothing like it.
-        world.resource::<Nanomesh>().lock().renderer.settings.lighting.gi = Gi::Off;
         let lens = Projection::Perspective(PerspectiveProjection {
             fov: flight.fov,
             near: 0.05,
@@ -95,7 +106,7 @@ impl Stage {
             times.sort_by(f64::total_cmp);
             Ok(times[times.len() / 2])
         });
-        headless::picture(&mut self.app, &self.target, picture)?;
+        headless::picture(self.app, &self.target, picture)?;
         Ok([plain?, shadowed?])
     }
 
@@ -110,6 +121,6 @@ impl Stage {
         let transform = Transform::from_matrix(Mat4::from_cols_array(&self.flight.path[at]));
         self.app.world_mut().entity_mut(self.camera).insert(transform);
         self.app.update();
-        clock::last_frame(&self.app)
+        clock::last_frame(self.app)
     }
 }

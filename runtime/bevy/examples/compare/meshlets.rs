@@ -14,36 +14,51 @@ use crate::materials;
 const QUANTIZATION: u8 = 10;
 
 /// The triangles of one mesh that have one material, and where they are drawn.
-struct Part {
+pub struct Part {
     mesh: Mesh,
+    /// Meshlets can only be opaque, so the other parts stay plain meshes, as they would in a game.
+    meshlets: Option<MeshletMesh>,
     material: format::MaterialId,
     places: Vec<Transform>,
 }
 
-/// Meshlets can only be opaque, so the other parts are plain meshes, as they would be in a game.
-pub fn spawn(world: &mut World, pack: &Pack, scale: f32) -> Result {
-    let (parts, materials) = (parts(pack, scale)?, materials::convert(world, pack)?);
-    let is_opaque =
-        |part: &Part| pack.table().materials[part.material.index()].alpha_mode == AlphaMode::Opaque;
-    let converted = bevy::tasks::ComputeTaskPool::get().scope(|scope| {
-        for part in &parts {
-            scope.spawn(async {
-                is_opaque(part).then(|| MeshletMesh::from_mesh(&part.mesh, QUANTIZATION))
-            });
-        }
-    });
-    for (Part { mesh, material, places }, meshlets) in parts.into_iter().zip(converted) {
+/// This takes minutes of CPU time, so each part gets a thread.
+pub fn convert(pack: &Pack, scale: f32) -> Result<Vec<Part>> {
+    let is_opaque = |part: &Part| {
+        let material = &pack.table().materials[part.material.index()];
+        material.alpha_mode == AlphaMode::Opaque && material.factors.transmission == 0.0
+    };
+    let with_meshlets = |part: Part| {
+        let meshlets = is_opaque(&part).then(|| MeshletMesh::from_mesh(&part.mesh, QUANTIZATION));
+        Ok(Part { meshlets: meshlets.transpose()?, ..part })
+    };
+    let parts = parts(pack, scale)?;
+    std::thread::scope(|scope| {
+        let threads =
+            Vec::from_iter(parts.into_iter().map(|part| scope.spawn(|| with_meshlets(part))));
+        threads
+            .into_iter()
+            .map(|thread| thread.join().map_err(|_| "Bevy's conversion panicked")?)
+            .collect()
+    })
+}
+
+/// Returns the entity that has them all as children.
+pub fn spawn(world: &mut World, pack: &Pack, parts: Vec<Part>) -> Result<Entity> {
+    let materials = materials::convert(world, pack)?;
+    let root = world.spawn((Transform::IDENTITY, Visibility::Visible)).id();
+    for Part { mesh, meshlets, material, places } in parts {
         let material = MeshMaterial3d(materials[material.index()].clone());
-        let placed = places.into_iter().map(|place| (place, material.clone()));
+        let placed = places.into_iter().map(|place| (ChildOf(root), place, material.clone()));
         if let Some(meshlets) = meshlets {
-            let mesh = MeshletMesh3d(world.add_asset(meshlets?));
+            let mesh = MeshletMesh3d(world.add_asset(meshlets));
             world.spawn_batch(placed.map(|it| (it, mesh.clone())));
         } else {
             let mesh = Mesh3d(world.add_asset(mesh));
             world.spawn_batch(placed.map(|it| (it, mesh.clone())));
         }
     }
-    Ok(())
+    Ok(root)
 }
 
 /// Bevy projects a meshlet's error as if its instance had no scale, so each mesh is given that of
@@ -71,6 +86,7 @@ fn parts(pack: &Pack, scale: f32) -> Result<Vec<Part>> {
             |it| Transform::from_matrix(matrix(it) * Mat4::from_scale(Vec3::splat(size.recip())));
         parts.extend(clusters.chunk_by(|a, b| a.slot == b.slot).map(|clusters| Part {
             mesh: weld(clusters, size),
+            meshlets: None,
             material: source.materials[clusters[0].slot as usize],
             places: copies.iter().map(place).collect(),
         }));

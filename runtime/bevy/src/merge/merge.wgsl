@@ -1,4 +1,5 @@
-// `pipelines.rs` puts `BevyDepth`, `SAMPLES`, `NORMALS` and `MOTION` before this. Both depths are reversed.
+// `pipelines.rs` puts `BevyDepth`, `SAMPLES`, `IMPORTED`, `NORMALS` and `MOTION` before this.
+// Both depths are reversed.
 
 struct Merge {
     offset_from_clip: mat4x4f,
@@ -18,6 +19,8 @@ struct Merge {
 @group(0) @binding(1) var our_color: texture_2d<f32>;
 @group(0) @binding(2) var our_depth: texture_2d<f32>;
 @group(0) @binding(3) var our_motion: texture_2d<f32>;
+// The nearest of Bevy's samples in each pixel that was imported, else 0.
+@group(0) @binding(4) var imported_depth: texture_2d<f32>;
 
 const LARGEST_HALF = 65504.0;
 
@@ -28,6 +31,7 @@ fn corner(@builtin(vertex_index) number: u32) -> @builtin(position) vec4f {
 
 struct Imported {
     @location(0) color: vec4f,
+    @location(1) nearest: f32,
     @builtin(frag_depth) depth: f32,
 }
 
@@ -37,11 +41,14 @@ struct Imported {
 fn import_pixel(@builtin(position) position: vec4f) -> Imported {
     let pixel = vec2u(position.xy + merge.corner);
     var farthest = 1.0;
+    var nearest = 0.0;
     for (var sample = 0; sample < SAMPLES; sample++) {
-        farthest = min(farthest, textureLoad(bevy_depth, pixel, sample).x);
+        let depth = textureLoad(bevy_depth, pixel, sample).x;
+        farthest = min(farthest, depth);
+        nearest = max(nearest, depth);
     }
     let color = textureLoad(bevy_color, pixel, 0).rgb / merge.scale;
-    return Imported(vec4f(min(color, vec3f(LARGEST_HALF)), 0.0), farthest);
+    return Imported(vec4f(min(color, vec3f(LARGEST_HALF)), 0.0), nearest, farthest);
 }
 
 struct Exported {
@@ -59,11 +66,14 @@ fn export_pixel(@builtin(position) position: vec4f) -> Exported {
         discard;
     }
     let depth = textureLoad(our_depth, pixel, 0).x;
-    let is_ours = f32(color.a > 0.999 && depth > 0.0);
-    var out = Exported(vec4f(min(color.rgb * merge.scale, vec3f(LARGEST_HALF)), 1.0), vec4f(0.0), vec4f(0.0), depth);
-    if SAMPLES > 1 && is_ours == 0.0 {
-        out.depth = over_all_samples(pixel, depth);
+    var behind = 0.0;
+    if IMPORTED {
+        behind = textureLoad(imported_depth, pixel, 0).x;
     }
+    // Otherwise it is our glass, which lies before all of Bevy's samples.
+    let is_ours = f32(behind == 0.0 && depth > 0.0);
+    let exposed = vec4f(min(color.rgb * merge.scale, vec3f(LARGEST_HALF)), 1.0);
+    var out = Exported(exposed, vec4f(0.0), vec4f(0.0), max(depth, behind));
     if NORMALS && depth > 0.0 {
         out.normal = vec4f(face_normal(pixel) * 0.5 + 0.5, is_ours);
     }
@@ -75,16 +85,6 @@ fn export_pixel(@builtin(position) position: vec4f) -> Exported {
 
 fn depth_at(pixel: vec2i) -> f32 {
     return textureLoad(our_depth, clamp(pixel, vec2i(0), vec2i(merge.size) - 1), 0).x;
-}
-
-// Our glass lies before all of Bevy's samples here, but only the farthest was imported. On a slope the
-// others are nearer, though no nearer than a neighbour's farthest.
-fn over_all_samples(pixel: vec2i, depth: f32) -> f32 {
-    var nearest = depth;
-    for (var at = 0; at < 9; at++) {
-        nearest = max(nearest, depth_at(pixel + vec2i(at % 3, at / 3) - 1));
-    }
-    return nearest;
 }
 
 fn offset_at(pixel: vec2i, depth: f32) -> vec3f {

@@ -33,16 +33,46 @@ pub(crate) struct Merge<'a> {
     pub offset_from_clip: Mat4,
     /// How much of our motion vectors is Bevy's jitter.
     pub jitter_motion: Vec2,
+    /// The camera's, for as long as its frames have an import.
+    pub imported_depth: &'a mut Option<wgpu::TextureView>,
 }
 
 impl HostPasses for Merge<'_> {
     fn after_opaque(&mut self, frame: &mut Frame) {
-        if frame.has_blended() {
-            let Targets { color, depth, .. } = self.targets;
-            let (key, values) = (self.key(Direction::Import), self.values(frame.pre_exposure()));
-            let textures = [&**color.main_texture_view(), depth.view()];
-            self.merger.draw(&mut frame.geometry_pass(), key, &values, &textures);
+        if !frame.has_blended() {
+            return *self.imported_depth = None;
         }
+        let (key, values) = (self.key(Direction::Import), self.values(frame.pre_exposure()));
+        let (color, depth) = (frame.color(), frame.depth_attachment());
+        let size = color.texture().size();
+        self.imported_depth.take_if(|view| view.texture().size() != size);
+        let nearest = self.imported_depth.get_or_insert_with(|| self.merger.imported_depth(size));
+        let attach = |view, load| {
+            let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+            Some(wgpu::RenderPassColorAttachment {
+                view,
+                depth_slice: None,
+                resolve_target: None,
+                ops,
+            })
+        };
+        let depth_ops =
+            Some(wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store });
+        let mut pass = frame.encoder().begin_render_pass(&wgpu::RenderPassDescriptor {
+            label: Some("nanomesh import"),
+            color_attachments: &[
+                attach(&color, wgpu::LoadOp::Load),
+                attach(nearest, wgpu::LoadOp::Clear(default())),
+            ],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &depth,
+                depth_ops,
+                stencil_ops: None,
+            }),
+            ..default()
+        });
+        let textures = [&**self.targets.color.main_texture_view(), self.targets.depth.view()];
+        self.merger.draw(&mut pass, key, &values, &textures);
     }
 }
 
@@ -55,6 +85,7 @@ impl Merge<'_> {
             prepass.and_then(|it| it.motion_vectors.as_ref()).filter(|_| view.motion().is_some());
         let direction = Direction::Export {
             format: color.main_texture_format(),
+            imported: self.imported_depth.is_some(),
             normal: normal.is_some(),
             motion: motion.is_some(),
         };
@@ -71,7 +102,10 @@ impl Merge<'_> {
         let (corner, size) =
             (viewport.physical_position.as_vec2(), viewport.physical_size.as_vec2());
         pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
-        let textures = [our_color, our_depth, view.motion().unwrap_or(our_color)];
+        // What the shader does not read must still be bound.
+        let [motion, imported] =
+            [view.motion(), self.imported_depth.as_ref()].map(|it| it.unwrap_or(our_color));
+        let textures = [our_color, our_depth, motion, imported];
         self.merger.draw(
             &mut pass,
             self.key(direction),

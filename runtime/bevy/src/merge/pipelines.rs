@@ -9,12 +9,15 @@ use bevy::prelude::*;
 use nanomesh_runtime::Frame;
 use nanomesh_runtime::wgpu::{self, util::DeviceExt};
 
+pub(super) const IMPORTED_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Direction {
     Import,
     /// To a colour of this format, and to the prepass textures that the camera has.
     Export {
         format: wgpu::TextureFormat,
+        imported: bool,
         normal: bool,
         motion: bool,
     },
@@ -36,6 +39,20 @@ pub(crate) struct Merger {
 impl Merger {
     pub fn new(device: &wgpu::Device) -> Self {
         Self { device: device.clone(), pipelines: default() }
+    }
+
+    pub(super) fn imported_depth(&self, size: wgpu::Extent3d) -> wgpu::TextureView {
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some("nanomesh imported depth"),
+            size,
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: IMPORTED_FORMAT,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
+            view_formats: &[],
+        });
+        texture.create_view(&default())
     }
 
     /// Covers the viewport. `textures` are bound in order after the `values`.
@@ -74,10 +91,13 @@ impl Merger {
             wanted.then_some(wgpu::ColorTargetState { format, blend, write_mask: default() })
         };
         let (entry, targets, depth, count) = match direction {
-            Direction::Import => {
-                ("import_pixel", vec![Some(Frame::COLOR_FORMAT.into())], Frame::DEPTH_FORMAT, 1)
-            }
-            Direction::Export { format, normal, motion } => {
+            Direction::Import => (
+                "import_pixel",
+                vec![Some(Frame::COLOR_FORMAT.into()), Some(IMPORTED_FORMAT.into())],
+                Frame::DEPTH_FORMAT,
+                1,
+            ),
+            Direction::Export { format, normal, motion, .. } => {
                 let targets = vec![
                     Some(format.into()),
                     prepass(NORMAL_PREPASS_FORMAT, normal),
@@ -86,12 +106,14 @@ impl Merger {
                 ("export_pixel", targets, CORE_3D_DEPTH_FORMAT, samples)
             }
         };
-        let wanted = |at: usize| targets.get(at).is_some_and(Option::is_some);
+        let [imported, normals, motion] = match direction {
+            Direction::Import => [false; 3],
+            Direction::Export { imported, normal, motion, .. } => [imported, normal, motion],
+        };
+        let texture = if samples > 1 { "texture_multisampled_2d" } else { "texture_2d" };
         let source = format!(
-            "alias BevyDepth = {}<f32>; const SAMPLES = {samples}; const NORMALS = {}; const MOTION = {};\n{}",
-            if samples > 1 { "texture_multisampled_2d" } else { "texture_2d" },
-            wanted(1),
-            wanted(2),
+            "alias BevyDepth = {texture}<f32>; const SAMPLES = {samples}; const IMPORTED = {imported};
+            const NORMALS = {normals}; const MOTION = {motion};\n{}",
             include_str!("merge.wgsl")
         );
         let (label, source) = (Some("nanomesh merge"), wgpu::ShaderSource::Wgsl(source.into()));

@@ -14,6 +14,7 @@ use bevy::core_pipeline::prepass::{DepthPrepass, NormalPrepass};
 use bevy::post_process::bloom::Bloom;
 use bevy::post_process::motion_blur::MotionBlur;
 use bevy::prelude::*;
+use nanomesh_bevy::runtime::format::{self, Factors};
 use nanomesh_bevy::runtime::{self, Player};
 use nanomesh_bevy::{Pack, PackPlayer, PackRoot};
 use rig::{BACKGROUND, GREEN, RED, Rig, count, difference, partly};
@@ -24,6 +25,7 @@ fn packs_are_part_of_bevys_picture() {
     for scene in [
         occlusion,
         glass,
+        refraction,
         entities,
         lights,
         post_processing,
@@ -70,8 +72,7 @@ fn glass(rig: &mut Rig) {
     rig.green_wall();
     let opaque = rig.picture("glass-opaque");
     rig.edit_materials(root, |material| {
-        (material.alpha_mode, material.factors.base_color[3]) =
-            (runtime::format::AlphaMode::Blend, 0.5);
+        (material.alpha_mode, material.factors.base_color[3]) = (format::AlphaMode::Blend, 0.5);
     });
     for (msaa, name) in [(Msaa::Off, "glass"), (Msaa::Sample4, "glass-msaa")] {
         rig.camera().insert(msaa);
@@ -87,6 +88,30 @@ fn glass(rig: &mut Rig) {
         assert!((mixed(1) + mixed(2)) * 10 > tinted.len() * 9, "{name}");
         assert!(count(&wall, GREEN) * 10 > wall.len() * 9, "{name}");
     }
+}
+
+/// Refraction shows Bevy's wall too, in every sample of a pixel.
+fn refraction(rig: &mut Rig) {
+    let root = rig.red_pack();
+    rig.green_wall();
+    rig.camera().insert(Msaa::Sample4);
+    let opaque = rig.picture("refraction-opaque");
+    rig.edit_materials(root, |material| {
+        let (base_color, transmission, thickness) = ([0.0, 0.25, 0.0, 1.0], 1.0, 0.01);
+        let factors = Factors {
+            base_color,
+            transmission,
+            thickness,
+            metallic: 0.0,
+            roughness: 0.0,
+            ..default()
+        };
+        (material.unlit, material.factors) = (false, factors);
+    });
+    let picture = rig.picture("refraction");
+    let tinted =
+        opaque.iter().zip(picture).filter(|it| *it.0 == RED && (110..145).contains(&it.1[1]));
+    assert!(tinted.count() > 400);
 }
 
 fn entities(rig: &mut Rig) {
@@ -111,7 +136,7 @@ fn entities(rig: &mut Rig) {
 fn lights(rig: &mut Rig) {
     let root = rig.pack("static");
     rig.edit_materials(root, |material| {
-        material.factors = runtime::format::Factors {
+        material.factors = Factors {
             base_color: [0.5, 0.5, 0.5, 1.0],
             metallic: 0.0,
             roughness: 0.5,

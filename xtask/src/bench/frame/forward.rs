@@ -83,27 +83,18 @@ impl Forward {
         let entries =
             &[wgpu::BindGroupEntry { binding: 0, resource: matrices.as_entire_binding() }];
         let pipelines = [false, true].map(|skinned| {
- let pipeline = pipeline(&gpu.device, skinned);
- let layout = &pipeline.get_bind_group_layout(0);
-        let bindings = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout,
-            entries,
-        });
-        (pipeline, bindings)
+            let pipeline = pipeline(&gpu.device, skinned);
+            let layout = &pipeline.get_bind_group_layout(0);
+            let bindings = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout,
+                entries,
+            });
+            (pipeline, bindings)
         });
         let chains = chains.iter().map(|chain| chain.iter().map(level).collect()).collect();
         let targets = [COLOR, DEPTH].map(|format| target(&gpu.device, size, format));
-        Self {
-            gpu: gpu.clone(),
-            pipelines,
-            chains,
-            instances,
-            firsts,
-            matrices,
-            targets,
-            size,
-        }
+        Self { gpu: gpu.clone(), pipelines, chains, instances, firsts, matrices, targets, size }
     }
 
     /// The geometry, level and first matrix of each draw.
