@@ -74,14 +74,16 @@ pub(crate) fn extract(
     mut placed: Local<Placed>,
 ) {
     let (state, changes) = (&mut *nanomesh.lock(), &mut *changes);
+    let edited = changes.removed.read().chain(changes.casting.read()).chain(&changes.edited);
+    let mut touched = EntityHashSet::from_iter(edited);
     for event in changes.events.read() {
-        // Its entities count as edited, and are placed anew.
-        if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
-            placed.packs.remove(id).map(|pack| state.renderer.scene.remove_pack(pack));
-        }
+        let (AssetEvent::Modified { id } | AssetEvent::Removed { id }) = event else { continue };
+        let Some(pack) = placed.packs.remove(id) else { continue };
+        let models = placed.models.iter().filter(|(_, it)| it.0 == pack);
+        touched.extend(models.map(|(model, _)| state.entities[model]));
+        _ = state.renderer.scene.remove_pack(pack);
     }
-    let touched = changes.removed.read().chain(changes.casting.read()).chain(&changes.edited);
-    for entity in EntityHashSet::from_iter(touched) {
+    for entity in touched {
         if let Err(error) = placed.follow(state, entity, changes) {
             error!("the pack of {entity}: {error}");
         }
@@ -119,7 +121,11 @@ impl Placed {
         let now = [visible.get(), !shadowless];
         let before = self.models.insert(model, (pack, now)).map_or([true; 2], |it| it.1);
         switch(scene, model, before, now)?;
-        player.map_or(Ok(()), |player| scene.animate(model, player))
+        player.map(|player| scene.animate(model, player)).transpose()?;
+        // They come back as entities, which light Bevy's meshes too.
+        let lights = Vec::from_iter(scene.model_lights(model));
+        lights.into_iter().for_each(|light| _ = scene.remove_light(light));
+        Ok(())
     }
 
     /// None until it has loaded.
@@ -155,9 +161,5 @@ fn switch(
             .into_iter()
             .for_each(|part| _ = scene.set_casts_shadows(part, casts));
     }
-    // They come back as entities, which light Bevy's meshes too.
-    Vec::from_iter(scene.model_lights(model))
-        .into_iter()
-        .for_each(|light| _ = scene.remove_light(light));
     Ok(())
 }

@@ -14,14 +14,26 @@ use bevy::core_pipeline::prepass::{DepthPrepass, NormalPrepass};
 use bevy::post_process::bloom::Bloom;
 use bevy::post_process::motion_blur::MotionBlur;
 use bevy::prelude::*;
+use nanomesh_bevy::runtime::format::{self, Factors};
 use nanomesh_bevy::runtime::{self, Player};
 use nanomesh_bevy::{Pack, PackPlayer, PackRoot};
-use rig::{BACKGROUND, GREEN, RED, Rig, count, difference};
+use rig::{BACKGROUND, GREEN, RED, Rig, count, difference, partly};
 
 #[test]
 fn packs_are_part_of_bevys_picture() {
     let mut rig = Rig::new();
-    for scene in [occlusion, glass, entities, lights, post_processing, animation, bad_files] {
+    for scene in [
+        occlusion,
+        glass,
+        refraction,
+        entities,
+        lights,
+        post_processing,
+        anti_aliasing,
+        reloading,
+        animation,
+        bad_files,
+    ] {
         scene(&mut rig);
         rig.clear();
     }
@@ -60,8 +72,7 @@ fn glass(rig: &mut Rig) {
     rig.green_wall();
     let opaque = rig.picture("glass-opaque");
     rig.edit_materials(root, |material| {
-        (material.alpha_mode, material.factors.base_color[3]) =
-            (runtime::format::AlphaMode::Blend, 0.5);
+        (material.alpha_mode, material.factors.base_color[3]) = (format::AlphaMode::Blend, 0.5);
     });
     for (msaa, name) in [(Msaa::Off, "glass"), (Msaa::Sample4, "glass-msaa")] {
         rig.camera().insert(msaa);
@@ -77,6 +88,30 @@ fn glass(rig: &mut Rig) {
         assert!((mixed(1) + mixed(2)) * 10 > tinted.len() * 9, "{name}");
         assert!(count(&wall, GREEN) * 10 > wall.len() * 9, "{name}");
     }
+}
+
+/// Refraction shows Bevy's wall too, in every sample of a pixel.
+fn refraction(rig: &mut Rig) {
+    let root = rig.red_pack();
+    rig.green_wall();
+    rig.camera().insert(Msaa::Sample4);
+    let opaque = rig.picture("refraction-opaque");
+    rig.edit_materials(root, |material| {
+        let (base_color, transmission, thickness) = ([0.0, 0.25, 0.0, 1.0], 1.0, 0.01);
+        let factors = Factors {
+            base_color,
+            transmission,
+            thickness,
+            metallic: 0.0,
+            roughness: 0.0,
+            ..default()
+        };
+        (material.unlit, material.factors) = (false, factors);
+    });
+    let picture = rig.picture("refraction");
+    let tinted =
+        opaque.iter().zip(picture).filter(|it| *it.0 == RED && (110..145).contains(&it.1[1]));
+    assert!(tinted.count() > 400);
 }
 
 fn entities(rig: &mut Rig) {
@@ -101,7 +136,7 @@ fn entities(rig: &mut Rig) {
 fn lights(rig: &mut Rig) {
     let root = rig.pack("static");
     rig.edit_materials(root, |material| {
-        material.factors = runtime::format::Factors {
+        material.factors = Factors {
             base_color: [0.5, 0.5, 0.5, 1.0],
             metallic: 0.0,
             roughness: 0.5,
@@ -115,8 +150,7 @@ fn lights(rig: &mut Rig) {
     let compare = |rig: &mut Rig, name: &str| {
         let [ours, bevys] =
             [(root, twin, "ours"), (twin, root, "bevy")].map(|(shown, hidden, whose)| {
-                rig.world().entity_mut(shown).insert(Visibility::Visible);
-                rig.world().entity_mut(hidden).insert(Visibility::Hidden);
+                rig.show_only(shown, hidden);
                 let picture = rig.picture(&format!("lights-{name}-{whose}"));
                 picture.iter().map(|pixel| f32::from(pixel[0])).sum::<f32>() / picture.len() as f32
             });
@@ -141,23 +175,56 @@ fn lights(rig: &mut Rig) {
 fn post_processing(rig: &mut Rig) {
     let root = rig.red_pack();
     let plain = rig.picture("post-plain");
-    let partly =
-        |picture: &[[u8; 3]]| picture.iter().filter(|it| (20..235).contains(&it[0])).count();
     assert_eq!(partly(&plain), 0);
     rig.camera().insert(Bloom { intensity: 0.5, ..Bloom::NATURAL });
     assert!(partly(&rig.picture("post-bloom")) > 2000);
-
-    // Wrong jitter or motion would blur it, or leave its edges hard.
-    rig.camera().remove::<Bloom>().insert(TemporalAntiAliasing::default());
-    (0..24).for_each(|_| rig.app.update());
-    let smooth = rig.picture("post-taa");
-    assert!(partly(&smooth) > 80 && difference(&plain, &smooth) < 3.0, "{}", partly(&smooth));
 
     rig.clear_camera();
     rig.camera().insert(MotionBlur { shutter_angle: 1.0, samples: 4 });
     assert_eq!(partly(&rig.picture("post-still")), 0);
     rig.world().entity_mut(root).insert(rig::Shaking);
     assert!(partly(&rig.picture("post-motion")) > 200);
+}
+
+/// A pack that drifts across the picture comes out as Bevy's own mesh does, which takes the same
+/// jitter, depth and motion vectors.
+fn anti_aliasing(rig: &mut Rig) {
+    let root = rig.red_pack();
+    let twin =
+        rig.twin(root, StandardMaterial { unlit: true, ..Color::from(LinearRgba::RED).into() });
+    let [ours, bevys] =
+        [(root, twin, "taa-ours"), (twin, root, "taa-bevy")].map(|(shown, hidden, name)| {
+            rig.show_only(shown, hidden);
+            rig.camera().insert(TemporalAntiAliasing::default());
+            rig.picture(name);
+            rig.world().insert_resource(bevy::diagnostic::FrameCount(0));
+            for _ in 0..16 {
+                rig.app.update();
+                rig.world().get_mut::<Transform>(shown).unwrap().translation +=
+                    Vec3::new(0.02, 0.01, 0.0);
+            }
+            rig.next_picture(name)
+        });
+    assert!(
+        partly(&bevys) > 200 && difference(&ours, &bevys) < 0.1,
+        "{}",
+        difference(&ours, &bevys)
+    );
+}
+
+/// A changed asset takes the place of the old one, and a removed one leaves nothing.
+fn reloading(rig: &mut Rig) {
+    let root = rig.pack("static");
+    let pack = rig.world().get::<PackRoot>(root).unwrap().id();
+    let other = Pack(runtime::Asset::open(rig::assets().join("skinned.nmpack")).unwrap());
+    rig.world().resource_mut::<Assets<Pack>>().insert(pack, other).unwrap();
+    rig.app.update();
+    assert!(rig.state().renderer.scene.instances().all(|(_, it)| it.is_deformed()));
+    assert!(rig.state().model(root).is_some());
+    rig.world().resource_mut::<Assets<Pack>>().remove(pack);
+    rig.app.update();
+    assert_eq!(rig.state().model(root), None);
+    assert_eq!(rig.state().renderer.scene.instances().count(), 0);
 }
 
 fn animation(rig: &mut Rig) {
