@@ -96,7 +96,7 @@ impl Capabilities {
             compiles_on_threads: info.backend != Backend::Gl,
             transient: match info.backend {
                 Backend::BrowserWebGpu => wgpu::TextureUsages::empty(),
-                _ => compat::TRANSIENT,
+                _ => wgpu::TextureUsages::TRANSIENT_ATTACHMENT,
             },
             uniforms: uniforms(&info, &limits),
             storage_bytes: storage_bytes.min(1 << 31),

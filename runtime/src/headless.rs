@@ -2,7 +2,6 @@
 
 use bytemuck::Pod;
 
-use crate::compat;
 use crate::frame::View;
 use crate::gpu::{create_staging, texture_descriptor};
 use crate::renderer::Renderer;
@@ -140,6 +139,6 @@ impl Headless {
         });
         // Another thread's poll may be the one that runs the callback.
         let _ = mapped.recv();
-        compat::mapped(&staging).expect("the device is lost").to_vec()
+        staging.get_mapped_range(..).expect("the device is lost").to_vec()
     }
 }

@@ -26,8 +26,8 @@
 
 #![warn(missing_docs, missing_debug_implementations)]
 
-#[cfg(feature = "wgpu-29")]
-pub extern crate wgpu_29 as wgpu;
+#[cfg(feature = "wgpu-30")]
+pub extern crate wgpu_30 as wgpu;
 
 // Each module imports only from those above it, which `tests/modules.rs` checks.
 #[macro_use]
@@ -93,6 +93,6 @@ pub use settings::{DebugView, Exposure, LightingSettings, LodCurve, Profile, Set
 pub use stats::{LightingStats, Pass, PassTime, Stats};
 pub use tasks::{Task, Threads};
 pub use warm_up::WarmUp;
-#[cfg(not(feature = "wgpu-29"))]
+#[cfg(not(feature = "wgpu-30"))]
 pub use wgpu;
 pub use {glam, nanomesh_format as format};

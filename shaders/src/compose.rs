@@ -7,7 +7,8 @@ use wesl::syntax::{
     AddressSpace, Attribute, DeclarationKind, Expression, ExpressionNode, GlobalDeclaration,
     LiteralExpression, ModulePath, PathOrigin, Statement, TranslationUnit,
 };
-use wesl::{CompileOptions, Mangler, ResolveError, Resolver};
+use wgsl_parse::SyntaxNode;
+use wesl::{CompileOptions, Mangler, Resolver, error::ResolveError, mangler::EscapeMangler};
 
 use crate::{Flags, MODULES, SLOT_NAMES};
 
@@ -100,9 +101,10 @@ pub fn compose(request: &Request) -> Result<Composed, ComposeError> {
     options.features.flags.extend(request.flags.iter().map(|(_, name)| (name.into(), true.into())));
     let components = request.module.split("::").map(String::from).collect();
     let root = ModulePath { origin: PathOrigin::Absolute, components };
-    let mut unit = wesl::compile(&root, request, &PathPrefix, &options)
+    let mut unit = wesl::compile(&root, &options, request)
         .map_err(|error| ComposeError(error.to_string()))?
         .syntax;
+    prefix_paths(&mut unit);
     let bindings = number_bindings(&mut unit, request);
     let signatures = sign(&mut unit, request);
     Ok(Composed { wgsl: crate::uniforms::print(unit, request.uniforms) + &signatures, bindings })
@@ -161,11 +163,12 @@ impl Request<'_> {
 }
 
 /// Names an imported item `path_of_module__item`, which reads well in errors and captures.
-struct PathPrefix;
-
-impl Mangler for PathPrefix {
-    fn mangle(&self, path: &ModulePath, item: &str) -> String {
-        format!("{}__{item}", path.components.join("_"))
+fn prefix_paths(unit: &mut TranslationUnit) {
+    for mut ident in unit.global_declarations.iter().filter_map(|global| global.ident()) {
+        let found = EscapeMangler.unmangle(&ident.name());
+        if let Some((path, item)) = found.filter(|(path, _)| path.origin == PathOrigin::Absolute) {
+            ident.rename(format!("{}__{item}", path.components.join("_")));
+        }
     }
 }
 

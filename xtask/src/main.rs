@@ -18,7 +18,7 @@ enum Task {
     /// Generates a showcase scene, cooks it and renders a picture of it, all in target/demo
     Demo,
     /// Writes a static site with the demo, and the package for other pages, to target/web
-    Web(cross::Toolchain),
+    Web,
     /// Checks format and lints, and runs the tests on Vulkan and on GLES 3.1
     Test {
         /// Also runs the tests that need ../shared or outside programs
@@ -26,7 +26,7 @@ enum Task {
         all: bool,
     },
     /// Tests the site in Chromium and type-checks the Android example; needs Node.js and Xvfb
-    Ports(cross::Toolchain),
+    Ports,
     /// Renews the golden images
     Bless,
     /// Measures against the peers and the targets, in a release build
@@ -44,8 +44,8 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
-        Task::Web(toolchain) => web::run(&toolchain),
-        Task::Ports(toolchain) => ports::run(&toolchain),
+        Task::Web => web::run(),
+        Task::Ports => ports::run(),
         Task::Test { all } => test::run(all),
         Task::Bless => test::bless(),
         #[cfg(feature = "bench")]

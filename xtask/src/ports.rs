@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::cross::Toolchain;
+use crate::cross;
 use crate::drivers::ensure_adapters;
 use crate::shell::{built, cargo, run as shell, scratch};
 use crate::web;
@@ -12,21 +12,21 @@ use crate::web;
 const ANDROID: &str = "aarch64-linux-android";
 const DENY: [&str; 4] = ["--no-deps", "--", "--deny", "warnings"];
 
-pub fn run(toolchain: &Toolchain) -> Result<()> {
+pub fn run() -> Result<()> {
     // As part of the workspace, so that they share their dependencies with `cargo xtask test`.
     let programs = "--bin nanomesh --bin nanomesh-view --bin demo-scene --example variants";
     shell(&mut cargo(&format!("build --locked --workspace {programs}")))?;
     ensure_adapters("debug", &[None])?;
-    browser(toolchain)?;
-    android(toolchain)
+    browser()?;
+    android()
 }
 
-fn browser(toolchain: &Toolchain) -> Result<()> {
+fn browser() -> Result<()> {
     let packages = "--package nanomesh-format --package nanomesh-runtime --package nanomesh-web";
-    shell(toolchain.cargo(web::TARGET, &format!("clippy {packages}"))?.args(DENY))?;
+    shell(cross::cargo(web::TARGET, &format!("clippy --profile web {packages}"))?.args(DENY))?;
     let bindgen = "clippy --profile quick --package xtask --no-default-features --features bindgen";
     shell(cargo(bindgen).arg("--bins").args(DENY))?;
-    web::add_demo(&web::site(toolchain)?, "debug")?;
+    web::add_demo(&web::site()?, "debug")?;
     let shaders = scratch("tmp")?.join("shaders.json");
     shell(built("debug/examples", "variants")?.stdout(std::fs::File::create(&shaders)?))?;
     let viewer = built("debug", "nanomesh-view")?;
@@ -35,10 +35,10 @@ fn browser(toolchain: &Toolchain) -> Result<()> {
     shell(node.args(["--test-reporter=spec", "tests/main.js"]))
 }
 
-fn android(toolchain: &Toolchain) -> Result<()> {
+fn android() -> Result<()> {
     // Nothing is linked, so zstd is not built, which would take the NDK's C compiler.
     let no_zstd = format!("target.{ANDROID}.zstd.rustc-link-lib=[]");
-    let mut clippy = toolchain.cargo(ANDROID, "clippy --package nanomesh-android")?;
+    let mut clippy = cross::cargo(ANDROID, "clippy --profile web --package nanomesh-android")?;
     shell(clippy.args(["--config", &no_zstd]).args(DENY))?;
     shell(&mut cargo("clippy --locked --workspace --test lifecycle -- --deny warnings"))?;
     let test = cargo("test --locked --workspace --test lifecycle");

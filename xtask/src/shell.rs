@@ -34,12 +34,7 @@ pub fn scratch(name: &str) -> Result<PathBuf> {
 
 /// Cargo in the workspace's root, with arguments that are separated by spaces.
 pub fn cargo(arguments: &str) -> Command {
-    cargo_from(std::env::var_os("CARGO").unwrap_or("cargo".into()).into(), arguments)
-}
-
-/// The same with another toolchain's.
-pub fn cargo_from(program: PathBuf, arguments: &str) -> Command {
-    let mut command = Command::new(program);
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     command.current_dir(root()).args(arguments.split(' '));
     // Some build scripts watch these, and would run again whenever xtask and a user take turns.
     for (name, _) in std::env::vars_os() {

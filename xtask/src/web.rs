@@ -6,15 +6,14 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cross::Toolchain;
-use crate::demo;
+use crate::{cross, demo};
 use crate::shell::{built, cargo, root, run as shell, scratch};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
 
-pub fn run(toolchain: &Toolchain) -> Result<()> {
+pub fn run() -> Result<()> {
     eprintln!("[1/3] building the package, which takes a few minutes the first time");
-    let site = site(toolchain)?;
+    let site = site()?;
     eprintln!("[2/3] building the cooker");
     demo::build("--bin nanomesh --bin demo-scene")?;
     eprintln!("[3/3] cooking the demo");
@@ -25,8 +24,8 @@ pub fn run(toolchain: &Toolchain) -> Result<()> {
 }
 
 /// Writes all of the site but its demo, and returns its folder.
-pub fn site(toolchain: &Toolchain) -> Result<PathBuf> {
-    shell(&mut toolchain.cargo(TARGET, "build --package nanomesh-web")?)?;
+pub fn site() -> Result<PathBuf> {
+    shell(&mut cross::cargo(TARGET, "build --profile web --package nanomesh-web")?)?;
     shell(&mut cargo(
         "build --profile quick --package xtask --no-default-features --features bindgen --bin bindgen",
     ))?;
@@ -54,7 +53,7 @@ pub fn add_demo(site: &Path, folder: &str) -> Result<()> {
 /// Node in the folder of the browser's tests, once what they import is installed.
 pub fn node() -> Result<Command> {
     let found = Command::new("node").arg("--version").output().is_ok();
-    ensure!(found, "driving the browser needs Node.js 20 or later, with npm, and Chromium");
+    ensure!(found, "driving the browser needs Node.js 26, with npm, and Chromium");
     let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
     shell(npm.args(["ci", "--silent", "--no-audit", "--no-fund"]).current_dir(sources()))?;
     let mut node = Command::new("node");

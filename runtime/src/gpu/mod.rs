@@ -50,7 +50,7 @@ pub(crate) struct Gpu {
     /// Of the frame being recorded.
     pub traffic: traffic::Traffic,
     bind_groups: bind_groups::BindGroups,
-    belt: compat::StagingBelt,
+    belt: wgpu::util::StagingBelt,
     staging: readback::StagingPool,
 }
 
@@ -70,7 +70,7 @@ impl Gpu {
             timers: timers::Timers::new(queue),
             traffic: Default::default(),
             bind_groups: Default::default(),
-            belt: compat::StagingBelt::new(device.clone(), 1 << 20),
+            belt: wgpu::util::StagingBelt::new(device.clone(), 1 << 20),
             staging: Default::default(),
         }
     }

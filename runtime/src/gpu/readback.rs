@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 use bytemuck::Pod;
 
 use super::Recorder;
-use crate::compat;
 
 /// How many idle staging buffers are kept.
 const POOL_SIZE: usize = 16;
@@ -36,7 +35,7 @@ impl Recorder<'_> {
         let values = Arc::new(OnceLock::new());
         let (arrived, pool, mapped) = (values.clone(), self.gpu.staging.clone(), staging.clone());
         self.encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| {
-            let view = result.ok().and_then(|()| compat::mapped(&mapped));
+            let view = result.ok().and_then(|()| mapped.get_mapped_range(..).ok());
             let Some(view) = view else { return drop(arrived.set(Vec::new())) };
             let _ = arrived.set(bytemuck::pod_collect_to_vec(&view[..bytes as usize]));
             drop(view);

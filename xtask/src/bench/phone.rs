@@ -51,9 +51,6 @@ pub struct Options {
     /// The arm64 root file system with Mesa and its DRM shims; by default the one of that program
     #[arg(long)]
     root: Option<PathBuf>,
-    /// The `bin` folder of a Rust toolchain that has the target aarch64-unknown-linux-gnu
-    #[arg(long)]
-    toolchain: Option<PathBuf>,
     /// Only one of the two parts
     #[arg(long, value_parser = ["shaders", "vulkan"])]
     only: Option<String>,
@@ -66,7 +63,7 @@ pub fn run(options: &Options) -> Result<()> {
         print_bytes(&scene)?;
     }
     if options.only.as_deref() != Some("shaders") {
-        let viewer = vulkan::cross_build(options.toolchain.as_deref())?;
+        let viewer = vulkan::cross_build()?;
         vulkan::record(&viewer, options.root.as_deref(), &scene, &FRAMES)?;
     }
     Ok(())

@@ -9,13 +9,10 @@ use flate2::{Compression, write::GzEncoder};
 
 use super::report::{Target::AtMost, check};
 use super::{dragon, files};
-use crate::cross::Toolchain;
 use crate::{shell, web};
 
 #[derive(clap::Args)]
 pub struct Options {
-    #[command(flatten)]
-    toolchain: Toolchain,
     /// Packs to measure beside the dragon
     #[arg(value_name = "PACK")]
     packs: Vec<std::path::PathBuf>,
@@ -35,7 +32,7 @@ struct Visit {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let site = web::site(&options.toolchain)?;
+    let site = web::site()?;
     let bytes = gzipped(&site)? + gzipped(&site.join("nanomesh"))?;
     check("wasm and JavaScript, each file under gzip -9", bytes as f64 / 1e6, " MB", AtMost(1.5));
     let dragon = files::cooked(&dragon::glb(1)?)?;

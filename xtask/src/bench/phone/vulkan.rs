@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::bench::report::{Target::AtMost, check};
-use crate::shell;
+use crate::{cross, shell};
 
 const TARGET: &str = "aarch64-unknown-linux-gnu";
 /// Mesa's name for each driver, and what makes it take its shim for a GPU.
@@ -16,17 +16,12 @@ const DRIVERS: [(&str, &[(&str, &str)]); 2] = [
     ("panfrost", &[("PAN_GPU_ID", "a867"), ("PAN_I_WANT_A_BROKEN_VULKAN_DRIVER", "1")]),
 ];
 
-/// Returns the viewer. Another toolchain than the workspace's may be older than it asks for.
-pub fn cross_build(toolchain: Option<&Path>) -> Result<PathBuf> {
-    let folder = shell::scratch("arm64")?;
-    let mut cargo = shell::cargo(&format!(
-        "build --profile quick --target {TARGET} --ignore-rust-version --package nanomesh-runtime \
-         --no-default-features --features screenshot --bin nanomesh-view"
-    ));
-    cargo.arg("--target-dir").arg(&folder).envs(toolchain.map(|bin| ("RUSTC", bin.join("rustc"))));
-    shell::run(cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc"))
-        .with_context(|| format!("this needs `rustup target add {TARGET}`, or --toolchain"))?;
-    Ok(folder.join(TARGET).join("quick/nanomesh-view"))
+/// Returns the viewer.
+pub fn cross_build() -> Result<PathBuf> {
+    let build = "build --profile quick --package nanomesh-runtime --features screenshot --bin nanomesh-view";
+    let mut cargo = cross::cargo(TARGET, build)?;
+    shell::run(cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc"))?;
+    Ok(shell::scratch("cross")?.join(TARGET).join("quick/nanomesh-view"))
 }
 
 /// wgpu validates every call and panics at an error, so a frame that is recorded has none.

@@ -1,16 +1,14 @@
-//! wgpu 31.
+//! All that differs between wgpu 31 and, under the feature `wgpu-30`, the release before.
 
-use wgpu::{Buffer, BufferView, Limits, TextureDescriptor, TextureFormat, TextureUsages};
-
-pub use wgpu::util::StagingBelt;
-
-pub const TRANSIENT: TextureUsages = TextureUsages::TRANSIENT_ATTACHMENT;
+use wgpu::{Limits, TextureDescriptor, TextureFormat, TextureUsages};
 
 /// With `count` storage buffers in every stage.
 pub fn with_storage_buffers(count: u32, limits: Limits) -> Limits {
     Limits {
         max_storage_buffers_per_shader_stage: count,
+        #[cfg(not(feature = "wgpu-30"))]
         max_storage_buffers_in_vertex_stage: count,
+        #[cfg(not(feature = "wgpu-30"))]
         max_storage_buffers_in_fragment_stage: count,
         ..limits
     }
@@ -27,17 +25,17 @@ pub fn plain_texture(format: TextureFormat) -> TextureDescriptor<'static> {
         format,
         usage: TextureUsages::empty(),
         view_formats: &[],
+        #[cfg(not(feature = "wgpu-30"))]
         texture_binding_view_dimension: None,
     }
 }
 
-/// GL must know beforehand that a texture will be bound as an array.
+/// GL must know beforehand that a texture will be bound as an array. The release before guesses that
+/// from the number of layers.
 pub fn bound_as_array(texture: TextureDescriptor) -> TextureDescriptor {
-    let texture_binding_view_dimension = Some(wgpu::TextureViewDimension::D2Array);
-    TextureDescriptor { texture_binding_view_dimension, ..texture }
-}
-
-/// All of a buffer that has been mapped; none if the device is lost.
-pub fn mapped(buffer: &Buffer) -> Option<BufferView> {
-    buffer.get_mapped_range(..).ok()
+    TextureDescriptor {
+        #[cfg(not(feature = "wgpu-30"))]
+        texture_binding_view_dimension: Some(wgpu::TextureViewDimension::D2Array),
+        ..texture
+    }
 }
