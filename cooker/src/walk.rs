@@ -19,7 +19,7 @@ pub(crate) fn has_ending(path: &Path, endings: &[&str]) -> bool {
 /// Hidden entries are passed over: version control, our own records, and the `._name` files that
 /// macOS leaves on foreign disks.
 pub(crate) fn files(folder: &Path, endings: &[&str]) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
-    let wanted = |entry: walkdir::Result<DirEntry>| match entry {
+    let wanted = |entry: Result<DirEntry, walkdir::Error>| match entry {
         Ok(entry) => (entry.file_type().is_file() && has_ending(entry.path(), endings))
             .then(|| Ok(entry.into_path())),
         Err(error) => {
@@ -34,7 +34,7 @@ pub(crate) fn files(folder: &Path, endings: &[&str]) -> Vec<Result<PathBuf, (Pat
 }
 
 /// All that is under `folder` and not hidden.
-pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let is_visible = |entry: &DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     };

@@ -15,7 +15,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for entry in ENTRIES {
         let (module, entry_points) = (entry.module, &[entry.name]);
         // WebGPU has no 64-bit atomics.
-        let each = entry.flags.iter().map(|(flag, _)| flag).filter(|&flag| flag != Flags::WIDE_ATOMICS);
+        let each =
+            entry.flags.iter().map(|(flag, _)| flag).filter(|&flag| flag != Flags::WIDE_ATOMICS);
         for flags in each.chain([Flags::NONE]) {
             add(Request { module, entry_points, flags, ..Default::default() })?;
         }

@@ -7,8 +7,8 @@ use wesl::syntax::{
     AddressSpace, Attribute, DeclarationKind, Expression, ExpressionNode, GlobalDeclaration,
     LiteralExpression, ModulePath, PathOrigin, Statement, TranslationUnit,
 };
-use wgsl_parse::SyntaxNode;
 use wesl::{CompileOptions, Mangler, Resolver, error::ResolveError, mangler::EscapeMangler};
+use wgsl_parse::SyntaxNode;
 
 use crate::{Flags, MODULES, SLOT_NAMES};
 

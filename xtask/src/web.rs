@@ -6,8 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{cross, demo};
 use crate::shell::{built, cargo, root, run as shell, scratch};
+use crate::{cross, demo};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
 

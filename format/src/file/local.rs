@@ -34,7 +34,7 @@ impl LocalFile {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = open_file(path)?;
         let (size, most) = (file.metadata()?.len(), most_held());
-        let counted = HELD.fetch_update(Relaxed, Relaxed, |held| (held < most).then_some(held + 1));
+        let counted = HELD.try_update(Relaxed, Relaxed, |held| (held < most).then_some(held + 1));
         let access = match counted {
             Ok(_) => Access::Held(file),
             Err(_) => Access::ByPath(std::path::absolute(path)?),

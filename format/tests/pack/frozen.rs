@@ -3,12 +3,12 @@
 use glam::Vec3;
 use nanomesh_format::page::Cluster;
 use nanomesh_format::voxels::Bricks;
-use nanomesh_format::{Aabb, Factors, GeometryId, MapKind, Pack, Pose, texels};
+use nanomesh_format::{Aabb, Factors, GeometryId, MapKind, Pack, Pose, TextureFormat, texels};
 
 /// Opens a pack, and returns it with its finest and its coarsest cut.
-fn open(bytes: &'static [u8]) -> (Pack, [Vec<Cluster>; 2]) {
+fn open(version: u32, bytes: &'static [u8]) -> (Pack, [Vec<Cluster>; 2]) {
     let pack = Pack::from_source("frozen", bytes).unwrap();
-    assert_eq!(pack.version(), 1);
+    assert_eq!(pack.version(), version);
     pack.check_integrity().unwrap();
     let cuts = [true, false].map(|fine| {
         pack.cut(GeometryId(0), |_, _| fine)
@@ -30,7 +30,7 @@ fn bounds(cut: &[Cluster]) -> [Vec3; 2] {
 
 #[test]
 fn version_1_static() {
-    let (pack, [fine, coarse]) = open(include_bytes!("../frozen/v1/static.nmpack"));
+    let (pack, [fine, coarse]) = open(1, include_bytes!("../frozen/v1/static.nmpack"));
     let (table, graph) = (pack.table(), &pack.table().graph);
     assert!(triangles(&fine) == 588 && triangles(&coarse) <= 128);
     let [min, max] = bounds(&fine);
@@ -57,7 +57,7 @@ fn version_1_static() {
 
 #[test]
 fn version_1_textured() {
-    let (pack, [fine, _]) = open(include_bytes!("../frozen/v1/textured.nmpack"));
+    let (pack, [fine, _]) = open(1, include_bytes!("../frozen/v1/textured.nmpack"));
     let table = pack.table();
     assert_eq!(triangles(&fine), 224);
     for cluster in &fine {
@@ -84,7 +84,7 @@ fn version_1_textured() {
 
 #[test]
 fn version_1_skinned() {
-    let (pack, [mut fine, _]) = open(include_bytes!("../frozen/v1/skinned.nmpack"));
+    let (pack, [mut fine, _]) = open(1, include_bytes!("../frozen/v1/skinned.nmpack"));
     let graph = &pack.table().graph;
     assert_eq!((triangles(&fine), pack.table().skin_bounds[0].clusters.len()), (270, 4));
     let mut pose = Pose::rest(graph);
@@ -94,4 +94,73 @@ fn version_1_skinned() {
     // The upper two units of the arm now point along -X, and it is twice as thick.
     let [min, max] = bounds(&fine);
     assert!((min.x + 2.0).abs() < 1e-3 && (max.z - 2.0 * 0.30776).abs() < 1e-3, "{min} {max}");
+}
+
+#[test]
+fn version_2_foliage() {
+    let (pack, [fine, _]) = open(2, include_bytes!("../frozen/v2/foliage.nmpack"));
+    let (table, graph) = (pack.table(), &pack.table().graph);
+    let [min, max] = bounds(&fine);
+    assert_eq!(triangles(&fine), 2400);
+    assert!(min.distance(Vec3::new(-1.02225, -0.99659, -1.01241)) < 1e-3);
+    assert!(max.distance(Vec3::new(0.99602, 1.01033, 0.99025)) < 1e-3);
+    let [leaf, autumn, glass] = [0, 1, 2].map(|index| table.materials[index].factors);
+    assert_eq!([leaf.diffuse_transmission, autumn.clearcoat, autumn.sheen_color[0]], [0.25, 0.5, 1.0]);
+    assert_eq!([glass.transmission, glass.thickness], [1.0, 0.5]);
+    let swap = table.meshes[0].variants[0];
+    assert_eq!((Some(swap.variant), swap.material.index()), (table.find_variant("autumn"), 1));
+    assert!(graph.nodes[graph.find_node("hidden").unwrap().index()].hidden);
+
+    let group = &table.geometries[table.far_fields[0].geometry.index()].groups[0];
+    let voxels = pack.read_page(group.page).unwrap().voxels(group.first_in_page.into());
+    assert!(voxels.len() > 30);
+    for voxel in voxels {
+        assert!(voxel.position.length() < 1.1 && (0.0..0.3).contains(&voxel.radius), "{voxel:?}");
+        assert!(voxel.albedo.distance(Vec3::new(0.2, 0.5, 0.1)) < 0.15, "{voxel:?}");
+    }
+}
+
+#[test]
+fn version_2_textured() {
+    let packs: [&[u8]; 2] = [include_bytes!("../frozen/v2/desktop.nmpack"), include_bytes!("../frozen/v2/mobile.nmpack")];
+    for bytes in packs {
+        let (pack, [fine, _]) = open(2, bytes);
+        let table = pack.table();
+        assert_eq!(triangles(&fine), 224);
+        for cluster in &fine {
+            for (vertex, position) in cluster.positions.iter().enumerate() {
+                assert!(cluster.normals[vertex].distance(*position) < 0.02);
+                assert!(((cluster.uvs[0][vertex].y * std::f32::consts::PI).cos() - position.y).abs() < 5e-3);
+                assert!(cluster.colors[vertex].truncate().distance(position.abs() * 0.5 + 0.5) < 0.01);
+            }
+        }
+        // The channels that each map uses, at the texel (10, 20).
+        for (kind, painted) in [
+            (MapKind::BaseColor, &[40u8, 80, 64][..]),
+            (MapKind::Normal, &[117, 122]),
+            (MapKind::Occlusion, &[168]),
+        ] {
+            let texture = &table.textures[table.materials[0].map(kind).unwrap().texture.index()];
+            assert_ne!(texture.info.format, TextureFormat::Rgba8);
+            let texels = texels::decode(&texture.info, 0, &pack.read_blob(&texture.mips[0]).unwrap());
+            let texel = texels[20 * texture.info.width as usize + 10];
+            assert!(texel.iter().zip(painted).all(|(got, &it)| got.abs_diff(it) <= 12), "{kind:?} {texel:?}");
+        }
+        assert!(!table.meshes[0].voxels.is_empty());
+        assert!(table.meshes[0].voxels.iter().all(|level| Bricks::read(&pack, level).is_ok()));
+    }
+}
+
+#[test]
+fn version_2_skinned() {
+    let (pack, [mut fine, _]) = open(2, include_bytes!("../frozen/v2/skinned.nmpack"));
+    let (graph, at_rest) = (&pack.table().graph, bounds(&fine));
+    assert_eq!((triangles(&fine), pack.table().far_fields[0].joints.len()), (1342, 15));
+    let mut pose = Pose::rest(graph);
+    let joints = Vec::from_iter(graph.skins[0].world_from_mesh(&pose.world_from_nodes(graph)));
+    fine.iter_mut().for_each(|cluster| cluster.deform(&[], &joints));
+    assert!(bounds(&fine)[1].distance(at_rest[1]) < 1e-4 && (at_rest[1].y - 1.8).abs() < 1e-3);
+    pose.sample(&graph.clips[0], 20.0 / 30.0);
+    let key = glam::Vec4::new(-0.009364, -0.007161, 0.004961, 0.999918);
+    assert!(key.distance(pose.transforms[4].rotation.into()) < 1e-3);
 }

@@ -5,7 +5,7 @@ use bevy::core_pipeline::prepass::ViewPrepassTextures;
 use bevy::prelude::*;
 use bevy::render::camera::{ExtractedCamera, TemporalJitter};
 use bevy::render::renderer::{PendingCommandBuffers, RenderContext, RenderDevice, ViewQuery};
-use bevy::render::view::{ExtractedView, ViewDepthTexture, ViewTarget};
+use bevy::render::view::{ExtractedView, ViewDepthStencilTexture, ViewTarget};
 use nanomesh_runtime::{Camera, Projection};
 
 use crate::math;
@@ -19,7 +19,7 @@ type Shot = (
         Option<&'static TemporalJitter>,
         Option<&'static MainPassResolutionOverride>,
     ),
-    (&'static ViewTarget, &'static ViewDepthTexture, Option<&'static ViewPrepassTextures>),
+    (&'static ViewTarget, &'static ViewDepthStencilTexture, Option<&'static ViewPrepassTextures>),
 );
 
 /// Once a frame, before all cameras.

@@ -78,8 +78,8 @@ pub fn last_frame(app: &App) -> f64 {
         .resource::<RenderDevice>()
         .poll(wgpu::PollType::wait_indefinitely())
         .expect("the device is lost");
-    let [start, end] =
-        [0, 1].map(|at| u64::from_ne_bytes(readable.get_mapped_range(..).as_chunks().0[at]));
+    let bytes = readable.get_mapped_range(..).expect("it has been waited for").to_vec();
+    let [start, end] = [0, 1].map(|at| u64::from_ne_bytes(bytes.as_chunks().0[at]));
     readable.unmap();
     end.saturating_sub(start) as f64
         * f64::from(world.resource::<RenderQueue>().get_timestamp_period())

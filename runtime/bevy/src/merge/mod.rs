@@ -12,14 +12,14 @@ pub(crate) use pipelines::Merger;
 use bevy::camera::Viewport;
 use bevy::core_pipeline::prepass::ViewPrepassTextures;
 use bevy::prelude::*;
-use bevy::render::view::{ViewDepthTexture, ViewTarget};
+use bevy::render::view::{ViewDepthStencilTexture, ViewTarget};
 use nanomesh_runtime::{Frame, HostPasses, View, wgpu};
 use pipelines::{Direction, Key};
 
 /// A camera's.
 pub(crate) struct Targets<'a> {
     pub color: &'a ViewTarget,
-    pub depth: &'a ViewDepthTexture,
+    pub depth: &'a ViewDepthStencilTexture,
     pub prepass: Option<&'a ViewPrepassTextures>,
     pub viewport: Viewport,
 }
@@ -71,7 +71,9 @@ impl HostPasses for Merge<'_> {
             }),
             ..default()
         });
-        let textures = [&**self.targets.color.main_texture_view(), self.targets.depth.view()];
+        let bevys_depth = self.targets.depth.attachment.depth_stencil_views().depth_only_view();
+        let Some(bevys_depth) = bevys_depth else { return };
+        let textures = [&**self.targets.color.main_texture_view(), bevys_depth];
         self.merger.draw(&mut pass, key, &values, &textures);
     }
 }
@@ -114,13 +116,13 @@ impl Merge<'_> {
         );
         drop(pass);
         if let Some(copy) = prepass.and_then(|it| it.depth.as_ref()) {
-            let (from, to) = (&depth.texture, &copy.texture.texture);
+            let (from, to) = (depth.texture(), &copy.texture.texture);
             encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), to.size());
         }
     }
 
     fn key(&self, direction: Direction) -> Key {
-        Key { direction, samples: self.targets.depth.texture.sample_count() }
+        Key { direction, samples: self.targets.depth.texture().sample_count() }
     }
 
     /// The shader's `Merge`, with its padding.

@@ -20,7 +20,9 @@ const DRIVERS: [(&str, &[(&str, &str)]); 2] = [
 pub fn cross_build() -> Result<PathBuf> {
     let build = "build --profile quick --package nanomesh-runtime --features screenshot --bin nanomesh-view";
     let mut cargo = cross::cargo(TARGET, build)?;
-    shell::run(cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc"))?;
+    shell::run(
+        cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc"),
+    )?;
     Ok(shell::scratch("cross")?.join(TARGET).join("quick/nanomesh-view"))
 }
 
