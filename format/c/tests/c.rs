@@ -14,10 +14,19 @@ fn packs() -> [PathBuf; 3] {
         .map(|name| format!("{HERE}/../tests/frozen/v1/{name}.nmpack").into())
 }
 
+/// Of the newest build among the folders in which cargo has tests look for libraries.
+fn library_folder() -> PathBuf {
+    let folders = std::env::var_os("LD_LIBRARY_PATH").expect("cargo runs the test");
+    let built = |folder: PathBuf| {
+        Some((folder.join("libnanomesh_c.so").metadata().ok()?.modified().ok()?, folder))
+    };
+    std::env::split_paths(&folders).filter_map(built).max().expect("cargo builds the library").1
+}
+
 /// Builds against the shared library, under AddressSanitizer and its leak checker.
 fn compile(source: &str, folder: &Path) -> PathBuf {
-    let (program, test) = (folder.join("program"), std::env::current_exe().unwrap());
-    let libraries = test.parent().unwrap().display();
+    let (program, libraries) = (folder.join("program"), library_folder());
+    let libraries = libraries.display();
     let built = Command::new("cc")
         .current_dir(HERE)
         .args("-std=c99 -pedantic -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all -Iinclude".split(' '))

@@ -105,14 +105,19 @@ fn version_2_foliage() {
     assert!(min.distance(Vec3::new(-1.02225, -0.99659, -1.01241)) < 1e-3);
     assert!(max.distance(Vec3::new(0.99602, 1.01033, 0.99025)) < 1e-3);
     let [leaf, autumn, glass] = [0, 1, 2].map(|index| table.materials[index].factors);
-    assert_eq!([leaf.diffuse_transmission, autumn.clearcoat, autumn.sheen_color[0]], [0.25, 0.5, 1.0]);
+    assert_eq!(
+        [leaf.diffuse_transmission, autumn.clearcoat, autumn.sheen_color[0]],
+        [0.25, 0.5, 1.0]
+    );
     assert_eq!([glass.transmission, glass.thickness], [1.0, 0.5]);
     let swap = table.meshes[0].variants[0];
     assert_eq!((Some(swap.variant), swap.material.index()), (table.find_variant("autumn"), 1));
     assert!(graph.nodes[graph.find_node("hidden").unwrap().index()].hidden);
 
     let group = &table.geometries[table.far_fields[0].geometry.index()].groups[0];
-    let voxels = pack.read_page(group.page).unwrap().voxels(group.first_in_page.into());
+    let (page, first) = (pack.read_page(group.page).unwrap(), usize::from(group.first_in_page));
+    let clusters = first..first + usize::from(group.cluster_count);
+    let voxels = Vec::from_iter(clusters.flat_map(|index| page.voxels(index)));
     assert!(voxels.len() > 30);
     for voxel in voxels {
         assert!(voxel.position.length() < 1.1 && (0.0..0.3).contains(&voxel.radius), "{voxel:?}");
@@ -122,7 +127,10 @@ fn version_2_foliage() {
 
 #[test]
 fn version_2_textured() {
-    let packs: [&[u8]; 2] = [include_bytes!("../frozen/v2/desktop.nmpack"), include_bytes!("../frozen/v2/mobile.nmpack")];
+    let packs: [&[u8]; 2] = [
+        include_bytes!("../frozen/v2/desktop.nmpack"),
+        include_bytes!("../frozen/v2/mobile.nmpack"),
+    ];
     for bytes in packs {
         let (pack, [fine, _]) = open(2, bytes);
         let table = pack.table();
@@ -130,8 +138,13 @@ fn version_2_textured() {
         for cluster in &fine {
             for (vertex, position) in cluster.positions.iter().enumerate() {
                 assert!(cluster.normals[vertex].distance(*position) < 0.02);
-                assert!(((cluster.uvs[0][vertex].y * std::f32::consts::PI).cos() - position.y).abs() < 5e-3);
-                assert!(cluster.colors[vertex].truncate().distance(position.abs() * 0.5 + 0.5) < 0.01);
+                assert!(
+                    ((cluster.uvs[0][vertex].y * std::f32::consts::PI).cos() - position.y).abs()
+                        < 5e-3
+                );
+                assert!(
+                    cluster.colors[vertex].truncate().distance(position.abs() * 0.5 + 0.5) < 0.01
+                );
             }
         }
         // The channels that each map uses, at the texel (10, 20).
@@ -142,9 +155,13 @@ fn version_2_textured() {
         ] {
             let texture = &table.textures[table.materials[0].map(kind).unwrap().texture.index()];
             assert_ne!(texture.info.format, TextureFormat::Rgba8);
-            let texels = texels::decode(&texture.info, 0, &pack.read_blob(&texture.mips[0]).unwrap());
+            let texels =
+                texels::decode(&texture.info, 0, &pack.read_blob(&texture.mips[0]).unwrap());
             let texel = texels[20 * texture.info.width as usize + 10];
-            assert!(texel.iter().zip(painted).all(|(got, &it)| got.abs_diff(it) <= 12), "{kind:?} {texel:?}");
+            assert!(
+                texel.iter().zip(painted).all(|(got, &it)| got.abs_diff(it) <= 12),
+                "{kind:?} {texel:?}"
+            );
         }
         assert!(!table.meshes[0].voxels.is_empty());
         assert!(table.meshes[0].voxels.iter().all(|level| Bricks::read(&pack, level).is_ok()));

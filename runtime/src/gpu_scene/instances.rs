@@ -206,7 +206,8 @@ fn rigid_record(instance: &Instance, pack: &PackRows) -> shaders::Instance {
         Some((index, _)) => (pack.layout.far_fields[index], INSTANCE_FAR_FIELD),
         None => (pack.layout.slots[instance.mesh.index()], 0),
     };
-    let caster = if instance.moved.is_some() { MOVING_CASTER } else { STILL_CASTER };
+    let moves = instance.moved.is_some() || instance.effects.vertex_hook.is_some();
+    let caster = if moves { MOVING_CASTER } else { STILL_CASTER };
     let rows = rows_of(&world_from_mesh);
     shaders::Instance {
         world_from_mesh: rows,

@@ -149,7 +149,7 @@ impl Lighting {
             shadows.update(recorder, lit, self.bounds, &self.tasks, (&self.casters, draw));
             self.epoch += u64::from(shadows.refined);
         } else {
-            shadows.assign(recorder, lit);
+            shadows.share(recorder, lit);
         }
         let word = |id| shadows.word(lit.context.scene, id);
         lit.light_buffers.cull(recorder, &lit.visibility.culler.view, word);

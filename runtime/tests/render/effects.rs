@@ -144,6 +144,14 @@ fn has_motion_and_a_shadow(rig: &mut Rig, hook: VertexHookId) {
     assert!(at(&motion, 3.0, 0.0).abs_diff_eq(Vec4::X * -0.25, 1e-3), "{}", at(&motion, 3.0, 0.0));
     assert_eq!(at(&motion, 0.0, 0.0), Vec4::ZERO);
     rig.renderer.settings.motion_vectors = false;
+    // The clock keeps running, so the maps never catch up whole.
+    for frame in 1..=12 {
+        rig.renderer.scene.set_time(3.0 - frame as f32 / 6.0);
+        rig.frame();
+    }
+    let lit = rig.pixels();
+    assert!(at(&lit, 1.0, 2.0).x < 0.01 && at(&lit, 3.0, 2.0).x > 0.5);
+    rig.renderer.scene.set_time(3.0);
     let lit = rig.picture("lit");
     assert!(at(&lit, 1.5, 2.0).x > 0.5 && at(&lit, 2.5, 2.0).x < 0.01);
 }

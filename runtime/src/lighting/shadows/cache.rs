@@ -1,6 +1,6 @@
 //! Which part of a map is out of date.
 
-use glam::{Mat4, UVec2, Vec2, Vec4, Vec4Swizzles};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
 use nanomesh_format::Aabb;
 use nanomesh_shaders::lighting::ShadowMap;
 
@@ -21,6 +21,11 @@ impl Window {
         self.max - self.min
     }
 
+    fn overlap(self, other: Self) -> Option<Self> {
+        let (min, max) = (self.min.max(other.min), self.max.min(other.max));
+        min.cmplt(max).all().then_some(Self { min, max })
+    }
+
     fn join(windows: [Option<Self>; 2]) -> Option<Self> {
         let around = |a: Self, b: Self| Self { min: a.min.min(b.min), max: a.max.max(b.max) };
         windows.into_iter().flatten().reduce(around)
@@ -38,8 +43,9 @@ pub struct Cached {
     pub still_dirty: Option<Window>,
     /// Finer or coarser pages have come since it was drawn. It is still good enough to use.
     pub stale: bool,
-    /// Vertex hooks have moved its casters since. It waits for its turn then too.
-    pub swayed: bool,
+    /// Where vertex hooks have moved its casters since, and the frames since any of that was redrawn.
+    pub swayed: Option<Window>,
+    pub sway_age: u32,
     /// Frames since it was drawn whole.
     pub age: u32,
     pub occluders: Option<Occluders>,
@@ -56,7 +62,8 @@ impl Cached {
             dirty,
             still_dirty,
             stale: false,
-            swayed: false,
+            swayed: None,
+            sway_age: 0,
             age: 0,
             occluders: None,
         }
@@ -73,7 +80,7 @@ impl Cached {
 
     /// Whether it is good enough to use, but could be better.
     pub fn lags(&self) -> bool {
-        self.stale || self.swayed || self.map != self.wanted
+        self.stale || self.map != self.wanted
     }
 
     /// Notes that a caster has entered or left `bounds`.
@@ -89,32 +96,45 @@ impl Cached {
     /// A cascade is left alone where that is under a texel.
     pub fn sway(&mut self, bounds: &Aabb, largest: f32) {
         let shows = self.map.role == Role::Lamp || largest > self.uniform().square.w;
-        self.swayed |= shows && self.footprint(bounds).is_some();
+        self.swayed = Window::join([self.swayed, self.footprint(bounds).filter(|_| shows)]);
+    }
+
+    /// Has what has swayed redrawn: all of it, or as far as the points that are `seen` span it.
+    pub fn follow_sway(&mut self, seen: Option<&[Vec3]>) {
+        let window = match seen {
+            Some(points) => {
+                self.swayed.zip(self.spanned_by(points)).and_then(|(a, b)| a.overlap(b))
+            }
+            None => self.swayed.take(),
+        };
+        (self.dirty, self.sway_age) = (Window::join([self.dirty, window]), 0);
     }
 
     pub fn shows(&self, bounds: &Aabb, window: Window) -> bool {
-        self.footprint(bounds)
-            .is_some_and(|it| it.min.max(window.min).cmplt(it.max.min(window.max)).all())
+        self.footprint(bounds).and_then(|it| it.overlap(window)).is_some()
     }
 
     /// The texels that `bounds` may cover.
     fn footprint(&self, bounds: &Aabb) -> Option<Window> {
+        self.spanned_by(&box_corners(bounds)).filter(|_| !bounds.is_empty())
+    }
+
+    /// The texels that the hull of `points` may cover.
+    fn spanned_by(&self, points: &[Vec3]) -> Option<Window> {
         let clip_from_world = self.map.clip_from_view * self.map.view_from_world;
-        let corners = box_corners(bounds).map(|corner| clip_from_world * corner.extend(1.0));
-        let beyond = |side: Vec4| corners.iter().all(|corner| corner.dot(side) > corner.w);
-        if bounds.is_empty() || [Vec4::X, Vec4::NEG_X, Vec4::Y, Vec4::NEG_Y].into_iter().any(beyond)
-        {
+        let corners = || points.iter().map(|point| clip_from_world * point.extend(1.0));
+        let beyond = |side: Vec4| corners().all(|corner| corner.dot(side) > corner.w);
+        if [Vec4::X, Vec4::NEG_X, Vec4::Y, Vec4::NEG_Y].into_iter().any(beyond) {
             return None;
         }
-        if corners.iter().any(|corner| corner.w <= 0.0) {
+        if corners().any(|corner| corner.w <= 0.0) {
             return Some(self.whole());
         }
         let side = self.place.side as f32;
-        let texels = corners.map(|c| (c.xy() / c.w * Vec2::new(0.5, -0.5) + 0.5) * side);
-        let inside = |texel: Vec2| texel.as_uvec2().min(self.whole().max);
-        let min = inside(texels.into_iter().fold(Vec2::MAX, Vec2::min) - 1.0);
-        let max = inside(texels.into_iter().fold(Vec2::MIN, Vec2::max) + 2.0);
-        min.cmplt(max).all().then_some(Window { min, max })
+        let texels = corners().map(|c| (c.xy() / c.w * Vec2::new(0.5, -0.5) + 0.5) * side);
+        let (min, max) =
+            texels.fold((Vec2::MAX, Vec2::MIN), |(min, max), it| (min.min(it), max.max(it)));
+        Window { min: (min - 1.0).as_uvec2(), max: (max + 2.0).as_uvec2() }.overlap(self.whole())
     }
 
     /// The projection whose whole picture is `window`.

@@ -62,10 +62,15 @@ fn around_eye(eye: Vec3, scene: &Aabb, reach: f32, count: u32) -> Vec<Focus> {
     (0..count).map(|index| Focus::stepped(eye, halves[index * halves.len() / count])).collect()
 }
 
+/// The corners of what the frustum cuts from the scene's box.
+pub fn seen_of(view: &View, scene: &Aabb) -> Vec<Vec3> {
+    let depths = box_corners(scene).map(|corner| (corner - view.eye).dot(view.forward));
+    cut(view, scene, [0.0, depths.into_iter().fold(0.0, f32::max)])
+}
+
 fn along_frustum(view: &View, scene: &Aabb, count: u32) -> Vec<Focus> {
     let depth = |point: &Vec3| (point - view.eye).dot(view.forward);
-    let farthest = box_corners(scene).iter().map(depth).fold(0.0, f32::max);
-    let seen = cut(view, scene, [0.0, farthest]);
+    let seen = seen_of(view, scene);
     let [near, far] = [f32::min, f32::max].map(|pick| seen.iter().map(depth).reduce(pick));
     let Some((near, far)) = near.zip(far) else { return Vec::new() };
     // Under perspective, pixels grow with depth, and so may the slices.

@@ -8,7 +8,7 @@ use nanomesh_shaders::lighting::{MOVING_CASTER, STILL_CASTER, Shadows as Uniform
 use super::atlas::Atlas;
 use super::cache::{Cached, Window};
 use super::plan::{Map, Planner, Role};
-use super::schedule;
+use super::{cascades, schedule};
 use crate::device::Capabilities;
 use crate::gpu::{Gpu, Recorder, Resources};
 use crate::lighting::host::Caster;
@@ -31,6 +31,10 @@ pub struct Maps {
     lights: Vec<(LightId, Vec<Cached>)>,
     /// Whether a lamp waits for its first maps.
     has_queue: bool,
+    /// Whether vertex hooks have moved anything for this frame.
+    sways: bool,
+    /// Whether a further view has used the maps since they were planned.
+    pub is_shared: bool,
     view: DepthView,
     /// What the maps were drawn with.
     texel_error: f32,
@@ -55,6 +59,8 @@ impl Maps {
             atlas,
             lights: Vec::new(),
             has_queue: false,
+            sways: false,
+            is_shared: false,
             view,
             texel_error: 0.0,
             redrawn: [0; 2],
@@ -82,6 +88,7 @@ impl Maps {
 
     /// Notes that vertex hooks have moved what is in `bounds`, by up to `largest`.
     pub fn sway(&mut self, (bounds, largest): (Aabb, f32)) {
+        self.sways = true;
         self.all_mut().for_each(|cached| cached.sway(&bounds, largest));
     }
 
@@ -91,7 +98,7 @@ impl Maps {
     }
 
     pub fn are_current(&self) -> bool {
-        !self.has_queue && !self.all().any(Cached::lags)
+        !self.has_queue && !self.all().any(|it| it.lags() || it.swayed.is_some())
     }
 
     pub fn write_stats(&self, stats: &mut LightingStats) {
@@ -143,8 +150,16 @@ impl Maps {
             self.admit(&wanted, new_lamps).expect("an empty atlas has room for all");
         }
         let turns = (!offline).then_some(1 + usize::from(desktop));
-        schedule::renew(self.lights.iter_mut().map(|(_, maps)| &mut maps[..]), turns)
-            || self.has_queue
+        let refined = schedule::renew(self.lights.iter_mut().map(|(_, maps)| &mut maps[..]), turns);
+        // What further views see is not known yet.
+        let is_shared = std::mem::take(&mut self.is_shared);
+        let seen = (std::mem::take(&mut self.sways) && !offline).then(|| match is_shared {
+            true => cascades::box_corners(&scene).into(),
+            false => cascades::seen_of(lit.view, &scene),
+        });
+        let lights = self.lights.iter_mut().map(|(_, maps)| &mut maps[..]);
+        schedule::follow_sway(lights, seen.as_deref(), turns.unwrap_or(0));
+        refined || self.has_queue
     }
 
     /// Maps keep their places while their light has as many. None if there is no room for a new one.

@@ -164,8 +164,14 @@ impl Shadows {
         self.maps.touch(boxes, false);
     }
 
+    /// For a frame's further views.
+    pub fn share(&mut self, recorder: &mut Recorder, lit: &LitView) {
+        self.maps.is_shared = true;
+        self.assign(recorder, lit);
+    }
+
     /// Tells the shaders of one view where the maps are.
-    pub fn assign(&self, recorder: &mut Recorder, lit: &LitView) {
+    fn assign(&self, recorder: &mut Recorder, lit: &LitView) {
         let (coarse, side) = (
             self.bindings.coarse_maps.texture(),
             self.coarse.as_ref().map_or(2, |it| it.layout.side),

@@ -5,6 +5,8 @@
 //! texels three times as wide, so none steps by more of them than the finest. Lamps have turns of
 //! their own, and a sun never waits for one.
 
+use glam::Vec3;
+
 use super::cache::Cached;
 use super::plan::Role;
 
@@ -39,6 +41,32 @@ pub fn renew<'a>(lights: impl Iterator<Item = &'a mut [Cached]>, turns: Option<u
     refined
 }
 
+/// Has maps redrawn in which vertex hooks have moved things, in the same turns, and only where the
+/// camera looks. With nothing `seen`, all of them catch up at once.
+pub fn follow_sway<'a>(
+    lights: impl Iterator<Item = &'a mut [Cached]>,
+    seen: Option<&[Vec3]>,
+    turns: usize,
+) {
+    let (mut cascades, mut lamps) = (Vec::new(), Vec::new());
+    for (rank, cached) in
+        lights.flat_map(|maps| (0..).zip(maps)).filter(|(_, it)| it.swayed.is_some())
+    {
+        cached.sway_age += 1;
+        let is_lamp = cached.map.role == Role::Lamp;
+        let urgency = cached.sway_age as f32 / if is_lamp { 1.0 } else { (1 << rank) as f32 };
+        if seen.is_none() {
+            cached.follow_sway(None);
+        } else if urgency >= 1.0 {
+            if is_lamp { &mut lamps } else { &mut cascades }.push((urgency, cached));
+        }
+    }
+    for (mut waiting, count) in [(cascades, turns), (lamps, 1)] {
+        waiting.sort_by(|a, b| b.0.total_cmp(&a.0));
+        waiting.into_iter().take(count).for_each(|(_, cached)| cached.follow_sway(seen));
+    }
+}
+
 /// None while its turn has not come, and infinite if it cannot wait.
 fn urgency(cached: &Cached, rank: u32) -> Option<f32> {
     let Role::Cascade { direction, focus, scene } = cached.map.role else {
@@ -57,7 +85,7 @@ fn urgency(cached: &Cached, rank: u32) -> Option<f32> {
     }
     let wait = match lag * cached.place.side as f32 * 0.5 {
         _ if cached.stale || focus != wanted => PATIENCE.min(1 << rank),
-        step if step < LEAST_STEP && !cached.swayed => 16 << rank,
+        step if step < LEAST_STEP => 16 << rank,
         _ => 1 << rank,
     };
     (cached.age >= wait).then(|| cached.age as f32 / wait as f32 + f32::from(rank == 0))

@@ -1,25 +1,27 @@
 //! The entry point of the library.
 
+mod hooks;
+mod present;
+mod queries;
+
 use std::fmt;
 use std::time::Duration;
 
 use crate::camera::Camera;
 use crate::context::Context;
 use crate::device::{self, Capabilities};
-use crate::error::{Error, InvalidArgument};
-use crate::frame::{
-    self, DrawnCluster, Hit, Host, HostPasses, Pending, Readiness, Screen, Variants, View,
-};
-use crate::gpu::{Bindings, Gpu, Recorder};
-use crate::hooks::{self, AnyHook, Kind};
+use crate::error::Error;
+use crate::frame::{self, Host, HostPasses, Readiness, Screen, Variants, View};
+use crate::gpu::{Gpu, Recorder};
 use crate::lighting::{HostLight, LightModule};
 use crate::scaler::Scaler;
-use crate::scene::{Change, Displacement, HookId, Scene, VertexHookId};
+use crate::scene::{Change, Scene};
 use crate::settings::{Profile, Settings};
 use crate::stages::Stages;
 use crate::stats::Stats;
 use crate::tasks::{Tasks, Threads};
 use crate::warm_up::WarmUp;
+use present::in_own_format;
 
 /// Draws a [`Scene`] into any number of [`View`]s.
 ///
@@ -81,65 +83,6 @@ impl Renderer {
     /// The profile in effect, which is never [`Profile::Auto`].
     pub fn profile(&self) -> Profile {
         self.settings.profile.resolve(&self.gpu.capabilities)
-    }
-
-    /// Registers a WGSL module whose `customize` changes a material before it is lit. Its own
-    /// resources are declared in `@group(2)` with no `@binding`, and are found in `resources` by
-    /// name. It may have two each of uniform buffers, textures and samplers.
-    ///
-    /// ```no_run
-    /// # fn stripes(renderer: &mut nanomesh_runtime::Renderer, spacing: &wgpu::Buffer) -> Result<(), nanomesh_runtime::Error> {
-    /// let source = "
-    ///     import package::shade::{material::Sample, surface::Surface};
-    ///     @group(2) var<uniform> spacing: f32;
-    ///     fn customize(sample: Sample, surface: Surface) -> Sample {
-    ///         var striped = sample;
-    ///         striped.emissive.r += step(0.5, fract(surface.position.y / spacing));
-    ///         return striped;
-    ///     }";
-    /// let resources = nanomesh_runtime::Bindings::new().with("spacing", spacing);
-    /// let hook = renderer.add_material_hook(source, resources)?;
-    /// # Ok(()) }
-    /// ```
-    pub fn add_material_hook(&mut self, wgsl: &str, resources: Bindings) -> Result<HookId, Error> {
-        let hook = hooks::compile(Kind::Material, wgsl, resources)?;
-        hooks::add(&mut self.gpu, Kind::Material, hook).map(HookId)
-    }
-
-    /// Registers a WGSL module whose `displace` moves vertices, for [`Scene::set_vertex_hook`]. It
-    /// finds its resources as a material hook does. Every pipeline that reads vertices is compiled
-    /// anew, so call it before [`warm_up`](Self::warm_up).
-    pub fn add_vertex_hook(
-        &mut self,
-        wgsl: &str,
-        resources: Bindings,
-        displacement: Displacement,
-    ) -> Result<VertexHookId, Error> {
-        let Displacement { largest, wavelength } = displacement;
-        if ![largest, wavelength].iter().all(|length| length.is_finite() && *length > 0.0) {
-            return Err(InvalidArgument::Displacement.into());
-        }
-        let hook = hooks::compile(Kind::Vertex, wgsl, resources)?;
-        let number = hooks::add(&mut self.gpu, Kind::Vertex, hook)?;
-        Ok(VertexHookId { number, displacement })
-    }
-
-    /// Gives a hook other resources. Nothing is compiled, so it may be called in every frame.
-    pub fn rebind_hook(
-        &mut self,
-        hook: impl Into<AnyHook>,
-        resources: Bindings,
-    ) -> Result<(), Error> {
-        hooks::rebind(&mut self.gpu, hook.into(), resources)?;
-        self.stages.noted.push(Change::Hooks);
-        Ok(())
-    }
-
-    /// Frees a hook with its pipelines and resources. What still names it is drawn without it.
-    pub fn remove_hook(&mut self, hook: impl Into<AnyHook>) -> Result<(), Error> {
-        hooks::remove(&mut self.gpu, hook.into())?;
-        self.stages.noted.push(Change::Hooks);
-        Ok(())
     }
 
     /// Starts to compile, in parallel, every pipeline that `view` needs under the current settings,
@@ -280,89 +223,6 @@ impl Renderer {
         gpu_scene.feedback.collect(&mut recorder, clock.frame, true);
     }
 
-    /// Exposes and tone-maps the view's last picture over the whole of `target`. An 8-bit target
-    /// gets sRGB whether or not its format says so, and a float one stays linear.
-    ///
-    /// A view of one of several mips or layers must have its texture's format. wgpu does not tell
-    /// a view's, so any other takes [`present_as`](Self::present_as).
-    pub fn present(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &mut View,
-        target: &wgpu::TextureView,
-    ) {
-        self.present_as(encoder, view, &in_own_format(target), target.texture().format());
-    }
-
-    /// Like [`present`](Self::present), to a texture view of this `format`.
-    pub fn present_as(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &mut View,
-        target: &wgpu::TextureView,
-        format: wgpu::TextureFormat,
-    ) {
-        let screen = Screen { target, format, exposure: self.settings.exposure };
-        frame::present(&mut Recorder { gpu: &mut self.gpu, encoder }, view, None, screen);
-    }
-
-    /// Like [`present`](Self::present), with a `picture` that the host has made from
-    /// [`View::color`], such as by adding bloom. It is a float texture of any size, in the same units.
-    pub fn present_picture(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &mut View,
-        picture: &wgpu::TextureView,
-        target: &wgpu::TextureView,
-    ) {
-        let (target, format) = (&in_own_format(target), target.texture().format());
-        let screen = Screen { target, format, exposure: self.settings.exposure };
-        frame::present(&mut Recorder { gpu: &mut self.gpu, encoder }, view, Some(picture), screen);
-    }
-
-    /// Asks what the view's last `present` multiplied absolute radiance by, before the tone curve.
-    /// [`View::exposure`] has it on the GPU, with no delay.
-    pub fn read_exposure(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &View,
-    ) -> Pending<f32> {
-        frame::read_exposure(&mut Recorder { gpu: &mut self.gpu, encoder }, view)
-    }
-
-    /// Fills a depth attachment with the view's depth, for the host to draw its own geometry
-    /// against with [`wgpu::CompareFunction::Greater`] and [`View::clip_from_world`].
-    pub fn copy_depth(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &View,
-        target: &wgpu::TextureView,
-    ) {
-        frame::copy_depth(&mut Recorder { gpu: &mut self.gpu, encoder }, view.depth(), target);
-    }
-
-    /// Asks what the view's last picture shows at a pixel, counted from the top left. Call it
-    /// before the next update. Blended surfaces are seen through.
-    pub fn pick(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &View,
-        pixel: [u32; 2],
-    ) -> Pending<Option<Hit>> {
-        let context = self.stages.clock.context(&self.scene, &self.stages.gpu_scene, &self.applied);
-        frame::pick(&mut Recorder { gpu: &mut self.gpu, encoder }, &context, view, pixel)
-    }
-
-    /// Asks for all clusters of the view's last picture. This reads back the whole list, and is
-    /// meant for tools and tests.
-    pub fn drawn_clusters(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &View,
-    ) -> Pending<Vec<DrawnCluster>> {
-        frame::drawn_clusters(&mut Recorder { gpu: &mut self.gpu, encoder }, view)
-    }
-
     /// Whether more frames from the same camera would leave the picture as it is: streaming has
     /// nothing left to do that it can, and the lighting has converged.
     pub fn is_settled(&self, view: &View) -> bool {
@@ -406,13 +266,6 @@ impl Renderer {
             self.update(encoder);
         }
     }
-}
-
-/// A view in its texture's format, unless it may be of one of several mips or layers.
-fn in_own_format(target: &wgpu::TextureView) -> wgpu::TextureView {
-    let texture = target.texture();
-    let is_whole = texture.mip_level_count() == 1 && texture.depth_or_array_layers() == 1;
-    if is_whole { texture.create_view(&Default::default()) } else { target.clone() }
 }
 
 impl fmt::Debug for Renderer {
