@@ -38,7 +38,7 @@ const SHADER: &str = "
         while nanomesh_next_light(&light) {
             sum += light.irradiance;
         }
-        return vec4f(sum, 1.0);
+        return vec4f(nanomesh_exposed(sum), 1.0);
     }";
 
 /// A square at height 2 and at `x`.
@@ -62,7 +62,7 @@ impl Roof {
             x: 0,
             depth_only: create(plain),
             color,
-            motion: Some(motion).filter(|_| fragment == "moved"),
+            motion: (fragment == "moved").then_some(motion),
         }
     }
 
@@ -183,6 +183,8 @@ fn the_hosts_geometry_is_lit_as_ours_is_and_shadows_go_both_ways() {
 fn any_point_has_its_own_light_on_the_screen_or_off_it() {
     let mut rig = looking_down();
     rig.light_fully();
+    // The roof is declared still, so TAA would mix one probe's colour into the next.
+    rig.renderer.settings.lighting.taa = false;
     rig.renderer.scene.set_sky(Sky::color(Vec3::Z));
     let mut gltf = Gltf::new();
     let room = |center: Vec3| rooms::shell(center - 1.5, center + 1.5, 0.1);

@@ -10,8 +10,10 @@ use rustc_hash::FxHashMap;
 use super::unpoisoned;
 use crate::scene::{Instance, InstanceId, PackId};
 
-/// For each key, a collider for the bits of each [`mesh_error`]; there are few.
-struct Cache<K>(RwLock<FxHashMap<K, Vec<(u32, Arc<Collider>)>>>);
+/// A collider for the bits of each [`mesh_error`]; there are few.
+type ByError = Vec<(u32, Arc<Collider>)>;
+
+struct Cache<K>(RwLock<FxHashMap<K, ByError>>);
 
 #[derive(Default)]
 pub(super) struct Colliders {
