@@ -42,6 +42,7 @@ mod tasks;
 
 mod asset;
 mod device;
+mod host_texture;
 
 mod settings;
 
@@ -80,6 +81,7 @@ pub use frame::{DrawnCluster, Frame, Hit, HostPasses, Pending, View};
 pub use gpu::{Bindings, Resource};
 pub use headless::{Headless, HeadlessError};
 pub use hooks::AnyHook;
+pub use host_texture::HostTexture;
 pub use lighting::{Caster, LightModule};
 pub use named::UnknownName;
 pub use nanomesh_format::collision::{CollisionMesh, Ray};

@@ -46,6 +46,24 @@ fn every_entry_point_is_valid_under_each_flag_and_binds_only_its_listed_slots() 
     }
 }
 
+/// A name that two flags both declare is an error only when both are set.
+#[test]
+fn shading_is_valid_with_every_map_and_lobe_at_once() {
+    let is_of_material = |name: &str| {
+        let lobes = ["CLEARCOAT", "SHEEN", "TRANSMISSION", "DIFFUSE_TRANSMISSION", "VOLUME"];
+        name.ends_with("_MAP") || lobes.contains(&name)
+    };
+    let mut checked = 0;
+    for entry in ENTRIES {
+        let chosen = entry.flags.iter().filter(|(_, name)| is_of_material(&name.to_uppercase()));
+        let flags = chosen.fold(Flags::NONE, |all, (flag, _)| all | flag);
+        let (module, entry_points) = (entry.module, &[entry.name]);
+        validate(&Request { module, entry_points, flags, ..Default::default() });
+        checked += usize::from(flags.iter().count() > 15);
+    }
+    assert!(checked >= 3);
+}
+
 #[test]
 fn shared_structs_have_one_layout() {
     for shared in declarations().flat_map(|block| block.structs) {

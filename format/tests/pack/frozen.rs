@@ -119,9 +119,11 @@ fn version_2_foliage() {
     let clusters = first..first + usize::from(group.cluster_count);
     let voxels = Vec::from_iter(clusters.flat_map(|index| page.voxels(index)));
     assert!(voxels.len() > 30);
+    // What the green leaf reflects, and the quarter of white light that it lets through.
+    let albedo = Vec3::new(0.2, 0.5, 0.1).lerp(Vec3::ONE, 0.25);
     for voxel in voxels {
         assert!(voxel.position.length() < 1.1 && (0.0..0.3).contains(&voxel.radius), "{voxel:?}");
-        assert!(voxel.albedo.distance(Vec3::new(0.2, 0.5, 0.1)) < 0.15, "{voxel:?}");
+        assert!(voxel.albedo.distance(albedo) < 0.05, "{voxel:?}");
     }
 }
 

@@ -36,7 +36,7 @@ impl Textures {
 
     /// Takes a texture of the host's, or forgets it, as the scene has.
     pub(super) fn follow(&mut self, key: TextureKey, scene: &Scene) {
-        match scene.textures.hosts(key) {
+        match scene.textures.hosts(key).map(|texture| &texture.0) {
             Some(view) => self.hosts.insert(key, view.clone()),
             None => self.hosts.remove(&key),
         };

@@ -4,7 +4,8 @@ use glam::Affine2;
 use nanomesh_format::{Map, MapKind, TextureId};
 
 use super::{Change, MaterialKey, Scene, TextureKey};
-use crate::error::{Error, InvalidArgument, Item};
+use crate::error::{Error, Item};
+use crate::host_texture::HostTexture;
 
 impl Scene {
     /// The texture that a material has as one of its maps.
@@ -44,14 +45,8 @@ impl Scene {
 
     /// Makes a texture of the host's available to [`set_texture`](Self::set_texture). The host may
     /// draw to it between frames.
-    pub fn add_texture(&mut self, view: &wgpu::TextureView) -> Result<TextureKey, Error> {
-        let (texture, filtered) =
-            (view.texture(), wgpu::TextureSampleType::Float { filterable: true });
-        let fits = texture.usage().contains(wgpu::TextureUsages::TEXTURE_BINDING)
-            && texture.format().sample_type(None, None) == Some(filtered)
-            && (texture.dimension(), texture.sample_count()) == (wgpu::TextureDimension::D2, 1);
-        fits.then(|| self.textures.add_hosts(view, &mut self.log))
-            .ok_or(InvalidArgument::Texture.into())
+    pub fn add_texture(&mut self, texture: HostTexture) -> TextureKey {
+        self.textures.add_hosts(texture, &mut self.log)
     }
 
     /// Lets go of a texture of the host's.

@@ -8,6 +8,7 @@ use slotmap::SlotMap;
 
 use super::{Change, PackId};
 use crate::asset::Asset;
+use crate::host_texture::HostTexture;
 
 slotmap::new_key_type! {
     /// Names a texture in a [`Scene`](super::Scene): a pack's, or the host's own.
@@ -20,7 +21,7 @@ pub(crate) struct Textures {
     holders: SlotMap<TextureKey, BTreeMap<PackId, (Asset, usize)>>,
     by_content: FxHashMap<(Digest, TextureInfo, usize), TextureKey>,
     /// No pack holds these.
-    hosts: FxHashMap<TextureKey, wgpu::TextureView>,
+    hosts: FxHashMap<TextureKey, HostTexture>,
 }
 
 fn content(texture: &Texture) -> (Digest, TextureInfo, usize) {
@@ -36,17 +37,13 @@ impl Textures {
         self.holders.contains_key(key)
     }
 
-    pub fn hosts(&self, key: TextureKey) -> Option<&wgpu::TextureView> {
+    pub fn hosts(&self, key: TextureKey) -> Option<&HostTexture> {
         self.hosts.get(&key)
     }
 
-    pub(super) fn add_hosts(
-        &mut self,
-        view: &wgpu::TextureView,
-        log: &mut Vec<Change>,
-    ) -> TextureKey {
+    pub(super) fn add_hosts(&mut self, texture: HostTexture, log: &mut Vec<Change>) -> TextureKey {
         let key = self.holders.insert(BTreeMap::new());
-        self.hosts.insert(key, view.clone());
+        self.hosts.insert(key, texture);
         log.push(Change::Texture(key));
         key
     }

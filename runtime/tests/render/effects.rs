@@ -208,7 +208,8 @@ fn a_materials_textures_are_swapped_for_another_packs_or_the_hosts() {
     let [red, green] =
         packs.map(|pack| rig.renderer.scene.pack_material(pack, MaterialId(0)).unwrap());
     let [own, others] = [red, green].map(|key| rig.renderer.scene.texture(key, MapKind::BaseColor));
-    let black = rig.renderer.scene.add_texture(&GPU.target(glam::UVec2::ONE)).unwrap();
+    let black = nanomesh_runtime::HostTexture::new(&GPU.target(glam::UVec2::ONE)).unwrap();
+    let black = rig.renderer.scene.add_texture(black);
     for (texture, expected) in
         [(Some(black), Vec3::ZERO), (own, Vec3::X), (None, Vec3::ONE), (others, Vec3::Y)]
     {

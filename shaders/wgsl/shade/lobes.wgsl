@@ -7,7 +7,7 @@ import package::maps::{
 };
 import package::scene::{instances, materials};
 import package::shade::material::{Sample, lookup_at, map_uv, mapped_normal};
-import package::shade::surface::Surface;
+import package::shade::surface::{Surface, Uv};
 import package::types::{
     MAP_CLEARCOAT, MAP_CLEARCOAT_NORMAL, MAP_CLEARCOAT_ROUGHNESS, MAP_DIFFUSE_TRANSMISSION,
     MAP_DIFFUSE_TRANSMISSION_COLOR, MAP_SHEEN_COLOR, MAP_SHEEN_ROUGHNESS, MAP_THICKNESS, MAP_TRANSMISSION,
@@ -38,6 +38,7 @@ const SMOOTHEST_SHEEN = 0.07;
 fn sample_lobes(surface: Surface, sample: Sample) -> Lobes {
     let material = &materials[surface.material];
     var lobes = Lobes();
+    var uv: Uv;
     @if(clearcoat || sheen || transmission || diffuse_transmission) let lookup = lookup_at(surface);
     @if(clearcoat) {
         let factors = material.clearcoat;
@@ -45,26 +46,26 @@ fn sample_lobes(surface: Surface, sample: Sample) -> Lobes {
         lobes.clearcoat_roughness = factors.y;
         lobes.clearcoat_normal = surface.normal;
         @if(clearcoat_map) {
-            let uv = map_uv(lookup, MAP_CLEARCOAT);
+            uv = map_uv(lookup, MAP_CLEARCOAT);
             lobes.clearcoat *= clearcoat_map(lookup.layer, uv.at, uv.dx, uv.dy).r;
         }
         @if(clearcoat_roughness_map) {
-            let uv = map_uv(lookup, MAP_CLEARCOAT_ROUGHNESS);
+            uv = map_uv(lookup, MAP_CLEARCOAT_ROUGHNESS);
             lobes.clearcoat_roughness *= clearcoat_roughness_map(lookup.layer, uv.at, uv.dx, uv.dy).g;
         }
         @if(clearcoat_normal_map) {
-            let uv = map_uv(lookup, MAP_CLEARCOAT_NORMAL);
+            uv = map_uv(lookup, MAP_CLEARCOAT_NORMAL);
             lobes.clearcoat_normal = mapped_normal(surface, uv, clearcoat_normal_map(lookup.layer, uv.at, uv.dx, uv.dy), factors.z);
         }
     }
     @if(sheen) {
         var sheen = material.sheen;
         @if(sheen_color_map) {
-            let uv = map_uv(lookup, MAP_SHEEN_COLOR);
+            uv = map_uv(lookup, MAP_SHEEN_COLOR);
             sheen *= vec4f(sheen_color_map(lookup.layer, uv.at, uv.dx, uv.dy).rgb, 1.0);
         }
         @if(sheen_roughness_map) {
-            let uv = map_uv(lookup, MAP_SHEEN_ROUGHNESS);
+            uv = map_uv(lookup, MAP_SHEEN_ROUGHNESS);
             sheen.a *= sheen_roughness_map(lookup.layer, uv.at, uv.dx, uv.dy).a;
         }
         lobes.sheen = sheen.rgb;
@@ -73,11 +74,11 @@ fn sample_lobes(surface: Surface, sample: Sample) -> Lobes {
     @if(diffuse_transmission) {
         var diffused = material.diffuse_transmission;
         @if(diffuse_transmission_map) {
-            let uv = map_uv(lookup, MAP_DIFFUSE_TRANSMISSION);
+            uv = map_uv(lookup, MAP_DIFFUSE_TRANSMISSION);
             diffused.a *= diffuse_transmission_map(lookup.layer, uv.at, uv.dx, uv.dy).a;
         }
         @if(diffuse_transmission_color_map) {
-            let uv = map_uv(lookup, MAP_DIFFUSE_TRANSMISSION_COLOR);
+            uv = map_uv(lookup, MAP_DIFFUSE_TRANSMISSION_COLOR);
             diffused *= vec4f(diffuse_transmission_color_map(lookup.layer, uv.at, uv.dx, uv.dy).rgb, 1.0);
         }
         lobes.diverted = diffused.a;
@@ -86,7 +87,7 @@ fn sample_lobes(surface: Surface, sample: Sample) -> Lobes {
     @if(transmission) {
         var share = material.transmission;
         @if(transmission_map) {
-            let uv = map_uv(lookup, MAP_TRANSMISSION);
+            uv = map_uv(lookup, MAP_TRANSMISSION);
             share *= transmission_map(lookup.layer, uv.at, uv.dx, uv.dy).r;
         }
         lobes.diverted = mix(lobes.diverted, 1.0, share);
@@ -100,7 +101,7 @@ fn sample_lobes(surface: Surface, sample: Sample) -> Lobes {
         let volume = material.volume;
         lobes.thickness = volume.w * instances[surface.cluster.instance].scale;
         @if(thickness_map) {
-            let uv = map_uv(lookup, MAP_THICKNESS);
+            uv = map_uv(lookup, MAP_THICKNESS);
             lobes.thickness *= thickness_map(lookup.layer, uv.at, uv.dx, uv.dy).g;
         }
         left *= exp2(-volume.rgb * lobes.thickness);

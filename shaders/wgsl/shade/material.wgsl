@@ -90,10 +90,11 @@ fn sample_voxel(surface: Surface) -> Sample {
 fn sample_material(surface: Surface) -> Sample {
     let material = &materials[surface.material];
     let lookup = lookup_at(surface);
+    var uv: Uv;
     // The normal comes first, after which little of the surface is needed.
     var normal = surface.normal;
     @if(normal_map) {
-        let uv = map_uv(lookup, MAP_NORMAL);
+        uv = map_uv(lookup, MAP_NORMAL);
         normal = mapped_normal(surface, uv, normal_map(lookup.layer, uv.at, uv.dx, uv.dy), material.finish.z);
     }
     let finish = material.finish;
@@ -103,30 +104,29 @@ fn sample_material(surface: Surface) -> Sample {
         material.base_color * surface_color(surface), emission.rgb, finish.x, finish.y, normal, 1.0, specular.a, specular.rgb,
     );
     @if(base_color_map) {
-        let uv = map_uv(lookup, MAP_BASE_COLOR);
+        uv = map_uv(lookup, MAP_BASE_COLOR);
         sample.base_color *= base_color_map(lookup.layer, uv.at, uv.dx, uv.dy);
     }
     @if(metallic_roughness_map) {
-        let uv = map_uv(lookup, MAP_METALLIC_ROUGHNESS);
+        uv = map_uv(lookup, MAP_METALLIC_ROUGHNESS);
         let texel = metallic_roughness_map(lookup.layer, uv.at, uv.dx, uv.dy);
         sample.roughness *= texel.g;
         sample.metallic *= texel.b;
     }
     @if(occlusion_map) {
-        let uv = map_uv(lookup, MAP_OCCLUSION);
-        let texel = occlusion_map(lookup.layer, uv.at, uv.dx, uv.dy);
-        sample.occlusion = mix(1.0, texel.r, emission.w);
+        uv = map_uv(lookup, MAP_OCCLUSION);
+        sample.occlusion = mix(1.0, occlusion_map(lookup.layer, uv.at, uv.dx, uv.dy).r, emission.w);
     }
     @if(emissive_map) {
-        let uv = map_uv(lookup, MAP_EMISSIVE);
+        uv = map_uv(lookup, MAP_EMISSIVE);
         sample.emissive *= emissive_map(lookup.layer, uv.at, uv.dx, uv.dy).rgb;
     }
     @if(specular_map) {
-        let uv = map_uv(lookup, MAP_SPECULAR);
+        uv = map_uv(lookup, MAP_SPECULAR);
         sample.specular *= specular_map(lookup.layer, uv.at, uv.dx, uv.dy).a;
     }
     @if(specular_color_map) {
-        let uv = map_uv(lookup, MAP_SPECULAR_COLOR);
+        uv = map_uv(lookup, MAP_SPECULAR_COLOR);
         sample.specular_color *= specular_color_map(lookup.layer, uv.at, uv.dx, uv.dy).rgb;
     }
     return sample;
