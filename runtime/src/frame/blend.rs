@@ -48,7 +48,8 @@ impl Shaders {
         let depth = match range {
             Range::All => plain.depth,
             Range::BehindGlass => Some((GLASS_DEPTH_FORMAT, CompareFunction::Less)),
-            Range::FromGlassOn => Some((GLASS_DEPTH_FORMAT, CompareFunction::Greater)),
+            // GL's depth is too coarse to keep the glass apart from the depth just behind it.
+            Range::FromGlassOn => Some((GLASS_DEPTH_FORMAT, CompareFunction::GreaterEqual)),
         };
         let state = |blend| RasterState {
             blend: Some(blend),
