@@ -14,13 +14,15 @@ fn packs() -> [PathBuf; 3] {
         .map(|name| format!("{HERE}/../tests/frozen/v1/{name}.nmpack").into())
 }
 
-/// Of the newest build among the folders in which cargo has tests look for libraries.
+/// Cargo builds the library, like this test, in a `build/nanomesh-c/HASH/out`. This is the newest.
 fn library_folder() -> PathBuf {
-    let folders = std::env::var_os("LD_LIBRARY_PATH").expect("cargo runs the test");
+    let test = std::env::current_exe().unwrap();
+    let builds = test.ancestors().nth(3).unwrap().read_dir().unwrap();
     let built = |folder: PathBuf| {
         Some((folder.join("libnanomesh_c.so").metadata().ok()?.modified().ok()?, folder))
     };
-    std::env::split_paths(&folders).filter_map(built).max().expect("cargo builds the library").1
+    let folders = builds.map(|build| build.unwrap().path().join("out"));
+    folders.filter_map(built).max().expect("cargo builds the library").1
 }
 
 /// Builds against the shared library, under AddressSanitizer and its leak checker.
