@@ -39,8 +39,8 @@ fn interpolate(pixel: vec2u, depth: f32, pixel_width: f32, normal: vec3f, to_eye
     let strictness = (abs(dot(normal, to_eye)) + 0.05) * guide.texels_per_pixel * 0.5 / pixel_width;
     var sum = Resolved();
     var total = 0.0;
-    // Always four, but unrolled they would all be in registers at once.
-    for (var i = 0u; i < 4u + guide.stride / 1024u; i++) {
+    // If this cannot be unrolled, shading takes twice the registers on Adreno.
+    for (var i = 0u; i < 4u; i++) {
         let corner = floor(at) + vec2f(vec2u(i & 1u, i >> 1u));
         let texel = textureLoad(indirect_texels, min(vec2u(max(corner, vec2f(0.0))), guide.size - 1u), 0);
         let apart = min(abs(bitcast<f32>(texel.w) - depth) * strictness, 1e3);

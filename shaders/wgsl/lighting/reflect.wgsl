@@ -59,6 +59,11 @@ fn smooth_radiance(face: Face, point: vec3f) -> vec3f {
     return sum.rgb / sum.a;
 }
 
+// `texel` has X in its low half.
+fn store(texel: u32, word: u32) {
+    textureStore(new_reflections, vec2u(texel & 0xffffu, texel >> 16u), vec4u(word));
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= guide.size) {
@@ -80,7 +85,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let slope = 4.0 * lobe * lobe * noise.x / (1.1 - noise.x);
     let scattered = cosine_direction(reflect(-eye, spot.normal), 0u, 1u, vec2f(slope / (1.0 + slope), noise.y));
     let direction = scattered - spot.normal * (2.0 * min(dot(scattered, spot.normal), 0.0));
-    // In one register, which is all that the march leaves free on a phone.
+    // In one register each, which is all that the march leaves free on a phone.
+    let texel = id.x | (id.y << 16u);
     let heading = pack4x8snorm(vec4f(direction, 0.0));
     let hit = march(Ray(start.position, start.level, direction, FAR));
     var found = vec4f(0.0, 0.0, 0.0, 1.0);
@@ -89,7 +95,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         found = vec4f(seen.rgb * seen.a, 0.0);
         if seen.a < 1.0 && hit.face == NONE {
             // It began inside the voxels of something that has moved, or has found a crevice.
-            textureStore(new_reflections, id.xy, vec4u(NONE));
+            store(texel, NONE);
             return;
         } else if seen.a < 1.0 {
             found += vec4f(smooth_radiance(faces[hit.face], hit.position) * (1.0 - seen.a), 0.0);
@@ -100,5 +106,5 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         // The cone widens from 5 degrees as the lobe does.
         found = trace_cone(start, direction, 0.044 + 0.6 * lobe, fract(noise.x + noise.y), hit.distance, found);
     }
-    textureStore(new_reflections, id.xy, vec4u(pack_found(found)));
+    store(texel, pack_found(found));
 }

@@ -113,6 +113,7 @@ fn print_costs(Costs { mali, adreno }: &Costs) -> Result<()> {
     Ok(())
 }
 
+/// At full size, since a small picture has more texels of indirect light for each pixel.
 fn print_bytes(scene: &Path) -> Result<()> {
     for (camera, way, frames) in [("still", "0,0,0", "24"), ("moving", "0.01,0,0", "4")] {
         let mut viewer = Command::new(shell::binary("nanomesh-view")?);
@@ -120,7 +121,7 @@ fn print_bytes(scene: &Path) -> Result<()> {
             "--profile",
             "mobile",
             "--size",
-            "320x180",
+            "1920x1080",
             "--json",
             "--fly",
             way,
@@ -128,7 +129,7 @@ fn print_bytes(scene: &Path) -> Result<()> {
             frames,
         ]);
         let report: Value = serde_json::from_slice(&viewer.output()?.stdout)?;
-        let bytes = report["screen_bytes"].as_f64().context("no screen_bytes")? / (320.0 * 180.0);
+        let bytes = report["screen_bytes"].as_f64().context("no screen_bytes")? / (1920.0 * 1080.0);
         check(&format!("bytes a pixel, camera {camera}"), bytes, "", AtMost(RELEASED_BYTES / 2.0));
     }
     Ok(())
