@@ -179,6 +179,8 @@ impl State {
         let (mode, pre_exposure, antialiased) = (self.mode, self.uniform.exposure, self.passes.taa);
         let picture = Picture { texture: shaded, mode, pre_exposure, antialiased };
         let last = std::mem::replace(&mut self.picture, picture);
+        // A still settles in fewer frames than its exposure would take to adapt.
+        self.display.adapted &= !(context.settings.lighting.offline && pace == Pace::Steady);
         if let Some(mut taa) = self.taa.take() {
             // The exposure must be known beforehand, so it is metered on the last picture.
             let can_meter = self.uniform.has_history != 0 && taa.latest().is_some();

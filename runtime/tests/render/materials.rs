@@ -103,6 +103,18 @@ fn a_sky_image_is_the_background_the_reflection_and_the_diffuse_light() {
 }
 
 #[test]
+fn a_still_has_one_exposure_whatever_was_shown_before_it() {
+    let mut rig = Rig::new(16, 16);
+    rig.light_fully();
+    let [dim, bright] = [0.1, 10.0].map(|radiance| {
+        rig.renderer.scene.set_sky(Sky::color(Vec3::splat(radiance)));
+        rig.picture("lit");
+        GPU.screenshot(&mut rig.renderer, &mut rig.view)[0][0]
+    });
+    assert!(dim > 100 && dim.abs_diff(bright) <= 5, "{dim} {bright}");
+}
+
+#[test]
 fn exposure_copes_with_a_candle_and_with_noon() {
     let mut rig = Rig::new(32, 32);
     show(&mut rig, &card(1.5), |_| Material::matte([0.6; 3]));
