@@ -137,7 +137,7 @@ impl Capabilities {
     }
 }
 
-/// Mesa's software Vulkan gets whichever other form the limits have room for.
+/// Mesa's software Vulkan gets storage buffers where the limits have room for them.
 fn uniforms(info: &wgpu::AdapterInfo, limits: &Limits) -> Uniforms {
     let least = required_limits();
     let as_storage = STORAGE_BUFFERS + 1 + least.max_uniform_buffers_per_shader_stage;
@@ -145,10 +145,8 @@ fn uniforms(info: &wgpu::AdapterInfo, limits: &Limits) -> Uniforms {
         Uniforms::Plain
     } else if limits.max_storage_buffers_per_shader_stage >= as_storage {
         Uniforms::Storage
-    } else if limits.max_uniform_buffer_binding_size >= 2 * least.max_uniform_buffer_binding_size {
-        Uniforms::Indexed
     } else {
-        Uniforms::Plain
+        Uniforms::Indexed
     }
 }
 

@@ -5,12 +5,17 @@ use wesl::syntax::{
     TypeExpression,
 };
 
-use crate::{HOOK_GROUP, rows};
+use crate::{HOOK_GROUP, declarations, rows};
+
+/// Two of these fit the least binding size that a device may have. Larger uniforms are tables, which
+/// no branch depends on alone, and are left as they are.
+const LARGEST_INDEXED: usize = 8192;
 
 /// How uniforms are given to the driver.
 ///
 /// Mesa 22's software Vulkan compiles a shader anew at every draw if it branches on a uniform at a
-/// constant offset, and frees none of the results. Mesa 26's crashes on one that the cone tracer reads.
+/// constant offset, frees none of the results, and may crash.
+/// Mesa 26's crashes on one that the cone tracer reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Uniforms {
     /// As uniforms, which are read in whole rows.
@@ -19,8 +24,15 @@ pub enum Uniforms {
     /// As storage buffers, which avoids both faults.
     Storage,
     /// As the first of an array of two, which only the size of another resource reveals. This avoids
-    /// the first fault with no further storage buffer. The buffers must be twice as long.
+    /// the first fault with no further storage buffer.
     Indexed,
+}
+
+impl Uniforms {
+    /// How many copies of a uniform of this size its buffer must have room for.
+    pub fn copies(self, bytes: usize) -> usize {
+        1 + usize::from(self == Self::Indexed && bytes <= LARGEST_INDEXED)
+    }
 }
 
 /// Prints `unit` with our uniforms in the given form.
@@ -65,7 +77,7 @@ fn index(variables: Vec<&mut Declaration>) -> String {
     };
     let mut added = format!("\nfn opaque_zero() -> u32 {{ return u32({size} == 0u); }}\n");
     for variable in variables {
-        if let (true, Some(ty)) = (is_uniform(variable), &mut variable.ty) {
+        if let (true, Some(ty)) = (is_uniform(variable) && !is_large(variable), &mut variable.ty) {
             let name = variable.ident.to_string();
             added += &format!("struct {name}_box {{ @align(16) value: {ty} }}\n");
             *ty = TypeExpression::new(Ident::new(format!("array<{name}_box, 2>")));
@@ -75,6 +87,12 @@ fn index(variables: Vec<&mut Declaration>) -> String {
         }
     }
     added
+}
+
+fn is_large(variable: &Declaration) -> bool {
+    let ty = variable.ty.as_ref().map(ToString::to_string).unwrap_or_default();
+    let mut structs = declarations().flat_map(|block| block.structs);
+    structs.any(|it| it.size > LARGEST_INDEXED && ty.ends_with(it.name))
 }
 
 fn is_uniform(variable: &Declaration) -> bool {

@@ -29,14 +29,13 @@ pub(crate) use ::naga;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use wgpu::naga;
 
-use nanomesh_shaders::Uniforms;
 use wgpu::{BufferUsages, TextureUsages};
 
 use crate::compat;
 use crate::device::Capabilities;
 use crate::tasks::Tasks;
 
-/// For any of the [`Uniforms`].
+/// For any of the [`Uniforms`](nanomesh_shaders::Uniforms).
 const UNIFORM_USAGE: BufferUsages = BufferUsages::UNIFORM.union(BufferUsages::STORAGE);
 
 /// The host's device and queue, and all that is cached for them.
@@ -89,8 +88,8 @@ impl Gpu {
 
     /// A zeroed uniform buffer that holds one `T`.
     pub fn uniform_buffer<T>(&self, label: &str) -> wgpu::Buffer {
-        let copies = 1 + u64::from(self.capabilities.uniforms == Uniforms::Indexed);
-        self.buffer(label, copies * size_of::<T>().next_multiple_of(16) as u64, UNIFORM_USAGE)
+        let bytes = size_of::<T>().next_multiple_of(16);
+        self.buffer(label, (self.capabilities.uniforms.copies(bytes) * bytes) as u64, UNIFORM_USAGE)
     }
 
     /// A zeroed buffer that can also be copied to and from.
